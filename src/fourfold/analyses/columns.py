@@ -11,6 +11,7 @@ from fourfold.errors import DataError
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys, natural_order, texts
 from fourfold.inputs.vocabulary import Binary, Counts
+from fourfold.parallel import rowwise
 
 NO_GROUP = "(missing)"
 
@@ -29,8 +30,8 @@ def read_outcomes(records: Records, outcome: Binary | None, counts: Counts | Non
         found = Outcomes(cells, records.across(counts).ravel(), np.arange(len(cells)) // 3)
     else:
         assert outcome is not None
-        repeated = (records.counts != 1).any()
-        found = Outcomes(records.binary(outcome), records.counts if repeated else None, slice(None))
+        repeats = records.counts if records.repeated else None
+        found = Outcomes(records.binary(outcome), repeats, slice(None))
     if found.counts is not None and not found.counts.any():
         raise DataError(f"{records.file}: every count is 0, so there is nothing to analyse.")
     return found
@@ -41,8 +42,8 @@ def read_weights(records: Records, column: str | None, outcomes: Outcomes) -> np
         return None
     weights = records.numbers(column)
     remedy = f"A weight is 0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}."
-    records.refuse(unusable_weights(weights), column, "cannot be a weight", remedy)
-    if not weights.any():
+    records.refuse(rowwise(unusable_weights, weights), column, "cannot be a weight", remedy)
+    if not (weights[0] or weights.any()):
         records.refuse(weights == 0, column, "is the weight of every row", "Check `weights`.")
     return weights[outcomes.rows]
 
@@ -66,8 +67,12 @@ def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     first = np.unique(label, return_index=True)[1]
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]
     places = np.split(np.argsort(order)[label], starts)
-    codes = [np.append(place, -1)[each.codes] for place, each in zip(places, readings, strict=True)]
-    return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]])
+    kind = np.min_scalar_type(-1 - len(order))
+    codes = [
+        rowwise(np.append(place, -1).astype(kind).take, each.codes)
+        for place, each in zip(places, readings, strict=True)
+    ]
+    return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]], validate=False)
 
 
 def combined(columns: Sequence[pd.Categorical]) -> pd.Categorical:

@@ -24,7 +24,7 @@ from fourfold.bounds.normal import Normal, NormalCurves
 from fourfold.bounds.search import Array
 from fourfold.bounds.setting import only
 from fourfold.bounds.subgroups import ratio
-from fourfold.bounds.tallies import column, labelled, moments, tally
+from fourfold.bounds.tallies import labelled, moments, outcomes, tally
 from fourfold.draws import stable
 from fourfold.errors import ArgumentError
 from fourfold.results import Interval, Result
@@ -57,20 +57,20 @@ def matched_totals(
     counts: Any = (None, None),
 ) -> pd.DataFrame:
     """All that matching needs of the records: one row a stratum."""
-    outcomes = column("x", x), column("y", y)
+    samples = outcomes("x", x), outcomes("y", y)
     strata, weights, counts = (
         parts(name, pair, "x's", "y's")
         for name, pair in (("strata", strata), ("weights", weights), ("counts", counts))
     )
     if (strata[0] is None) != (strata[1] is None):
         raise ArgumentError("strata must be given for both x and y, or for neither.")
-    coded = [labelled("strata", each, len(o)) for each, o in zip(strata, outcomes, strict=True)]
+    coded = [labelled("strata", each, len(o)) for each, o in zip(strata, samples, strict=True)]
     names = coded[0][1].append(coded[1][1]).unique()
     totals: dict[str, np.ndarray] = {}
     for i, (file, (codes, own)) in enumerate(zip(FILES, coded, strict=True)):
         stratum = names.get_indexer(own)[codes]
         sums = tally(
-            outcomes[i], stratum, len(names), weights=weights[i], counts=counts[i], name=file
+            samples[i], stratum, len(names), weights=weights[i], counts=counts[i], name=file
         )
         totals |= {f"{file}_{name}": values for name, values in sums.items()}
     occurs = np.any(list(totals.values()), axis=0)

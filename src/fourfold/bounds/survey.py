@@ -15,17 +15,18 @@ from fourfold.bounds.normal import Normal, NormalCurves
 from fourfold.bounds.search import Array
 from fourfold.bounds.setting import Setting
 from fourfold.bounds.subgroups import Subgroups
-from fourfold.bounds.tallies import column, crossed, labelled, moments, repeats, tally
+from fourfold.bounds.tallies import column, crossed, labelled, moments, outcomes, repeats, tally
 from fourfold.errors import ArgumentError
 from fourfold.results import Interval, Result
+from fourfold.sums import whole_sums
 
 
 def clusters_by_stratum(stratum: Array, cluster: Array | None, counts: Array) -> Array:
     """Clusters are nested in strata. Without them, each record is one."""
     if cluster is None:
-        return np.bincount(stratum, counts).astype(np.int64)
+        return whole_sums(stratum, counts, int(stratum.max()) + 1)
     cell, rows = crossed([stratum, cluster])
-    return np.bincount(stratum[rows], np.bincount(cell, counts) > 0).astype(np.int64)
+    return np.bincount(stratum[rows], whole_sums(cell, counts, len(rows)) > 0).astype(np.int64)
 
 
 def survey_totals(
@@ -38,7 +39,7 @@ def survey_totals(
     counts: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """All that the design needs of the records: one row for each group, stratum and cluster."""
-    outcome = column("outcome", outcome)
+    outcome = outcomes("outcome", outcome)
     labels = {"group": labelled("by", by, len(outcome))} if by is not None else {}
     labels["stratum"] = labelled("strata", strata, len(outcome))
     if cluster is not None:

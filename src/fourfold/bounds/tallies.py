@@ -1,6 +1,5 @@
 """Summing weighted records into cells, to the same last bit in any order of the rows."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,27 +10,35 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.missing import CELLS
 from fourfold.bounds.search import Array
 from fourfold.errors import ArgumentError
+from fourfold.parallel import BLOCK_ROWS, in_parallel, rowwise
+from fourfold.sums import ExactSums, runs, whole_sums
 
 # Squares of weights in this range neither overflow nor vanish.
 LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
 WEIGHTS = tuple(f"weight_{cell}" for cell in CELLS)
 SQUARES = tuple(f"squared_weight_{cell}" for cell in CELLS)
 TOTALS = (*CELLS, *WEIGHTS, *SQUARES)
-_BLOCK = 1 << 15  # rows at a time, to stay in the processor's cache
 
 
-def column(name: str, values: Any, length: int | None = None) -> Array:
+def column(name: str, values: Any, length: int | None = None, kind: type = float) -> Array:
     """One float a row, with NaN for a missing value."""
     try:
         if isinstance(values, pd.Series | pd.api.extensions.ExtensionArray):
             values = values.to_numpy(float, na_value=np.nan)
-        array = np.asarray(values, dtype=float)
+        array: Array = np.asarray(values, dtype=kind)
     except (TypeError, ValueError):
         raise ArgumentError(f"{name} must hold numbers only.") from None
     if array.ndim != 1 or not len(array) or length not in (None, len(array)):
         wanted = "at least one" if length is None else f"{length:,}"
         raise ArgumentError(f"{name} must be a list of {wanted}, not of shape {array.shape}.")
     return array
+
+
+def outcomes(name: str, values: Any, length: int | None = None) -> Array:
+    """Single precision holds an outcome exactly, so it is not widened."""
+    return column(
+        name, values, length, np.float32 if getattr(values, "dtype", None) == np.float32 else float
+    )
 
 
 def refuse(name: str, wrong: Array, values: Array, wanted: str) -> None:
@@ -71,20 +78,21 @@ def labelled(name: str, labels: Any, length: int) -> tuple[Array, pd.Index]:
 
 def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
     """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
-    cell, places = np.zeros(len(codes[0]), np.int64), np.arange(len(codes[0]), dtype=np.int32)
-    rows = places[:1]
+    cell, rows = np.zeros(len(codes[0]), np.int8), np.zeros(1, np.int64)
     for code in codes:
         width = int(code.max()) + 1
-        if len(rows) > 1:
-            cell *= width
-        cell += code
-        if (size := len(rows) * width) > 4 * len(cell):  # too sparse to renumber by table
+        kind = np.min_scalar_type(-1 - (size := len(rows) * width))
+        cell = cell * kind.type(width) + code.astype(kind, copy=False)
+        if size > 4 * len(cell):  # too sparse to renumber by table
             cell, found = pd.factorize(cell, sort=True)
             size = len(found)
-        rows = np.full(size, -1, places.dtype)
-        rows[cell] = places
-        if not (occurs := rows >= 0).all():
-            cell, rows = (np.cumsum(occurs) - 1)[cell], rows[occurs]
+        rows = np.full(size, -1, np.int32)
+        for head in (cell[:BLOCK_ROWS], cell):  # the first rows often have every combination
+            rows[head] = np.arange(len(head), dtype=np.int32)
+            if (occurs := rows >= 0).all():
+                break
+        else:
+            cell, rows = rowwise((np.cumsum(occurs) - 1).astype(kind).take, cell), rows[occurs]
     return cell, rows
 
 
@@ -98,50 +106,45 @@ def tally(
     name: str = "outcome",
 ) -> dict[str, Array]:
     """The TOTALS of each of `size` cells; without weights, the counts alone."""
-    outcome = column(name, outcome, len(cell))
-    absent, nonevent = np.isnan(outcome), outcome == 0
-    refuse(name, ~(absent | nonevent | (outcome == 1)), outcome, "1, 0 or NaN")
-    times = repeats(counts, len(cell))
-    records, sums = np.zeros(3 * size, np.int64), []
-    if weights is not None:
-        factors = column("weights", weights, len(cell))
-        wanted = f"0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}"
-        refuse("weights", unusable_weights(factors), factors, wanted)
-        most, heaviest = float(times.max()), float(factors.max())
-        sums = [_ExactSums(3 * size, most * heaviest**power, len(cell)) for power in (1, 2)]
-    for start in range(0, len(cell), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        place = cell[rows] * np.int64(3) + (nonevent[rows] + absent[rows] * np.int8(2))
-        terms = times[rows]
-        np.add.at(records, place, terms.astype(np.int64))
-        for each in sums:
-            terms = terms * factors[rows]
-            each.add(place, terms)
+    values = outcomes(name, outcome, len(cell))
+    times = None if counts is None else repeats(counts, len(cell))
+    factors = None if weights is None else column("weights", weights, len(cell))
+    sums = []
+    if factors is not None:
+        heaviest = float(factors.max())
+        if not 0 <= heaviest <= MOST_WEIGHT:
+            _check_weights(factors)
+        most = 1 if times is None else float(times.max())
+        sums = [ExactSums(3 * size, most * heaviest**power, len(cell)) for power in (1, 2)]
+
+    def count(rows: slice) -> Array:
+        if (which := _which_cell(values[rows])).min() < 0:
+            refuse(name, _which_cell(values) < 0, values, "1, 0 or NaN")
+        place = np.multiply(cell[rows], 3, dtype=np.intp)
+        place += which
+        terms = None if times is None else times[rows]
+        records = whole_sums(place, terms, 3 * size)
+        if factors is not None:
+            if unusable_weights(factors[rows]).any():
+                _check_weights(factors)
+            for each in sums:
+                terms = factors[rows] if terms is None else terms * factors[rows]
+                each.add(place, terms)
+        return records
+
+    records = sum(in_parallel(count, runs(len(cell), 3 * size)), np.zeros(3 * size, np.int64))
     totals = [records, *(each.total() for each in sums)]
     return dict(zip(TOTALS, (part[i::3] for part in totals for i in range(3)), strict=False))
 
 
-class _ExactSums:
-    """Takes values a few bits at a time, so that no addition within a cell is rounded."""
+def _check_weights(weights: Array) -> None:
+    wanted = f"0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}"
+    refuse("weights", unusable_weights(weights), weights, wanted)
 
-    def __init__(self, size: int, largest: float, length: int) -> None:
-        self._size, self._spare = size, length.bit_length() + 2
-        self._top = math.frexp(largest)[1] + self._spare
-        self._digits: list[Array] = []
 
-    def add(self, place: Array, values: Array) -> None:
-        level = 0
-        while (values != 0).any():
-            if level == len(self._digits):
-                self._digits.append(np.zeros(self._size))
-            shift = math.ldexp(1, self._top - level * (53 - self._spare))
-            part = values + shift
-            part -= shift
-            np.add.at(self._digits[level], place, part)
-            values, level = values - part, level + 1
-
-    def total(self) -> Array:
-        return sum(self._digits, np.zeros(self._size))
+def _which_cell(outcome: Array) -> Array:
+    """The place of each outcome in CELLS, or -1."""
+    return (outcome == 1) + (outcome == 0) * np.int8(2) + np.isnan(outcome) * np.int8(3) - 1
 
 
 def moments(totals: pd.DataFrame, prefix: str = "") -> Array:

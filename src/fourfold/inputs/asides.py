@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from fourfold.errors import DataError
 from fourfold.inputs.column import Column
-from fourfold.inputs.numerals import parse_numbers
 from fourfold.inputs.source import is_note
 from fourfold.inputs.spelling import MISSING, among, matches, quoted
 
@@ -17,11 +16,11 @@ _TOTAL = rf"^[^\pL\d]*((({_WORDS})\b.*)|(.* totals?)|all|all \pL+|both|pooled|co
 _SURE = rf"^[^\pL\d]*({_WORDS})([^\pL\d]*|\s*[(:].*)$"
 
 
-def is_units_row(cells: Sequence[pa.Array], wanted: Iterable[int]) -> bool:
+def is_units_row(cells: Sequence[pa.Array], wanted: Iterable[int], shown: Iterable[int]) -> bool:
     """Whether the first row holds units, which would pass for a record with nothing but blanks."""
-    if len(cells[0]) < 3 or any(str(cells[index][0].as_py()).strip() for index in wanted):
+    if any(len(cells[index]) < 3 or str(cells[index][0].as_py()).strip() for index in wanted):
         return False
-    heads = [Column.of(column[:50]) for column in cells]
+    heads = [Column.of(cells[index][:50]) for index in shown]
     present = [(head, ~head.missing_by_default()[head.codes]) for head in heads]
     words = [np.isnan(_numbers(head)[rows]) for head, rows in present if rows[0]]
     return bool(words) and all(len(word) > 1 and word[0] and not word[1:].any() for word in words)
@@ -46,19 +45,22 @@ def count_notes(cells: Sequence[Column], rows: np.ndarray) -> int:
 class Totals:
     """Finds rows of totals by their label and by their arithmetic.
 
-    `cells` holds every column of the table's last rows, and `amounts` the whole of each column
-    that might be summed. "Total" also names real groups, as in total hip replacement, so a label
-    alone never removes a row.
+    `cells` holds every column of the table's last rows, `rows` their numbers, and `amounts` the
+    whole of each column that might be summed. "Total" also names real groups, as in total hip
+    replacement, so a label alone never removes a row.
     """
 
     def __init__(
         self, cells: Sequence[Column], amounts: Sequence[Column], rows: np.ndarray, counted: bool
     ) -> None:
         self.cells, self.amounts, self.rows, self.counted = cells, amounts, rows, counted
-        self.size = len(cells[0].codes)
-        self.labelled = np.array([matches(column.keys, _TOTAL)[column.codes] for column in cells])
-        self.blank = np.array([among(column.keys, [""])[column.codes] for column in cells])
+        self.size = len(cells[0])
         self.numbers = [_numbers(column) for column in cells]
+        self.labelled, self.blank = np.zeros((2, len(cells), self.size), bool)
+        for index, column in enumerate(cells):
+            words = column.keep(wordy := np.isnan(self.numbers[index]))
+            self.labelled[index, wordy] = words.by_row(matches(words.keys, _TOTAL))
+            self.blank[index, wordy] = words.by_row(among(words.keys, [""]))
 
     def find(self) -> np.ndarray:
         """Positions among the last rows."""
@@ -97,7 +99,7 @@ class Totals:
         return all(sums) and any(amount[-1] > 1 for amount in amounts)
 
     def _is_empty(self, amount: Column) -> bool:
-        last = amount.only(np.arange(len(amount.values)) == amount.codes[-1]).keys
+        last = amount.keep(slice(len(amount) - 1, None)).keys
         return bool(among(last, [""])[0] or matches(last, _SURE)[0])
 
     def _adds_up(self, row: int) -> bool:
@@ -136,7 +138,7 @@ class Totals:
         if self.size < 3 or not any(_could_be_sum(number) for number in self.numbers):
             return False
         amounts = [amount for amount in self.summable if not np.isnan(amount[-1])]
-        data = np.concatenate([np.ones(len(self.rows) - self.size, bool), ~totals])[:-1]
+        data = np.concatenate([np.ones(len(self.amounts[0]) - self.size, bool), ~totals])[:-1]
         sums = sum(_is_sum(amount[-1], amount[:-1][data]) for amount in amounts)
         if not sums:
             return False
@@ -156,14 +158,14 @@ class Totals:
 
     def _refuse(self, row: int, problem: str) -> None:
         raise DataError(
-            f"row {self.rows[len(self.rows) - self.size + row]} {problem}. If it is a row of "
+            f"row {self.rows[row]} {problem}. If it is a row of "
             "totals, delete it; if it is data, label it otherwise or move it up."
         )
 
 
 def _numbers(column: Column) -> np.ndarray:
-    values, ambiguous = parse_numbers(column.stored, doubt_points=True)
-    return np.where(ambiguous, np.round(values * 1000), values)[column.codes]
+    values, ambiguous = column.reading.settled(doubt_points=True)
+    return column.by_row(np.where(ambiguous, np.round(values * 1000), values))
 
 
 def _could_be_sum(number: np.ndarray) -> bool:

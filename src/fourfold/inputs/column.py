@@ -1,15 +1,21 @@
 """A column of text, held so that each spelling is coded once and not once a row."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.inputs.numerals import parse_numbers
+from fourfold.inputs.numerals import Reading, finite, read_piece
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
+from fourfold.parallel import rowwise
+from fourfold.sums import whole_sums
+
+_SAMPLE = 10_000
+Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 @dataclass(frozen=True)
@@ -22,62 +28,93 @@ class Codebook:
     decimal: str | None = None
 
 
-@dataclass(frozen=True)
 class Column:
     """Row i holds `values[codes[i]]`. A spelling may stand in `values` more than once."""
 
-    codes: np.ndarray
-    stored: pa.Array | pa.ChunkedArray  # `values`, perhaps still in the pieces they were read in
-    codebook: Codebook = field(default_factory=Codebook)
+    def __init__(
+        self, stored: Text, shared: np.ndarray | None = None, codebook: Codebook | None = None
+    ) -> None:
+        self._stored, self.codebook = stored, codebook or Codebook()
+        self._shared = shared  # `codes`, or None where each row has a value to itself
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Column":
-        sample = cells[:1000]
-        if len(pc.unique(sample)) >= 0.9 * len(sample):  # hashing would save nothing
-            return cls(np.arange(len(cells), dtype=np.int32), _as_text(cells))
+        sample = cells[:_SAMPLE]
+        if len(pc.unique(sample)) >= 0.75 * len(sample):  # hashing would cost more than it saves
+            return cls(as_text(cells))
+        return cls._encoded(cells)
+
+    @classmethod
+    def _encoded(cls, cells: pa.Array) -> "Column":
         encoded = cells.dictionary_encode(null_encoding="encode")
-        return cls(encoded.indices.to_numpy(), _as_text(encoded.dictionary))
+        codes = encoded.indices.to_numpy().astype(_code_type(len(encoded.dictionary)), copy=False)
+        return cls(as_text(encoded.dictionary), codes)
 
     @classmethod
     def joined(cls, parts: Sequence["Column"], codebook: Codebook) -> "Column":
-        starts = np.cumsum([0] + [len(part.stored) for part in parts]).tolist()
-        ends = np.cumsum([len(part.codes) for part in parts])
-        codes = np.empty(ends[-1], np.int16 if starts[-1] < 2**15 else np.int32)
-        for part, piece, start in zip(parts, np.split(codes, ends), starts, strict=False):
-            np.add(part.codes, start, out=piece, casting="unsafe")
         values = pa.chunked_array([part.stored for part in parts])
-        return cls(codes, values, codebook)
+        if all(part._shared is None for part in parts):
+            return cls(values, None, codebook)
+        starts = np.cumsum([0] + [len(part.stored) for part in parts])
+        ends = np.cumsum([len(part) for part in parts])
+        codes = np.empty(ends[-1], _code_type(len(values)))
+        for part, piece, start in zip(parts, np.split(codes, ends), starts, strict=False):
+            np.add(part.codes, codes.dtype.type(start), out=piece)
+        return cls(values, codes, codebook)
 
-    def keep(self, rows: np.ndarray) -> "Column":
+    def __len__(self) -> int:
+        return len(self.stored if self._shared is None else self._shared)
+
+    def keep(self, rows: np.ndarray | slice) -> "Column":
         """Only these rows, and only the values that they hold."""
-        codes = self.codes[rows]
-        used = np.zeros(len(self.stored), bool)
-        used[codes] = True
-        renumbered = np.empty(len(used), np.int32)
-        renumbered[used] = np.arange(np.count_nonzero(used), dtype=np.int32)
-        return replace(self, codes=renumbered[codes], stored=self.stored.filter(used))
+        if self._shared is None:
+            return Column(_filtered(self.stored, rows), None, self.codebook)
+        kept = Column(self.stored, _chosen(self._shared, rows), self.codebook)
+        if (used := kept.sizes > 0).all():
+            return kept
+        renumbered = (np.cumsum(used) - 1).astype(kept.codes.dtype)
+        return Column(self.stored.filter(used), kept.by_row(renumbered), self.codebook)
 
     def only(self, values: np.ndarray) -> "Column":
         """A column with one row for each of the chosen values."""
-        chosen = self.stored.filter(values)
-        return replace(self, codes=np.arange(len(chosen)), stored=chosen).distinct()
+        return Column(self.stored.filter(values), None, self.codebook).distinct()
 
     def distinct(self) -> "Column":
         """The same rows, with each spelling held once."""
-        encoded = self.values.dictionary_encode()
-        codes = encoded.indices.to_numpy()[self.codes]
-        return replace(self, codes=codes, stored=encoded.dictionary)
+        encoded = self._encoded(self.values)
+        return Column(encoded.stored, self.by_row(encoded.codes), self.codebook)
 
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
         """From one entry for each value to one for each row, with no copy if they are the same."""
-        same = len(of_values) == len(self.codes) and (self.codes[1:] > self.codes[:-1]).all()
-        return of_values if same else of_values[self.codes]
+        return of_values if self._shared is None else rowwise(of_values.take, self._shared)
 
-    def sums(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """For each value, how many rows hold it, or the sum of their whole weights."""
-        sums = np.zeros(len(self.stored), np.int64)
-        np.add.at(sums, self.codes, 1 if weights is None else weights)
-        return sums
+    def sums(self, weights: np.ndarray) -> np.ndarray:
+        """For each value, the sum of the whole weights of the rows that hold it."""
+        return whole_sums(self.codes, weights, len(self.stored))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """For each value, how many rows hold it."""
+        return whole_sums(self.codes, None, len(self.stored))
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return np.arange(len(self), dtype=np.int32) if self._shared is None else self._shared
+
+    @property
+    def stored(self) -> Text:
+        """`values`, perhaps still in the pieces that they were read in."""
+        return self._stored
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.of(self.stored)
+
+    def surely_filled(self) -> bool:
+        """A quick test: False means only that a row may be blank."""
+        if self._shared is None:
+            return False
+        return not pc.any(pc.or_(pc.less(self.stored, "!"), pc.equal(self.stored, "nan"))).as_py()
 
     @cached_property
     def values(self) -> pa.Array:
@@ -110,14 +147,52 @@ class Column:
 
     def in_ranges(self) -> np.ndarray:
         """Which values fall in a range that the file declares missing."""
-        inside = np.zeros(len(self.stored), bool)
+        inside = np.zeros(len(self if self._shared is None else self.stored), bool)
         for low, high in self.codebook.missing_ranges:
-            number = parse_numbers(self.values, decimal=".").values
-            inside |= (number >= low) & (number <= high)
+            inside |= (self.reading.values >= low) & (self.reading.values <= high)
         return inside
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
+class NumberColumn(Column):
+    """Held as numbers, in a fraction of the memory. The text is fetched if a message needs it."""
+
+    def __init__(self, reading: Reading, fetch: Callable[[], Text], codebook: Codebook) -> None:
+        super().__init__(texts([]), None, codebook)
+        self.reading, self._fetch = reading, cache(fetch)
+
+    def __len__(self) -> int:
+        return len(self.reading.values)
+
+    def keep(self, rows: np.ndarray | slice) -> "Column":
+        fetch, (values, marks, proven) = self._fetch, self.reading
+        reading = Reading(_chosen(values, rows), _chosen(marks, rows), proven)
+        return NumberColumn(reading, lambda: _filtered(fetch(), rows), self.codebook)
+
+    @property
+    def stored(self) -> Text:
+        return self._fetch()
+
+
+def read_numbers(cells: pa.Array) -> Reading:
+    if cells.type == pa.float64():
+        values = finite(cells.to_numpy(zero_copy_only=False))
+        return Reading(values, np.zeros(len(cells), np.uint8), frozenset("."))
+    return read_piece(as_text(cells))
+
+
+def _chosen(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    return values[rows] if isinstance(rows, slice) else values.compress(rows)
+
+
+def _filtered(text: Text, rows: np.ndarray | slice) -> Text:
+    return text[rows] if isinstance(rows, slice) else text.filter(rows)
+
+
+def _code_type(values: int) -> np.dtype:
+    return np.min_scalar_type(-1 - values)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
     text = cells.cast(pa.large_string())
     if pa.types.is_floating(cells.type):  # long whole numbers, such as ids, take no exponent
         integral = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))

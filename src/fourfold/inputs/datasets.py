@@ -20,6 +20,7 @@ from fourfold.inputs.source import (
     refusing_damage,
 )
 from fourfold.inputs.vocabulary import Data
+from fourfold.parallel import in_parallel
 
 _BATCH_ROWS = 1_000_000
 
@@ -41,7 +42,7 @@ def read_parquet(path: Path, data: Data, wanted: Sequence[str]) -> Source:
 
     numeric = [pa.types.is_floating(schema.field(name).type) for name in names]
     codebooks = {index: Codebook(decimal=".") for index in range(len(names)) if numeric[index]}
-    return Source(names, batches(), codebooks=codebooks)
+    return Source(names, partial(in_parallel, pieces=batches()), codebooks=codebooks)
 
 
 def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
@@ -76,7 +77,7 @@ def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
             raise DataError(f"it is cut short after {rows:,} rows. Export it again.")
 
     codebooks = {i: _codebook(meta, name, name in numeric) for i, name in enumerate(names)}
-    return Source(names, batches(), codebooks=codebooks)
+    return Source(names, partial(in_parallel, pieces=batches()), codebooks=codebooks)
 
 
 def _ends_inside_a_row(path: Path, meta: Any) -> bool:

@@ -1,6 +1,7 @@
 """The one reader: a file's records, coded as the study says, with an account of every row."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fourfold.errors import DataError
+from fourfold.inputs.coding import Line, lines_of, with_labels
 from fourfold.inputs.column import Column
-from fourfold.inputs.numerals import parse_numbers
+from fourfold.inputs.numerals import Reading
 from fourfold.inputs.spelling import (
     MISSING,
     among,
@@ -34,10 +36,15 @@ _YES = ("1", "yes", "y", "true")
 _NO = ("0", "no", "n", "false")
 
 
-def read_records(data: Data, folder: Path, columns: Sequence[str]) -> "Records":
-    """Read `columns` of the rows that `data.where` keeps. `data.file` is relative to `folder`."""
+def read_records(
+    data: Data, folder: Path, columns: Sequence[str], *, numbers: Sequence[str | None] = ()
+) -> "Records":
+    """Read `columns` of the rows that `data.where` keeps. `data.file` is relative to `folder`.
+
+    Columns that should hold a number in every row are read faster if `numbers` names them.
+    """
     wanted = [*columns, *([data.count] if data.count else []), *data.where]
-    return Records(data, read_table(data, folder, list(dict.fromkeys(wanted))))
+    return Records(data, read_table(data, folder, list(dict.fromkeys(wanted)), numbers))
 
 
 class Records:
@@ -45,18 +52,24 @@ class Records:
 
     def __init__(self, data: Data, table: Table) -> None:
         self.file = data.file
-        self._data, self._table = data, table
-        self._coded: dict[tuple[str, str], pd.DataFrame] = {}
+        self._data, self._unfiltered, self._table = data, table, table.copy()
+        self._coded: dict[tuple[str, str], list[Line]] = {}
         self._named: dict[str, list[Value]] = {}
         for name, values in data.where.items():
             self._filter(name, values)
-        self.counts = np.broadcast_to(np.int64(1), len(self))
+        self.counts, self.total = np.broadcast_to(np.int64(1), len(self)), len(self)
         if data.count:
             self.counts = self._whole(data.count)
+            self.total = int(self.counts.sum())
             self._summarise(data.count, "count")
+        self.repeated = bool(data.count and (self.counts != 1).any())
 
     def __len__(self) -> int:
-        return len(self._table.rows)
+        return len(self._table)
+
+    def unfiltered(self) -> "Records":
+        """The records as they would be without `where`."""
+        return Records(self._data.model_copy(update={"where": {}}), self._unfiltered)
 
     def binary(self, spec: Binary, *, allow_missing: bool = True) -> np.ndarray:
         """1 for an event, 0 for a nonevent and NaN for a missing value."""
@@ -78,16 +91,16 @@ class Records:
         )
         self._refuse_missing(missing, name, allow_missing)
         meaning = texts(["nonevent", "event", "missing"]).take(event + 2 * missing)
-        self._record(name, "binary", _with_labels(column), meaning)
-        return np.where(missing, np.nan, event)[column.codes]
+        self._record(name, "binary", with_labels(column), meaning)
+        return column.by_row(np.where(missing, np.float32("nan"), event))
 
     def numbers(
         self, column: str, *, missing: Sequence[Value] = (), allow_missing: bool = False
     ) -> np.ndarray:
         """Finite numbers, and NaN for a missing value."""
-        values, absent = self._numbers(column, missing, self._table.doubt_points)
+        values, absent, unread = self._numbers(column, missing, self._table.doubt_points)
         remedy = f"Correct the file{', or list the value as a missing code' * allow_missing}."
-        self._refuse(np.isnan(values) & ~absent, column, "is not a number", remedy)
+        self._refuse(unread, column, "is not a number", remedy)
         self._refuse_missing(absent, column, allow_missing)
         self._summarise(column, "number", absent)
         return self._column(column).by_row(values)
@@ -136,7 +149,7 @@ class Records:
         self, column: str, missing: Sequence[Value], allow_missing: bool, private: bool
     ) -> pd.Categorical:
         """The group of each spelling."""
-        cells = self._column(column)
+        cells = self._table.columns[column] = self._column(column).distinct()
         absent = self._missing(column, missing)
         self._refuse_missing(absent, column, allow_missing)
         key = keys(cells.values, identifiers=True) if private else cells.label_keys
@@ -150,7 +163,7 @@ class Records:
             # A group may be called "missing" without being so.
             shown = pc.replace_substring_regex(names, "^missing$", "missing (a label)")
             meaning = shown.take(pa.array(group, mask=absent)).fill_null("missing")
-            self._record(column, "label", _with_labels(cells), meaning)
+            self._record(column, "label", with_labels(cells), meaning)
         return pd.Categorical.from_codes(group, pd.Index(names.to_pandas()))
 
     def arms(self, spec: Arm) -> pd.Categorical:
@@ -171,7 +184,7 @@ class Records:
         """Whether a column is one of numbers. Typing slips do not make it one of labels."""
         cells = self._column(column)
         present = ~self._missing(column, missing)
-        numeric = ~np.isnan(parse_numbers(cells.labelled).values[present])
+        numeric = ~np.isnan(Reading.of(cells.labelled).values[present])
         if numeric.all():
             return bool(present.any())
         # Many numbers and a few words: `numbers` will name the words.
@@ -181,14 +194,14 @@ class Records:
 
     def refuse(self, mask: np.ndarray, column: str, problem: str, remedy: str) -> None:
         """Stop if `mask` marks any row, naming its value in `column` and its place in the file."""
-        positions = np.flatnonzero(mask)
-        if not len(positions):
+        if not np.any(mask):
             return
+        positions = np.flatnonzero(mask)
         cells = self._column(column)
         found = cells.values.take(cells.codes[positions]).dictionary_encode()
         places, most = [], 8 if len(found.dictionary) <= 8 else 3  # all of them, or examples
         for index, value in enumerate(found.dictionary[:most].to_pylist()):
-            rows = self._table.rows[positions[found.indices.to_numpy() == index]]
+            rows = self._table.row_numbers(positions[found.indices.to_numpy() == index])
             shown = quoted(value) if value.strip() else "a blank"
             places.append(f"{shown} (row{'s' * (len(rows) > 1)} {listing(rows[:5], len(rows))})")
         raise DataError(
@@ -200,10 +213,11 @@ class Records:
         """The account of the file's rows, then each value coded so far and its meaning."""
         aside = {reason: rows for reason, rows in self._table.set_aside.items() if rows}
         account = {"in the file": len(self) + sum(aside.values()), **aside, "used": len(self)}
-        rows = pd.DataFrame({"column": "", "value": list(account), "rows": list(account.values())})
-        rows["records"] = pd.array([None] * (len(rows) - 1) + [self.counts.sum()], "Int64")
-        rows["meaning"] = rows["value"]
-        coding = pd.concat([rows, *self._coded.values()], ignore_index=True)
+        lines = [
+            Line("", reason, rows, self.total if reason == "used" else None, reason)
+            for reason, rows in account.items()
+        ]
+        coding = pd.DataFrame(chain(lines, *self._coded.values())).astype({"records": "Int64"})
         coding.insert(0, "file", self.file)
         return coding
 
@@ -221,7 +235,7 @@ class Records:
                     f"{listing(map(quoted, present[:8].to_pylist()), len(present))}."
                 )
         self._named[name] = list(values)
-        self._table.keep(column.named(values)[column.codes], "filtered out")
+        self._table.drop(np.flatnonzero(column.by_row(~column.named(values))), "filtered out")
 
     def _missing(self, name: str, codes: Sequence[Value]) -> np.ndarray:
         column = self._column(name)
@@ -230,40 +244,45 @@ class Records:
 
     def _numbers(
         self, name: str, codes: Sequence[Value], doubt_points: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The number that each spelling stands for, and whether it is a missing code."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The number that each spelling stands for; whether it is a missing code; or neither."""
         column = self._column(name)
         decimal = column.codebook.decimal or self._data.decimal
-        values, ambiguous = parse_numbers(column.stored, decimal=decimal, doubt_points=doubt_points)
+        values, ambiguous = column.reading.settled(decimal, doubt_points)
         codes = [*codes, *column.codebook.missing]  # type: ignore[list-item]
-        absent = np.isin(values, parse_numbers(texts(codes), decimal=".").values)
-        words = np.isnan(values) | bool(column.codebook.labels)
-        spelled = column.only(words)
-        absent[words] |= spelled.named([*MISSING, *codes])[spelled.codes]
-        absent |= column.in_ranges()
+        absent = column.in_ranges()
+        if codes:
+            absent |= np.isin(values, Reading.of(texts(codes)).settled(".").values)
+        unread = np.isnan(values)
+        words = np.ones(len(values), bool) if column.codebook.labels else unread
+        if words.any():
+            spelled = column.only(words)
+            absent[words] |= spelled.by_row(spelled.named([*MISSING, *codes]))
+        if absent.any():
+            values = np.where(absent, np.nan, values)
+            ambiguous, unread = ambiguous & ~absent, unread & ~absent
         self._refuse(
-            ambiguous & ~absent,
+            ambiguous,
             name,
             "is ambiguous, as the mark may set off thousands or decimals",
             'Under `data`, set `decimal` to the decimal mark: "." or ",".',
         )
-        values[absent] = np.nan
-        return values, absent
+        return values, absent, unread
 
     def _whole(self, name: str) -> np.ndarray:
         column = self._column(name)
-        values, _ = self._numbers(name, (), doubt_points=True)
+        values, _, _ = self._numbers(name, (), doubt_points=True)
         self._refuse(np.isnan(values), name, "is no count", "Write the count, or 0 for none.")
         wrong = (values < 0) | (values != np.floor(values))
         self._refuse(wrong, name, "is not a whole number of 0 or more", "Correct the count.")
-        if values[column.codes].sum() > MAX_COUNT:
+        if values @ column.sizes > MAX_COUNT:
             problem = f"brings the total past the limit of {MAX_COUNT:,}"
             self._refuse(values == values.max(), name, problem, "Correct the count.")
-        return values.astype(np.int64)[column.codes]
+        return column.by_row(values.astype(np.int64))
 
     def _refuse(self, values: np.ndarray, name: str, problem: str, remedy: str) -> None:
         if values.any():
-            self.refuse(values[self._column(name).codes], name, problem, remedy)
+            self.refuse(self._column(name).by_row(values), name, problem, remedy)
 
     def _refuse_missing(self, missing: np.ndarray, name: str, allowed: bool) -> None:
         if not allowed:
@@ -271,21 +290,21 @@ class Records:
             self._refuse(missing, name, "is missing, which this column may not be", remedy)
 
     def _record(self, name: str, use: str, value: pa.Array, meaning: pa.Array) -> None:
-        rows = self._column(name).sums()
+        rows = self._column(name).sizes
         records = self._column(name).sums(self.counts) if self._data.count else rows
-        self._coded[name, use] = _coding(name, value, meaning, rows, records)
+        self._coded[name, use] = lines_of(name, value, meaning, rows, records)
 
     def _summarise(self, name: str, use: str, absent: np.ndarray = _NONE) -> None:
         """Record missing codes one by one, and all other values as one, to show no record."""
         column = self._column(name)
-        gone = absent[column.codes] if absent.any() else np.zeros(len(self), bool)
-        codes = column.keep(gone).distinct()
-        value = pa.concat_arrays([texts([f"({use})"]), _with_labels(codes)])
+        gone = column.by_row(absent) if absent.any() else _NONE
+        codes = column.keep(gone).distinct() if gone.any() else Column(texts([]))
+        value = pa.concat_arrays([texts([f"({use})"]), with_labels(codes)])
         meaning = texts([use, "missing"]).take(np.minimum(np.arange(len(value)), 1))
-        rows = np.append(len(self) - len(codes.codes), codes.sums())
+        rows = np.append(len(self) - len(codes), codes.sizes)
         records = codes.sums(self.counts[gone])
-        records = np.append(self.counts.sum() - records.sum(), records)
-        self._coded[name, use] = _coding(name, value, meaning, rows, records)
+        records = np.append(self.total - records.sum(), records)
+        self._coded[name, use] = lines_of(name, value, meaning, rows, records)
 
 
 def _stray_codes(values: np.ndarray) -> np.ndarray:
@@ -308,14 +327,6 @@ def _unnamed_words(spec: Binary) -> tuple[Sequence[str], Sequence[str]]:
     return (), ()
 
 
-def _with_labels(column: Column) -> pa.Array:
-    """Values as the file has them, each followed by its declared label."""
-    if not column.codebook.labels:
-        return column.values
-    pairs = zip(column.values.to_pylist(), column.labelled.to_pylist(), strict=True)
-    return texts(value if value == label else f"{value} = {label}" for value, label in pairs)
-
-
 def _commonest(spelling: pa.Array, group: np.ndarray, column: Column) -> pa.Array:
     """The spelling that most rows of each group have; in a tie, the first in the alphabet."""
     present = group >= 0
@@ -323,19 +334,10 @@ def _commonest(spelling: pa.Array, group: np.ndarray, column: Column) -> pa.Arra
     which = spellings.indices.to_numpy()
     owner = np.zeros(len(spellings.dictionary), np.int32)
     owner[which] = group[present]
-    rows = np.bincount(which, column.sums()[present])
+    rows = np.bincount(which, column.sizes[present])
     table = pa.table({"group": owner, "spelling": spellings.dictionary, "rows": rows})
     table = table.sort_by(
         [("group", "ascending"), ("rows", "descending"), ("spelling", "ascending")]
     )
     first = np.diff(table["group"].to_numpy(), prepend=-1) > 0
     return table["spelling"].combine_chunks().filter(first)
-
-
-def _coding(
-    name: str, value: pa.Array, meaning: pa.Array, rows: np.ndarray, records: np.ndarray
-) -> pd.DataFrame:
-    table = pa.table({"value": value, "meaning": meaning, "rows": rows, "records": records})
-    frame = table.filter(rows > 0).to_pandas().groupby(["meaning", "value"], as_index=False).sum()
-    frame = frame.iloc[natural_order(texts(frame["meaning"]))]
-    return frame.assign(column=name)[["column", "value", "rows", "records", "meaning"]]

@@ -2,11 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -21,13 +21,15 @@ HEAD_ROWS = 100  # the header is looked for among these
 
 _NOTE = re.compile(r"\s*(#\s|[*†]+\s*\w+ \w|(notes?|sources?|footnotes?)\s*:)", re.IGNORECASE)
 
+Digest = Callable[[Sequence[pa.Array]], Any]
+
 
 @dataclass
 class Source:
     """A file's rows under its header, a batch of columns at a time."""
 
     names: list[str]
-    batches: Iterable[Sequence[pa.Array]]
+    scan: Callable[[Digest], Iterable[Any]]  # what a function makes of each batch, in order
     first_row: int = 1  # the file's own number for the first row of the first batch
     titles: int = 0  # rows above the header
     codebooks: dict[int, Codebook] = field(default_factory=dict)
@@ -107,6 +109,11 @@ def _without_header(rows: list[list[str]], keyed: list[list[str]], given: list[s
 def columns_to_show(names: Sequence[str], wanted: dict[str, int]) -> list[int]:
     """The wanted columns, and enough others to tell totals and notes from records."""
     return sorted({*range(min(len(names), LEADING_COLUMNS)), *wanted.values()})
+
+
+def wanted_first(names: Sequence[str], wanted: Iterable[int]) -> list[int]:
+    """Every column, in the order in which they are asked whether a row is empty."""
+    return list(dict.fromkeys([*wanted, *range(len(names))]))
 
 
 def locate(names: Sequence[str], wanted: Iterable[str]) -> dict[str, int]:

@@ -42,8 +42,8 @@ def rewrite(text: pa.Array, rows: np.ndarray, *rules: tuple[str, str]) -> pa.Arr
     return pc.replace_with_mask(text, pa.array(rows), part.take(encoded.indices))
 
 
-def tidy(text: pa.Array) -> pa.Array:
-    """Values as they are shown: no stray spaces or quotes, and 1.0 as 1."""
+def unpadded(text: pa.Array, *more: tuple[str, str]) -> pa.Array:
+    """No stray spaces or quotes."""
     text = pc.utf8_trim_whitespace(text)
     return rewrite(
         text,
@@ -53,8 +53,13 @@ def tidy(text: pa.Array) -> pa.Array:
         (r"[\s\pZ]+", " "),
         (r"^ | $", ""),
         (r"^\x{2212}", "-"),
-        (r"^([+-]?\d+)(?:\.0+|,00?)$", r"\1"),
+        *more,
     )
+
+
+def tidy(text: pa.Array) -> pa.Array:
+    """Values as they are shown: unpadded, and 1.0 as 1."""
+    return unpadded(text, (r"^([+-]?\d+)(?:\.0+|,00?)$", r"\1"))
 
 
 def keys(text: pa.Array, *, identifiers: bool = False) -> pa.Array:

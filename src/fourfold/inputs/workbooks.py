@@ -46,7 +46,9 @@ def read_workbook(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         used = [i for i, name in enumerate(names) if name or filled(columns[i].to_pylist())]
         names, columns = [names[i] for i in used], [columns[i] for i in used]
     batches = [columns] if columns else []
-    return Source(names, batches, first_row=header.start + 1, titles=header.titles)
+    return Source(
+        names, lambda digest: map(digest, batches), first_row=header.start + 1, titles=header.titles
+    )
 
 
 def _choose_sheet(

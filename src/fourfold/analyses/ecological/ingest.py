@@ -7,7 +7,7 @@ from fourfold.analyses.columns import combined, read_groups
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.errors import DataError
-from fourfold.inputs.numerals import parse_numbers
+from fourfold.inputs.numerals import Reading
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import quoted, texts
 
@@ -75,7 +75,7 @@ def _parts(records: Records, column: str, whole: int) -> np.ndarray:
         return records.numbers(column, allow_missing=True)
     except DataError:
         cells = records.labels(column, allow_missing=True, private=True)
-        values = parse_numbers(texts(cells.categories.str.rstrip("% "))).values
+        values = Reading.of(texts(cells.categories.str.rstrip("% "))).settled().values
         if not cells.categories.str.endswith("%").all() or np.isnan(values).any():
             raise
     return np.append(values * whole / 100, np.nan)[cells.codes]

@@ -10,6 +10,7 @@ from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import keys_of
 from fourfold.margins.knowledge import MOST_CELLS
+from fourfold.sums import whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
@@ -46,7 +47,7 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
             f"past the limit of {MOST_CELLS:,}. Choose columns with fewer values."
         )
     cell = rows.codes.astype(np.int64) * width + columns.codes
-    counts = np.bincount(cell, records.counts, height * width).astype(np.int64)
+    counts = whole_sums(cell, records.counts, height * width)
     return pd.DataFrame(counts.reshape(height, width), rows.categories, columns.categories)
 
 

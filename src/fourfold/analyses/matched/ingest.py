@@ -16,6 +16,7 @@ from fourfold.bounds.tallies import labelled
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
+from fourfold.sums import whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
@@ -23,7 +24,12 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     if settings.split:
         return _complete_table(settings, folder)
     files = [
-        read_records(sample.data, folder, [*sample.columns(), *settings.strata_of(sample)])
+        read_records(
+            sample.data,
+            folder,
+            [*sample.columns(), *settings.strata_of(sample)],
+            numbers=[sample.weights],
+        )
         for sample in settings.samples
     ]
     read = list(zip(files, settings.samples, strict=True))
@@ -77,7 +83,7 @@ def _complete_table(settings: Settings, folder: Path) -> Ingested:
     labels = [records.labels(name) for name in settings.strata]
     stratum, names = labelled("strata", combined(labels) if labels else None, len(records))
     place = stratum.astype(np.int64) * 4 + (3 - 2 * x - y).astype(np.int64)
-    counts = np.bincount(place, records.counts, 4 * len(names)).astype(np.int64)
+    counts = whole_sums(place, records.counts, 4 * len(names))
     if not 2 <= counts.sum() < 10**9:
         raise DataError(
             f"{records.file}: `split` needs from 2 to 999,999,999 records, not {counts.sum():,}."

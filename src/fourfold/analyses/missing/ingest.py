@@ -21,7 +21,8 @@ from fourfold.inputs.records import Records, read_records
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """Counts by group; for a survey, totals by group, stratum and cluster."""
     columns = [*settings.outcome_columns(), *settings.design_columns()]
-    records = read_records(settings.data, folder, [*columns, *filter(None, [settings.by])])
+    columns += filter(None, [settings.by])
+    records = read_records(settings.data, folder, columns, numbers=[settings.weights])
     outcomes = read_outcomes(records, settings.outcome, settings.counts)
     groups = read_groups(records, settings.by)[outcomes.rows] if settings.by else None
     if (
@@ -32,7 +33,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         problem = "is a group of one record, like all the others, so the paper would list records"
         records.refuse(groups.codes >= 0, str(settings.by), problem, "Check `by`.")
     if settings.design_columns():
-        table = _survey(settings, folder, records, outcomes, groups)
+        table = _survey(settings, records, outcomes, groups)
     else:
         group, names = labelled("by", groups, len(outcomes.outcome))
         counts = tally(outcomes.outcome, group, len(names), counts=outcomes.counts)
@@ -42,7 +43,6 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
 
 def _survey(
     settings: Settings,
-    folder: Path,
     records: Records,
     outcomes: Outcomes,
     groups: pd.Categorical | None,
@@ -50,7 +50,7 @@ def _survey(
     columns, sampled = [records.labels(name) for name in settings.strata], None
     strata = combined(columns) if columns else None
     if settings.data.where:
-        strata, sampled = _whole_design(settings, folder, columns, len(records))
+        strata, sampled = _whole_design(settings, records.unfiltered(), columns, len(records))
     cluster = records.labels(settings.cluster, private=True) if settings.cluster else None
     totals = survey_totals(
         outcomes.outcome,
@@ -75,7 +75,7 @@ def _survey(
 
 
 def _whole_design(
-    settings: Settings, folder: Path, kept: list[pd.Categorical], length: int
+    settings: Settings, whole: Records, kept: list[pd.Categorical], length: int
 ) -> tuple[pd.Categorical, pd.Series]:
     """The kept rows' strata, and each one's clusters in the whole file.
 
@@ -83,20 +83,20 @@ def _whole_design(
     was sampled all the same, and leaving it out would understate the variance.
     """
     names = [*settings.strata, *filter(None, [settings.cluster])]
-    wanted = names + settings.outcome_columns()
-    whole = read_records(settings.data.model_copy(update={"where": {}}), folder, wanted)
     labels = [
         whole.labels(name, allow_missing=True, private=name == settings.cluster) for name in names
     ]
     counts = whole.across(settings.counts).sum(axis=1) if settings.counts else whole.counts
-    placed = np.ones(len(whole), bool)
-    for column in labels:
-        placed &= column.codes >= 0
+    placed: np.ndarray | slice = slice(None)
+    if any(column.codes.min() < 0 for column in labels):
+        placed = np.all([column.codes >= 0 for column in labels], axis=0)
     columns = [
         with_shared_labels([own, every[placed]]) for own, every in zip(kept, labels, strict=False)
     ]
-    strata = pd.Categorical.from_codes(np.zeros(length + placed.sum(), np.int8), [""])
-    strata = combined(columns) if columns else strata
+    counts = counts[placed]
+    strata = combined(
+        columns or [pd.Categorical.from_codes(np.zeros(length + len(counts), np.int8), [""])]
+    )
     cluster = labels[-1].codes[placed] if settings.cluster else None
-    sampled = clusters_by_stratum(strata.codes[length:], cluster, counts[placed])
+    sampled = clusters_by_stratum(strata.codes[length:], cluster, counts)
     return strata[:length], pd.Series(sampled, strata.categories[: len(sampled)])

@@ -2,24 +2,28 @@ from pathlib import Path
 
 import numpy as np
 
+from fourfold.analyses.columns import read_outcomes
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.ratios import ingest as shared
+from fourfold.bounds.tallies import tally
 from fourfold.errors import DataError
 from fourfold.inputs.records import read_records
+from fourfold.sums import whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row a stratum, with the events, nonevents and missing outcomes of both arms."""
     records = read_records(settings.data, folder, settings.columns())
-    arms = shared.Groups(list(ARMS), np.zeros(len(records), np.int64))
+    arms = shared.Groups(list(ARMS), np.zeros(len(records), np.int8))
     if settings.arm:
         arms = shared.two_arms(records, settings.arm)
     if settings.outcome:
-        outcome = records.binary(settings.outcome)
-        blocks = [np.array([outcome == 1, outcome == 0, np.isnan(outcome)]) * records.counts]
+        outcome, repeats, _ = read_outcomes(records, settings.outcome, None)
         strata = shared.strata_of_people(records, settings.strata, records.counts)
+        place = shared.places(strata, arms.codes)
+        cells = tally(outcome, place, 2 * len(strata.names), counts=repeats)
     else:
         blocks = [records.across(block).T for block in settings.count_blocks()]
         if settings.strata or settings.arm:
@@ -31,12 +35,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
                 f"{records.file}: {len(records):,} rows of counts make more than one table, and "
                 "adding tables can reverse an effect. Name what tells them apart under `strata`."
             )
-    cells = {
-        cell: np.sum(
-            [shared.totals(strata, arms.codes + k, block[i]) for k, block in enumerate(blocks)], 0
-        ).astype(np.int64)
-        for i, cell in enumerate(CELLS)
-    }
+        place = np.concatenate([shared.places(strata, arms.codes + k) for k in range(len(blocks))])
+        counts = zip(CELLS, np.concatenate(blocks, axis=1), strict=True)
+        cells = {cell: whole_sums(place, each, 2 * len(strata.names)) for cell, each in counts}
     return Ingested(shared.tidy(strata, arms.names, cells), records.coding())
 
 

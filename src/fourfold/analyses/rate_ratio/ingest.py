@@ -6,33 +6,35 @@ from fourfold.analyses.products import Ingested
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios import ingest as shared
 from fourfold.inputs.records import MAX_COUNT, read_records
+from fourfold.sums import exact_sums, whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row a stratum, with the events and the time at risk of both arms."""
-    records = read_records(settings.data, folder, settings.columns())
+    records = read_records(settings.data, folder, settings.columns(), numbers=[settings.time])
     arms = shared.two_arms(records, settings.arm)
     if settings.outcome:
-        events = records.binary(settings.outcome, allow_missing=False) * records.counts
+        events = records.binary(settings.outcome, allow_missing=False)
     else:
-        events = records.whole_numbers(str(settings.events)) * records.counts.astype(float)
-        problem = f"brings the total past the limit of {MAX_COUNT:,}"
-        records.refuse(events.cumsum() > MAX_COUNT, str(settings.events), problem, "Correct it.")
-    time = records.numbers(settings.time)
+        events = records.whole_numbers(str(settings.events))
+    time, sizes = records.numbers(settings.time), records.counts
     wrong = (time < 0) | (time > 1e100)
     records.refuse(wrong, settings.time, "is not a time at risk", "Correct the file.")
-    time = time * records.counts
-    strata = shared.strata_of_people(records, settings.strata, np.maximum(records.counts, events))
-
-    order = time.argsort()  # so that rounding does not depend on the order of rows
-    times = shared.totals(
-        strata._replace(codes=strata.codes[order]), arms.codes[order], time[order]
-    )
-    records.refuse(
-        (events > 0) & (times[strata.codes, arms.codes] == 0),
-        settings.time,
-        "leaves events in an arm and stratum with no time at risk",
-        "Correct the time or the events.",
-    )
-    cells = {"events": shared.totals(strata, arms.codes, events).astype(np.int64), "time": times}
+    if records.repeated:
+        events, time = events * sizes.astype(float), time * sizes
+    if settings.events:
+        sizes = np.maximum(sizes, events)
+        if events.sum() > MAX_COUNT:
+            problem = f"brings the total past the limit of {MAX_COUNT:,}"
+            records.refuse(events.cumsum() > MAX_COUNT, settings.events, problem, "Correct it.")
+    strata = shared.strata_of_people(records, settings.strata, sizes)
+    place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
+    cells = {"events": whole_sums(place, events, size), "time": exact_sums(place, time, size)}
+    if (timeless := (cells["events"] > 0) & (cells["time"] == 0)).any():
+        records.refuse(
+            (events > 0) & timeless[place],
+            settings.time,
+            "leaves events in an arm and stratum with no time at risk",
+            "Correct the time or the events.",
+        )
     return Ingested(shared.tidy(strata, arms.names, cells), records.coding())

@@ -9,6 +9,7 @@ from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
+from fourfold.sums import whole_sums
 
 LEAST_SHOWN = 10  # the median size of strata that the paper and the report may name
 
@@ -28,33 +29,34 @@ def two_arms(records: Records, arm: Arm) -> Groups:
         problem = "a ratio compares the reference with exactly one other arm"
         remedy = "Check `arm`, or keep two arms with `where`."
         records.refuse((arms.codes > 0) | (len(arms.categories) == 1), arm.column, problem, remedy)
-    return Groups(list(arms.categories[::-1]), 1 - arms.codes.astype(np.int64))
+    return Groups(list(arms.categories[::-1]), 1 - arms.codes)
 
 
 def strata_of(records: Records, columns: list[str], *, private: bool = False) -> Groups:
     """Each combination of labels that occurs."""
     if not columns:
-        return Groups(["all"], np.zeros(len(records), np.int64), private)
+        return Groups(["all"], np.zeros(len(records), np.int8), private)
     strata = combined([records.labels(column, private=private) for column in columns])
-    return Groups(strata.categories.tolist(), strata.codes.astype(np.int64), private)
+    return Groups(strata.categories.tolist(), strata.codes, private)
 
 
 def strata_of_people(records: Records, columns: list[str], sizes: np.ndarray) -> Groups:
     """Where rows may be people, small strata may be matched sets whose labels identify them."""
     strata = strata_of(records, columns)
-    if columns and np.median(np.bincount(strata.codes, sizes)) < LEAST_SHOWN:
+    if columns and np.median(whole_sums(strata.codes, sizes, len(strata.names))) < LEAST_SHOWN:
         return strata_of(records, columns, private=True)
     return strata
 
 
-def totals(strata: Groups, arm: np.ndarray | int, values: np.ndarray) -> np.ndarray:
-    """Sums of `values`, with one row a stratum and one column an arm."""
-    return np.bincount(2 * strata.codes + arm, values, 2 * len(strata.names)).reshape(-1, 2)
+def places(strata: Groups, arm: np.ndarray) -> np.ndarray:
+    """Each row's place in a table with one row a stratum and one column an arm."""
+    return strata.codes * np.min_scalar_type(-2 * len(strata.names) - 1).type(2) + arm
 
 
 def tidy(strata: Groups, arms: list[str], cells: dict[str, np.ndarray]) -> pd.DataFrame:
+    """`cells` holds sums by `places`."""
     columns = {
-        f"{arm}_{cell}": sums[:, index]
+        f"{arm}_{cell}": sums[index::2]
         for index, arm in enumerate(ARMS)
         for cell, sums in cells.items()
     }

@@ -4,8 +4,10 @@ import pandas as pd
 
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.truncation.settings import Settings
+from fourfold.bounds.tallies import crossed, labelled
 from fourfold.errors import DataError
 from fourfold.inputs.records import read_records
+from fourfold.sums import whole_sums
 
 MOST_GROUPS = 6
 
@@ -13,7 +15,8 @@ MOST_GROUPS = 6
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """The number of cases for each group, time and truncation time."""
     by = [settings.by] if settings.by else []
-    records = read_records(settings.data, folder, [settings.time, settings.truncation, *by])
+    times = [settings.time, settings.truncation]
+    records = read_records(settings.data, folder, [*times, *by], numbers=times)
     time, limit = records.numbers(settings.time), records.numbers(settings.truncation)
     records.refuse(time < 0, settings.time, "is a negative time", "Correct the file.")
     records.refuse(
@@ -26,12 +29,20 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         remedy = "Write a time above 0, such as half the rounding unit, or set `families: []`."
         wrong = (time == 0) & (records.counts > 0)
         records.refuse(wrong, settings.time, "has no density under a parametric law", remedy)
-    group = records.labels(settings.by) if settings.by else "all"
-    cases = pd.DataFrame(
-        {"group": group, "time": time, "truncation": limit, "cases": records.counts}
+    group, names = labelled(
+        "by", records.labels(settings.by) if settings.by else None, len(records)
     )
-    table = cases[cases["cases"] > 0].groupby(["group", "time", "truncation"], observed=True).sum()
-    table = table.reset_index().astype({"group": str})
+    cell, rows = crossed([group, *(pd.factorize(each, sort=True)[0] for each in (time, limit))])
+    cases = whole_sums(cell, records.counts, len(rows))
+    rows = rows[cases > 0]
+    table = pd.DataFrame(
+        {
+            "group": names[group[rows]] if by else "all",
+            "time": time[rows],
+            "truncation": limit[rows],
+            "cases": cases[cases > 0],
+        }
+    )
     if not len(table):
         raise DataError(f"{records.file}: every count is 0, so there is no case.")
     if (groups := table["group"].nunique()) > MOST_GROUPS:
