@@ -9,10 +9,10 @@ from fourfold.inputs.vocabulary import Binary, Data
 def read(tmp_path):
     """Read `content` as a file; with None, read the file that the test wrote."""
 
-    def read(content, wanted=("y",), /, *, file="t.csv", **settings):
+    def read(content, wanted=("y",), /, *, file="t.csv", numbers=(), **settings):
         if content is not None:
             (tmp_path / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_records(Data(file=file, **settings), tmp_path, wanted)
+        return read_records(Data(file=file, **settings), tmp_path, wanted, numbers=numbers)
 
     return read
 

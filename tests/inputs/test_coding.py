@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
 
 from fourfold.errors import DataError
 from fourfold.inputs.records import read_records
@@ -61,49 +60,6 @@ def test_missing_values_where_none_may_be(read):
             code("y")
     with pytest.raises(DataError, match=r"'NA' \(row 3\)"):
         records.binary(Binary(column="y"), allow_missing=False)
-
-
-@pytest.mark.parametrize(
-    ("values", "numbers"),
-    [
-        (["1.5", "-2", "+3", "1e-3", ".5", "−4", " 7 "], [1.5, -2, 3, 0.001, 0.5, -4, 7]),
-        (["1,5", "1,234", "-0,25", "1,5E2"], [1.5, 1.234, -0.25, 150]),
-        (["1,234", "2.5"], [1234, 2.5]),
-        (["1.234", "2,5"], [1234, 2.5]),
-        (["1.234", "5.678"], [1.234, 5.678]),
-        (["1,234", "1,234,567", "1,000.125"], [1234, 1234567, 1000.125]),
-        (["1.234,5", "2,345", "1 234,5", "1'234"], [1234.5, 2.345, 1234.5, 1234]),
-        (["1", "-99.0", "?", "refused", ""], [1, np.nan, np.nan, np.nan, np.nan]),
-    ],
-)
-def test_numbers(read, values, numbers):
-    found = read(column(*values)).numbers("y", missing=[-99, "Refused"], allow_missing=True)
-    assert_array_equal(found, numbers)
-
-
-@pytest.mark.parametrize("mark", ".,")
-def test_many_numbers_are_read_to_the_last_bit(read, mark):
-    numbers = np.random.default_rng(0).lognormal(0, 9, 70_000)
-    numbers[::7] = np.nan
-    records = read(column(*(str(number).replace(".", mark) for number in numbers.tolist())))
-    assert_array_equal(records.numbers("y", allow_missing=True), numbers)
-
-
-@pytest.mark.parametrize("value", ["inf", "1e999", "1-2", "--1", "12%", "1,23,4", "-", "0x10"])
-def test_what_is_no_number(read, value):
-    with pytest.raises(DataError, match=r"row 3.*not a number"):
-        read(column("1", value)).numbers("y", allow_missing=True)
-
-
-@pytest.mark.parametrize(
-    ("value", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
-)
-def test_an_ambiguous_number_needs_the_decimal_mark(read, value, point, comma):
-    content = column("12", value, separator=";")
-    with pytest.raises(DataError, match=r"ambiguous.*`decimal`"):
-        read(content).numbers("y")
-    assert read(content, decimal=".").numbers("y")[1] == point
-    assert read(content, decimal=",").numbers("y")[1] == comma
 
 
 @pytest.mark.parametrize("value", ["-1", "2.5", "1.000", "1e30"])

@@ -138,6 +138,30 @@ def test_rows_keep_the_files_numbers_across_batches(read, tally, monkeypatch):
         tally(records)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("block", [7, 8, 64])
+def test_a_block_may_end_anywhere(read, tally, account, monkeypatch, end, encoding, block):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", block)
+    text = "note,y\n" + 'a,1\n"b\nc",0\n' * 70 + ",\né,sí\nd,\n\n"
+    records = read(text.replace("\n", end).encode(encoding))
+    assert tally(records, event=[1, "sí"]) == (71, 70, 1)
+    assert account(records) == {"in the file": 144, "empty row": 2, "used": 142}
+
+
+def test_a_row_filled_only_in_its_last_column_is_a_record(read, tally, account, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
+    records = read("a,y,b,c\n" + "1,1,1,1\n" * 200 + ",,,x\n,,,\n1,,,\n" * 100 + "1,0,1,1\n")
+    assert tally(records) == (200, 1, 200)
+    assert account(records) == {"in the file": 501, "empty row": 100, "used": 401}
+
+
+@pytest.mark.parametrize("encoding", ["hex", "rot13", "no such"])
+def test_what_is_no_encoding(read, encoding):
+    with pytest.raises(DataError, match="there is no encoding"):
+        read(CLEAN, encoding=encoding)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_whatever_the_csv_module_writes_is_read_back(read, tally, account, monkeypatch, seed):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 256)

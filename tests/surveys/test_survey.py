@@ -159,8 +159,8 @@ def test_bad_arguments_are_named(arguments, message):
 
 def test_weights_over_many_blocks_add_to_the_same_bit_in_any_order():
     rng = np.random.default_rng(1)
-    weights, outcome = rng.lognormal(0, 8, 100_000), rng.integers(2, size=100_000)
-    order = rng.permutation(100_000)
+    weights, outcome = rng.lognormal(0, 8, 300_000), rng.integers(2, size=300_000)
+    order = rng.permutation(300_000)
     totals = ff.Survey.from_records(outcome, weights=weights).totals
     assert totals.equals(ff.Survey.from_records(outcome[order], weights=weights[order]).totals)
     exact = math.fsum(weights[outcome == 1])

@@ -81,7 +81,7 @@ class Column:
 
     def distinct(self) -> "Column":
         """The same rows, with each spelling held once."""
-        encoded = self._encoded(self.values)
+        encoded = Column._encoded(self.values)
         return Column(encoded.stored, self.by_row(encoded.codes), self.codebook)
 
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
@@ -165,6 +165,8 @@ class NumberColumn(Column):
 
     def keep(self, rows: np.ndarray | slice) -> "Column":
         fetch, (values, marks, proven) = self._fetch, self.reading
+        if len(proven) > 1:  # the kept rows may agree on a decimal mark where all rows do not
+            return super().keep(rows)
         reading = Reading(_chosen(values, rows), _chosen(marks, rows), proven)
         return NumberColumn(reading, lambda: _filtered(fetch(), rows), self.codebook)
 

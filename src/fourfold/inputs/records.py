@@ -248,7 +248,12 @@ class Records:
         """The number that each spelling stands for; whether it is a missing code; or neither."""
         column = self._column(name)
         decimal = column.codebook.decimal or self._data.decimal
-        values, ambiguous = column.reading.settled(decimal, doubt_points)
+        reading = column.reading
+        # A value must not change with `where`, so the rows left out may show the decimal mark.
+        if self._data.where and not reading.proven:
+            proven = self._unfiltered.columns[name].reading.proven
+            reading = reading._replace(proven=proven) if len(proven) == 1 else reading
+        values, ambiguous = reading.settled(decimal, doubt_points)
         codes = [*codes, *column.codebook.missing]  # type: ignore[list-item]
         absent = column.in_ranges()
         if codes:
