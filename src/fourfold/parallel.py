@@ -32,16 +32,20 @@ def in_parallel(work: Callable[[Piece], Done], pieces: Iterable[Piece]) -> Itera
             yield pending.popleft().result()
 
 
+def each(work: Callable[[Piece], object], pieces: Iterable[Piece]) -> None:
+    deque(in_parallel(work, pieces), maxlen=0)
+
+
 def blocks(length: int, step: int = BLOCK_ROWS) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-def rowwise(function: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
-    """`function(values)`, where the result for a row depends on that row alone."""
-    result = np.empty(len(values), function(values[:0]).dtype)
-    list(
-        in_parallel(
-            lambda rows: np.copyto(result[rows], function(values[rows])), blocks(len(values))
-        )
-    )
+def rowwise(function: Callable[..., np.ndarray], *columns: np.ndarray) -> np.ndarray:
+    """`function(*columns)`, where the result for a row depends on that row alone."""
+    result = np.empty(len(columns[0]), function(*(column[:0] for column in columns)).dtype)
+
+    def fill(rows: slice) -> None:
+        result[rows] = function(*(column[rows] for column in columns))
+
+    each(fill, blocks(len(result)))
     return result

@@ -1,6 +1,7 @@
 """Summing weighted records into cells, to the same last bit in any order of the rows."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.missing import CELLS
 from fourfold.bounds.search import Array
 from fourfold.errors import ArgumentError
-from fourfold.parallel import BLOCK_ROWS, in_parallel, rowwise
-from fourfold.sums import ExactSums, runs, whole_sums
+from fourfold.parallel import in_parallel, rowwise
+from fourfold.sums import ExactSums, Run, runs
 
 # Squares of weights in this range neither overflow nor vanish.
 LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
@@ -71,8 +72,9 @@ def labelled(name: str, labels: Any, length: int) -> tuple[Array, pd.Index]:
     if np.ndim(labels) != 1 or len(labels) != length:
         raise ArgumentError(f"{name} must hold one label for each of the {length:,} rows.")
     groups = pd.Categorical(labels)
-    if (absent := groups.codes < 0).any():
-        raise ArgumentError(f"{name} must have no missing label, but index {absent.argmax()} is.")
+    if groups.codes.min(initial=0) < 0:
+        first = groups.codes.argmin()
+        raise ArgumentError(f"{name} must have no missing label, but index {first} is.")
     return groups.codes, groups.categories
 
 
@@ -82,18 +84,23 @@ def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
     for code in codes:
         width = int(code.max()) + 1
         kind = np.min_scalar_type(-1 - (size := len(rows) * width))
-        cell = cell * kind.type(width) + code.astype(kind, copy=False)
+        cell = rowwise(partial(_refined, kind.type(width)), cell, code)
         if size > 4 * len(cell):  # too sparse to renumber by table
             cell, found = pd.factorize(cell, sort=True)
             size = len(found)
         rows = np.full(size, -1, np.int32)
-        for head in (cell[:BLOCK_ROWS], cell):  # the first rows often have every combination
+        # The first rows often have every combination.
+        for head in (cell[: 20 * size], cell):
             rows[head] = np.arange(len(head), dtype=np.int32)
             if (occurs := rows >= 0).all():
                 break
         else:
             cell, rows = rowwise((np.cumsum(occurs) - 1).astype(kind).take, cell), rows[occurs]
     return cell, rows
+
+
+def _refined(width: np.integer, cell: Array, code: Array) -> Array:
+    return cell * width + code.astype(width.dtype)
 
 
 def tally(
@@ -117,19 +124,20 @@ def tally(
         most = 1 if times is None else float(times.max())
         sums = [ExactSums(3 * size, most * heaviest**power, len(cell)) for power in (1, 2)]
 
+    three = np.min_scalar_type(-1 - 3 * size).type(3)
+
     def count(rows: slice) -> Array:
         if (which := _which_cell(values[rows])).min() < 0:
             refuse(name, _which_cell(values) < 0, values, "1, 0 or NaN")
-        place = np.multiply(cell[rows], 3, dtype=np.intp)
-        place += which
+        run = Run.of(_refined(three, cell[rows], which), 3 * size)
         terms = None if times is None else times[rows]
-        records = whole_sums(place, terms, 3 * size)
+        records = run.whole_sums(terms)
         if factors is not None:
             if unusable_weights(factors[rows]).any():
                 _check_weights(factors)
             for each in sums:
                 terms = factors[rows] if terms is None else terms * factors[rows]
-                each.add(place, terms)
+                each.add(run, terms)
         return records
 
     records = sum(in_parallel(count, runs(len(cell), 3 * size)), np.zeros(3 * size, np.int64))

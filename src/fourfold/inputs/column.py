@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fourfold.inputs.numerals import Reading, finite, read_piece
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
-from fourfold.parallel import rowwise
+from fourfold.parallel import each, rowwise
 from fourfold.sums import whole_sums
 
 _SAMPLE = 10_000
@@ -55,12 +55,14 @@ class Column:
         values = pa.chunked_array([part.stored for part in parts])
         if all(part._shared is None for part in parts):
             return cls(values, None, codebook)
-        starts = np.cumsum([0] + [len(part.stored) for part in parts])
-        ends = np.cumsum([len(part) for part in parts])
-        codes = np.empty(ends[-1], _code_type(len(values)))
-        for part, piece, start in zip(parts, np.split(codes, ends), starts, strict=False):
-            np.add(part.codes, codes.dtype.type(start), out=piece)
-        return cls(values, codes, codebook)
+        ends, merged = np.cumsum([len(part) for part in parts]), cls(values)
+        if len(values) < ends[-1] / 4:  # hashing them again costs little
+            merged = merged.distinct()
+        places = np.split(merged.codes, np.cumsum([len(part.stored) for part in parts]))
+        codes = np.empty(ends[-1], merged.codes.dtype)
+        pieces = np.split(codes, ends)
+        each(lambda k: np.copyto(pieces[k], places[k].take(parts[k].codes)), range(len(parts)))
+        return cls(merged.stored, codes, codebook)
 
     def __len__(self) -> int:
         return len(self.stored if self._shared is None else self._shared)
@@ -82,6 +84,8 @@ class Column:
     def distinct(self) -> "Column":
         """The same rows, with each spelling held once."""
         encoded = Column._encoded(self.values)
+        if len(encoded.stored) == len(encoded):
+            return self
         return Column(encoded.stored, self.by_row(encoded.codes), self.codebook)
 
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
