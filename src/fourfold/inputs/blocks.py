@@ -14,7 +14,7 @@ from fourfold.inputs.layout import Layout
 from fourfold.inputs.source import locate, wanted_first
 from fourfold.inputs.spelling import whole
 
-_LONGEST_QUOTE = 1 << 23
+_LONGEST_QUOTE = 1 << 24
 _MOST_MISSES = 3
 
 

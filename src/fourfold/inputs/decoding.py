@@ -41,7 +41,7 @@ def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
     for block in blocks:
         # A block's last return may be the first half of a line end.
         if end := block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1:
-            yield b"".join([*begun, memoryview(block)[:end]])
+            yield b"".join([*filter(None, begun), block[:end]])
             begun = []
         begun.append(block[end:])
     if last := b"".join(begun):
@@ -50,10 +50,10 @@ def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _as_utf8(file: BinaryIO, encoding: str | None, size: int) -> Iterator[bytes]:
     # The first block is short, because the search for the header goes through it alone.
-    block = file.read(min(size, _SAMPLE))
+    block = _to_line_end(file, min(size, _SAMPLE))
     while block and not encoding and block.isascii():  # which says nothing of the encoding
         yield block
-        block = file.read(size)
+        block = _to_line_end(file, size)
     if block:
         start = file.tell() - len(block)
         encoding = encoding or _encoding(block + file.readline())
@@ -61,6 +61,15 @@ def _as_utf8(file: BinaryIO, encoding: str | None, size: int) -> Iterator[bytes]
         with TextIOWrapper(file, encoding, newline="\n") as text:
             while decoded := text.read(size):
                 yield decoded.encode()
+
+
+def _to_line_end(file: BinaryIO, size: int) -> bytes:
+    """A block that ends with a line is passed on without a copy."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(size))
+    file.seek(start)
+    return file.read(size)
 
 
 def _encoding(text: bytes) -> str:

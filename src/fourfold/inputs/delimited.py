@@ -15,7 +15,7 @@ from fourfold.inputs.spelling import quoted
 from fourfold.inputs.vocabulary import Data
 from fourfold.parallel import in_parallel
 
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 23
 _ATTRIBUTE = re.compile(rb"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""", re.I | re.M)
 _ARFF_DATA = re.compile(rb"^[ \t]*@data\b.*\n", re.I | re.M)
 
