@@ -51,9 +51,9 @@ class Needs:
 class Block(Sequence[pa.Array]):
     """A block's cells by column. Those that were passed over are parsed when asked for."""
 
-    def __init__(self, text: bytes, layout: Layout, needs: Needs) -> None:
+    def __init__(self, text: bytes, layout: Layout, needs: Needs, *, last: bool) -> None:
         self._parse, self._needs = partial(_parse, layout, text), needs
-        self.parsed = self._parse(needs.guess())
+        self.parsed = self._parse(needs.every if last else needs.guess())  # totals stand last
         self._cells = self.parsed.cells
 
     def __len__(self) -> int:

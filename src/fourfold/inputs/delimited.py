@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +53,13 @@ def read_delimited(path: Path, data: Data, wanted: Sequence[str]) -> Source:
 def _scan(
     digest: Digest, texts: Iterable[bytes], layout: Layout, source: Source, needs: Needs
 ) -> Iterator[Any]:
-    def work(text: bytes) -> tuple[Parsed, Any]:
-        cells = Block(text, layout, needs)
+    def work(pair: tuple[bytes, bytes]) -> tuple[Parsed, Any]:
+        text, following = pair
+        cells = Block(text, layout, needs, last=not following)
         return cells.parsed._replace(cells={}), None if cells.parsed.ragged else digest(cells)
 
     first = source.first_row
-    for block, digested in in_parallel(work, texts):
+    for block, digested in in_parallel(work, pairwise(chain(texts, [b""]))):
         if block.open_quote is not None:
             raise DataError(
                 f"a quote ({layout.quote}) opens in row {first + block.open_quote} "
