@@ -11,6 +11,7 @@ from fourfold.arguments import whole_number
 from fourfold.bounds.search import Array
 from fourfold.errors import ArgumentError
 
+CELLS = ("events", "nonevents", "missing")
 MOST_COUNT = 10**9
 
 

@@ -24,12 +24,12 @@ from fourfold.bounds.normal import Normal, NormalCurves
 from fourfold.bounds.search import Array
 from fourfold.bounds.setting import only
 from fourfold.bounds.subgroups import ratio
-from fourfold.bounds.tallies import labelled, moments, outcomes, tally
+from fourfold.bounds.tallies import moments
+from fourfold.bounds.totals import FILES, matched_totals
 from fourfold.draws import stable
 from fourfold.errors import ArgumentError
 from fourfold.results import Interval, Result
 
-FILES = ("x", "y")
 MOST_SIMULATED = 10**7  # replicates times strata
 BATCH = 20_000  # cells that stay in the processor's cache
 
@@ -46,37 +46,6 @@ class SimulatedCoverage(Result):
     region_coverage: float
     mean_width: float
     replicates: int
-
-
-def matched_totals(
-    x: ArrayLike,
-    y: ArrayLike,
-    *,
-    strata: Any = (None, None),
-    weights: Any = (None, None),
-    counts: Any = (None, None),
-) -> pd.DataFrame:
-    """All that matching needs of the records: one row a stratum."""
-    samples = outcomes("x", x), outcomes("y", y)
-    strata, weights, counts = (
-        parts(name, pair, "x's", "y's")
-        for name, pair in (("strata", strata), ("weights", weights), ("counts", counts))
-    )
-    if (strata[0] is None) != (strata[1] is None):
-        raise ArgumentError("strata must be given for both x and y, or for neither.")
-    coded = [labelled("strata", each, len(o)) for each, o in zip(strata, samples, strict=True)]
-    names = coded[0][1].append(coded[1][1]).unique()
-    totals: dict[str, np.ndarray] = {}
-    for i, (file, (codes, own)) in enumerate(zip(FILES, coded, strict=True)):
-        stratum = names.get_indexer(own)[codes]
-        sums = tally(
-            samples[i], stratum, len(names), weights=weights[i], counts=counts[i], name=file
-        )
-        totals |= {f"{file}_{name}": values for name, values in sums.items()}
-    occurs = np.any(list(totals.values()), axis=0)
-    return pd.DataFrame(
-        {name: each[occurs] for name, each in ({"stratum": names} | totals).items()}
-    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from scipy.special import xlog1py
 
 from fourfold.arguments import whole_number
 from fourfold.bounds.binomial import Binomials, lower_limit, upper_limit
-from fourfold.bounds.checks import count, number_in, numbers, parts, shaped_like
+from fourfold.bounds.checks import CELLS, count, number_in, numbers, parts, shaped_like
 from fourfold.bounds.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedSetting
 from fourfold.bounds.curves import Ends
 from fourfold.bounds.equivalence import (
@@ -27,8 +27,6 @@ from fourfold.bounds.search import Array
 from fourfold.draws import stable
 from fourfold.errors import ArgumentError
 from fourfold.results import Result
-
-CELLS = ("events", "nonevents", "missing")
 
 
 @dataclass(frozen=True)

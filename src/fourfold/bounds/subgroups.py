@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from fourfold.arguments import confidence_level
 from fourfold.bounds.binomial import beta_quantile
-from fourfold.bounds.checks import MOST_COUNT, numbers
+from fourfold.bounds.checks import CELLS, MOST_COUNT, numbers
 from fourfold.bounds.curves import Ends
-from fourfold.bounds.missing import CELLS
 from fourfold.bounds.search import Array
 from fourfold.bounds.tallies import refuse
 from fourfold.errors import ArgumentError

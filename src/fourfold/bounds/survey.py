@@ -15,47 +15,10 @@ from fourfold.bounds.normal import Normal, NormalCurves
 from fourfold.bounds.search import Array
 from fourfold.bounds.setting import Setting
 from fourfold.bounds.subgroups import Subgroups
-from fourfold.bounds.tallies import column, crossed, labelled, moments, outcomes, repeats, tally
+from fourfold.bounds.tallies import crossed, moments
+from fourfold.bounds.totals import survey_totals
 from fourfold.errors import ArgumentError
 from fourfold.results import Interval, Result
-from fourfold.sums import whole_sums
-
-
-def clusters_by_stratum(stratum: Array, cluster: Array | None, counts: Array) -> Array:
-    """Clusters are nested in strata. Without them, each record is one."""
-    if cluster is None:
-        return whole_sums(stratum, counts, int(stratum.max()) + 1)
-    cell, rows = crossed([stratum, cluster])
-    return np.bincount(stratum[rows], whole_sums(cell, counts, len(rows)) > 0).astype(np.int64)
-
-
-def survey_totals(
-    outcome: ArrayLike,
-    *,
-    weights: ArrayLike | None = None,
-    strata: Any = None,
-    cluster: Any = None,
-    by: Any = None,
-    counts: ArrayLike | None = None,
-) -> pd.DataFrame:
-    """All that the design needs of the records: one row for each group, stratum and cluster."""
-    outcome = outcomes("outcome", outcome)
-    labels = {"group": labelled("by", by, len(outcome))} if by is not None else {}
-    labels["stratum"] = labelled("strata", strata, len(outcome))
-    if cluster is not None:
-        labels["cluster"] = labelled("cluster", cluster, len(outcome))
-    cell, rows = crossed([codes for codes, _ in labels.values()])
-    totals = tally(outcome, cell, len(rows), weights=weights, counts=counts)
-    records = totals["events"] + totals["nonevents"] + totals["missing"]
-    codes = {name: codes[rows] for name, (codes, _) in labels.items()}
-    sampled = clusters_by_stratum(codes["stratum"], codes.get("cluster"), records)
-    unweighted = np.flatnonzero(False if weights is None else column("weights", weights) == 0)
-    weightless = np.bincount(cell[unweighted], repeats(counts, len(cell))[unweighted], len(rows))
-    design = {name: names[codes[name]] for name, (_, names) in labels.items()} | {
-        "clusters_in_stratum": sampled[codes["stratum"]],
-        "weightless": weightless.astype(np.int64),
-    }
-    return pd.DataFrame(design | totals)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.missing import CELLS
+from fourfold.bounds.checks import CELLS
 from fourfold.bounds.search import Array
 from fourfold.errors import ArgumentError
 from fourfold.parallel import in_parallel, rowwise

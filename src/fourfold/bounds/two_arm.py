@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from fourfold.arguments import one_of
 from fourfold.bounds.binomial import Binomials
-from fourfold.bounds.checks import parts, two_sizes
+from fourfold.bounds.checks import CELLS, parts, two_sizes
 from fourfold.bounds.counted import CountedSetting, independent_pairs
 from fourfold.bounds.curves import Ends
 from fourfold.bounds.equivalence import checked_imors
 from fourfold.bounds.measures import MEASURES, Measure
 from fourfold.bounds.melded import melded_interval
-from fourfold.bounds.missing import CELLS, Missing
+from fourfold.bounds.missing import Missing
 from fourfold.bounds.normal import FAR, Normal, NormalCurves
 from fourfold.bounds.pairs import PairCurves, PairLaws
 from fourfold.bounds.search import Array

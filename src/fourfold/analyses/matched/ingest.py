@@ -11,8 +11,8 @@ from fourfold.analyses.columns import (
 )
 from fourfold.analyses.matched.settings import JOINT, Settings
 from fourfold.analyses.products import Ingested
-from fourfold.bounds.matched_strata import matched_totals
 from fourfold.bounds.tallies import labelled
+from fourfold.bounds.totals import matched_totals
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
