@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -18,7 +19,41 @@ FRAME = pd.DataFrame(
         "w": [1.234, 5.678] * 200,
     }
 )
+
+
+def ods_cell(value, more=""):
+    if pd.isna(value):
+        return f"<table:table-cell {more}/>"
+    kind = '"string" office:string-value' if isinstance(value, str) else '"float" office:value'
+    return f'<table:table-cell {more} office:value-type={kind}="{value}"/>'
+
+
+def write_ods(path, **sheets):
+    """Each sheet is a list of rows, and each row the XML of its cells."""
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table")
+    )
+    tables = (
+        f'<table:table table:name="{name}">'
+        + "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        + "</table:table>"
+        for name, rows in sheets.items()
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            f"{''.join(tables)}</office:spreadsheet></office:body></office:document-content>",
+        )
+
+
 WRITERS = {
+    "t.ods": lambda frame, path: write_ods(
+        path, data=["".join(map(ods_cell, row)) for row in [frame.columns, *frame.to_numpy()]]
+    ),
     "t.xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "t.parquet": lambda frame, path: frame.astype({"arm": "category"}).to_parquet(path),
     "t.dta": pyreadstat.write_dta,
@@ -89,9 +124,29 @@ def test_parquet_columns_of_other_types(read, tally, tmp_path):
     assert tally(read(None, file="t.parquet", where={"day": "2020-01-02"})) == (1, 1, 1)
 
 
+def test_a_merged_cell_of_an_ods_file_holds_for_each_of_its_rows(read, tally, tmp_path):
+    margin, covered = (
+        ods_cell(None, 'table:number-columns-repeated="2"'),
+        "<table:covered-table-cell/>",
+    )
+    rows = [
+        ods_cell("id") + ods_cell("y"),
+        ods_cell(1) + ods_cell("yes", 'table:number-rows-spanned="2"'),
+        ods_cell(2) + covered,
+        ods_cell(3) + ods_cell("no"),
+        ods_cell(4) + ods_cell(None),
+    ]
+    notes = [ods_cell(None)] * 3 + [
+        margin + ods_cell(1) + ods_cell("x", 'table:number-rows-spanned="2"')
+    ]
+    write_ods(tmp_path / "t.ods", notes=notes, data=[margin + row for row in rows])
+    assert tally(read(None, file="t.ods")) == (2, 1, 1)
+
+
 def test_a_workbook_as_people_lay_it_out(read, tally, account, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = "Read me"
+    book.create_chartsheet("Chart").add_chart(openpyxl.chart.BarChart())
     sheet = book.create_sheet("Data")
     rows = [["Trial"], [], ["arm", "y", "n"], ["a", True, 3], [None, "N", "4"], [], ["b", None, 2]]
     for row in [*rows, ["Total", None, "=SUM(D4:D7)"]]:

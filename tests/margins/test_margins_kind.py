@@ -141,3 +141,10 @@ def test_mistakes_in_the_study(build, changes, message):
 def test_mistakes_in_the_data(build, lines, message):
     with pytest.raises(FourfoldError, match=message):
         build(READY, {"t.csv": f"income,old,young\n{lines}\n"})
+
+
+@pytest.mark.parametrize("sides", [("id", "age"), ("age", "id")])
+def test_an_id_is_no_side_of_a_table(build, sides):
+    settings = READY | dict(zip(("rows", "columns"), sides, strict=True))
+    with pytest.raises(FourfoldError, match=r"column 'id'.*would list records"):
+        build(settings, {"t.csv": "id,age\np1,old\np2,old\np3,young\n"})

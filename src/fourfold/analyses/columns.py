@@ -59,6 +59,12 @@ def read_groups(records: Records, column: str) -> pd.Categorical:
     return groups.add_categories(name).fillna(name)
 
 
+def refuse_ids(records: Records, column: str, groups: pd.Categorical, remedy: str) -> None:
+    if not records.repeated and 2 < len(records) == len(groups.categories):
+        problem = "is a group of one record, like all the others, so the paper would list records"
+        records.refuse(groups.codes >= 0, column, problem, remedy)
+
+
 def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     """Several readings end to end, where spellings of one label are one label."""
     spelled = readings[0].categories.append([each.categories for each in readings[1:]])

@@ -2,10 +2,11 @@
 
 import datetime
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from xml.etree import ElementTree
 
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from fourfold.errors import DataError
 from fourfold.inputs.source import (
@@ -21,6 +22,8 @@ from fourfold.inputs.source import (
 from fourfold.inputs.spelling import keys_of, listing, quoted, texts
 from fourfold.inputs.vocabulary import Data
 
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
 
 def read_workbook(path: Path, data: Data, wanted: Sequence[str]) -> Source:
     with refusing_damage("workbook"):
@@ -29,9 +32,10 @@ def read_workbook(path: Path, data: Data, wanted: Sequence[str]) -> Source:
                 unpacked = sum(member.file_size for member in archive.infolist())
             check_size(unpacked, MAX_BYTES, "bytes when unpacked")
         with CalamineWorkbook.from_path(path) as book:
-            sheet, header = _choose_sheet(book, data, wanted, merges=path.suffix.lower() != ".ods")
+            is_ods = path.suffix.lower() == ".ods"
+            sheet, header = _choose_sheet(book, data, wanted, merges=not is_ods)
             rows = sheet.to_python(skip_empty_area=False)
-            merged = sheet.merged_cell_ranges or []
+            merged = list(_ods_merges(path, sheet.name)) if is_ods else sheet.merged_cell_ranges
     for (top, left), (bottom, _) in merged:  # a cell merged downwards holds for each of its rows
         if header.start <= top < len(rows) and left < len(rows[top]):
             for row in rows[top : bottom + 1]:
@@ -55,7 +59,7 @@ def _choose_sheet(
     book: CalamineWorkbook, data: Data, wanted: Sequence[str], *, merges: bool
 ) -> tuple[CalamineSheet, Header]:
     """The sheet that the study names, or else the only one that has the wanted columns."""
-    names = book.sheet_names
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if data.sheet is not None:
         names = [name for name in names if keys_of([name]) == keys_of([data.sheet])]
         if not names:
@@ -76,6 +80,27 @@ def _choose_sheet(
         sheets = listing(quoted(sheet.name) for sheet, _ in best)
         raise DataError(f"the table could be on any of the sheets {sheets}. Name one in `sheet`.")
     return best[0]
+
+
+def _ods_merges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Where each cell that is merged downwards begins and ends. Calamine does not say for ODS."""
+
+    def number(element: ElementTree.Element, of: str) -> int:
+        return int(element.get(f"{_TABLE}number-{of}", 1))
+
+    with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
+        name, top = None, 0
+        for event, element in ElementTree.iterparse(content, ("start", "end")):
+            if (event, element.tag) == ("start", f"{_TABLE}table"):
+                name, top = element.get(f"{_TABLE}name"), 0
+            elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+                left = 0
+                for cell in element if name == sheet else ():
+                    if (height := number(cell, "rows-spanned")) > 1:
+                        yield (top, left), (top + height - 1, left)
+                    left += number(cell, "columns-repeated")
+                top += number(element, "rows-repeated")
+                element.clear()
 
 
 def _text(cell: object) -> str:

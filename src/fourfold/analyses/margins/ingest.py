@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.margins.known import with_known_sums
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Ingested
@@ -40,6 +41,9 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
     columns = pd.Categorical.from_codes(np.zeros(len(records), int), ["all"])
     if settings.columns:
         columns = records.labels(settings.columns[0])
+    for name, labels in zip([settings.rows, *settings.columns], (rows, columns), strict=False):
+        if not settings.data.count:
+            refuse_ids(records, name, labels, "Check `rows`, `columns` and `count`.")
     height, width = len(rows.categories), len(columns.categories)
     if height * width > MOST_CELLS:
         raise DataError(

@@ -9,6 +9,7 @@ from fourfold.analyses.columns import (
     read_groups,
     read_outcomes,
     read_weights,
+    refuse_ids,
     with_shared_labels,
 )
 from fourfold.analyses.missing.settings import Settings
@@ -25,13 +26,8 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     records = read_records(settings.data, folder, columns, numbers=[settings.weights])
     outcomes = read_outcomes(records, settings.outcome, settings.counts)
     groups = read_groups(records, settings.by)[outcomes.rows] if settings.by else None
-    if (
-        groups is not None
-        and outcomes.counts is None
-        and 2 < len(records) == len(groups.categories)
-    ):
-        problem = "is a group of one record, like all the others, so the paper would list records"
-        records.refuse(groups.codes >= 0, str(settings.by), problem, "Check `by`.")
+    if groups is not None and not settings.counts:
+        refuse_ids(records, str(settings.by), groups, "Check `by`.")
     if settings.design_columns():
         table = _survey(settings, records, outcomes, groups)
     else:
