@@ -87,6 +87,15 @@ def test_rates_from_records(build):
     ] == pytest.approx(2)
 
 
+def test_a_count_multiplies_events_and_time(build):
+    settings = RATES | {"data": RATES["data"] | {"count": "k"}, "events": "e"}
+    rows = [("drug", 2, 1.5, 3), ("drug", 9, 9, 0), ("placebo", 1, 4, 2)]
+    tidy = build(settings, file("arm,e,t,k", rows), until="ingest").table("input")
+    assert tidy.iloc[0, -4:].tolist() == [6, 4.5, 2, 8]
+    with pytest.raises(DataError, match=r"row 3.*past the limit"):
+        build(settings, file("arm,e,t,k", [rows[0], ("placebo", 10**9, 1, 10**9)]))
+
+
 @pytest.mark.parametrize(
     ("table", "words"),
     [

@@ -143,6 +143,13 @@ def test_a_merged_cell_of_an_ods_file_holds_for_each_of_its_rows(read, tally, tm
     assert tally(read(None, file="t.ods")) == (2, 1, 1)
 
 
+def test_a_workbook_with_no_header(read, tally, tmp_path):
+    FRAME.to_excel(tmp_path / "t.xlsx", index=False, header=False, startcol=1)
+    assert tally(read(None, file="t.xlsx", columns=list(FRAME))) == (200, 100, 100)
+    with pytest.raises(DataError, match="it has 4 columns, and `columns` names 2"):
+        read(None, file="t.xlsx", columns=["id", "y"])
+
+
 def test_a_workbook_as_people_lay_it_out(read, tally, account, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = "Read me"

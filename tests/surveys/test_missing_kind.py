@@ -101,6 +101,14 @@ def test_where_keeps_the_whole_design_as_by_does(build, people, design):
     assert ends(only.summary["interval"]) == approx((row.interval_low, row.interval_high))
 
 
+def test_rows_outside_the_domain_count_as_clusters_only_if_they_have_a_stratum(build):
+    rows = "g,s,y\n" + "b,1,1\nb,1,0\na,1,1\na,,1\nb,2,0\nb,2,1\n"
+    settings = {"kind": "missing", "outcome": {"column": "y"}, "strata": "s"}
+    data = {"data": {"file": "t.csv", "where": {"g": "b"}}}
+    tidy = build(settings | data, {"t.csv": rows}, until="ingest").table("input")
+    assert tidy["clusters_in_stratum"].tolist() == [3, 2]
+
+
 def test_design_strata_may_span_columns_and_groups_may_be_blind(build, people):
     people["t"], people["u"] = np.divmod(people.s, 2)
     built = build(SURVEY | {"strata": ["t", "u"], "by": "g"}, {"t.csv": people.to_csv()})
