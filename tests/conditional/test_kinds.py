@@ -110,6 +110,13 @@ def test_degenerate_tables(build, table, words):
     assert words in build(ACROSS, file("a,b,c,d", [table])).text
 
 
+def test_counts_of_0_say_nothing_in_either_layout(build):
+    counted = RECORDS | {"data": {"file": "x.csv", "count": "n"}}
+    long = build(counted, file("arm,y,n", [("drug", "yes", 0), ("placebo", "no", 0)])).text
+    wide = build(ACROSS, file("a,b,c,d", [(0, 0, 0, 0)])).text
+    assert all("say nothing about the odds ratio" in text for text in (long, wide))
+
+
 def test_matched_pairs_are_not_named_and_missing_outcomes_are_counted(build):
     outcomes = [("yes", "no")] * 6 + [("no", "yes")] * 2 + [("yes", "")]
     rows = [

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fourfold.analyses.columns import read_outcomes
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
@@ -20,7 +19,8 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     if settings.arm:
         arms = shared.two_arms(records, settings.arm)
     if settings.outcome:
-        outcome, repeats, _ = read_outcomes(records, settings.outcome, None)
+        outcome = records.binary(settings.outcome)
+        repeats = records.counts if records.repeated else None
         strata = shared.strata_of_people(records, settings.strata, records.counts)
         place = shared.places(strata, arms.codes)
         cells = tally(outcome, place, 2 * len(strata.names), counts=repeats)
