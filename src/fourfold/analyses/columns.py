@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.bounds.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
+from fourfold.codes import code_type
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys, natural_order, texts
@@ -43,7 +44,7 @@ def read_weights(records: Records, column: str | None, outcomes: Outcomes) -> np
     weights = records.numbers(column)
     remedy = f"A weight is 0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}."
     records.refuse(rowwise(unusable_weights, weights), column, "cannot be a weight", remedy)
-    if not (weights[0] or weights.any()):
+    if not (weights[0] or weights.any()):  # the first nearly always saves a pass
         records.refuse(weights == 0, column, "is the weight of every row", "Check `weights`.")
     return weights[outcomes.rows]
 
@@ -73,9 +74,8 @@ def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     first = np.unique(label, return_index=True)[1]
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]
     places = np.split(np.argsort(order)[label], starts)
-    kind = np.min_scalar_type(-1 - len(order))
     codes = [
-        rowwise(np.append(place, -1).astype(kind).take, each.codes)
+        rowwise(np.append(place, -1).astype(code_type(len(order))).take, each.codes)
         for place, each in zip(places, readings, strict=True)
     ]
     return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]], validate=False)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.checks import CELLS
 from fourfold.bounds.search import Array
+from fourfold.codes import code_type, paired
 from fourfold.errors import ArgumentError
 from fourfold.parallel import in_parallel, rowwise
 from fourfold.sums import ExactSums, Run, runs
@@ -82,9 +83,9 @@ def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
     """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
     cell, rows = np.zeros(len(codes[0]), np.int8), np.zeros(1, np.int64)
     for code in codes:
-        width = int(code.max()) + 1
-        kind = np.min_scalar_type(-1 - (size := len(rows) * width))
-        cell = rowwise(partial(_refined, kind.type(width)), cell, code)
+        height, width = len(rows), int(code.max()) + 1
+        cell = rowwise(partial(paired, height=height, width=width), cell, code)
+        size = height * width
         if size > 4 * len(cell):  # too sparse to renumber by table
             cell, found = pd.factorize(cell, sort=True)
             size = len(found)
@@ -95,12 +96,9 @@ def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
             if (occurs := rows >= 0).all():
                 break
         else:
-            cell, rows = rowwise((np.cumsum(occurs) - 1).astype(kind).take, cell), rows[occurs]
+            renumbered = (np.cumsum(occurs) - 1).astype(code_type(size))
+            cell, rows = rowwise(renumbered.take, cell), rows[occurs]
     return cell, rows
-
-
-def _refined(width: np.integer, cell: Array, code: Array) -> Array:
-    return cell * width + code.astype(width.dtype)
 
 
 def tally(
@@ -124,12 +122,10 @@ def tally(
         most = 1 if times is None else float(times.max())
         sums = [ExactSums(3 * size, most * heaviest**power, len(cell)) for power in (1, 2)]
 
-    three = np.min_scalar_type(-1 - 3 * size).type(3)
-
     def count(rows: slice) -> Array:
         if (which := _which_cell(values[rows])).min() < 0:
             refuse(name, _which_cell(values) < 0, values, "1, 0 or NaN")
-        run = Run.of(_refined(three, cell[rows], which), 3 * size)
+        run = Run.of(paired(cell[rows], which, size, 3), 3 * size)
         terms = None if times is None else times[rows]
         records = run.whole_sums(terms)
         if factors is not None:

@@ -20,7 +20,7 @@ def clusters_by_stratum(stratum: Array, cluster: Array | None, counts: Array) ->
     if cluster is None:
         return whole_sums(stratum, counts, int(stratum.max()) + 1)
     cell, rows = crossed([stratum, cluster])
-    return np.bincount(stratum[rows], whole_sums(cell, counts, len(rows)) > 0).astype(np.int64)
+    return clusters_by_stratum(stratum[rows], None, whole_sums(cell, counts, len(rows)) > 0)
 
 
 def survey_totals(
@@ -44,10 +44,10 @@ def survey_totals(
     codes = {name: codes[rows] for name, (codes, _) in labels.items()}
     sampled = clusters_by_stratum(codes["stratum"], codes.get("cluster"), records)
     unweighted = np.flatnonzero(False if weights is None else column("weights", weights) == 0)
-    weightless = np.bincount(cell[unweighted], repeats(counts, len(cell))[unweighted], len(rows))
+    weightless = whole_sums(cell[unweighted], repeats(counts, len(cell))[unweighted], len(rows))
     design = {name: names[codes[name]] for name, (_, names) in labels.items()} | {
         "clusters_in_stratum": sampled[codes["stratum"]],
-        "weightless": weightless.astype(np.int64),
+        "weightless": weightless,
     }
     return pd.DataFrame(design | totals)
 

@@ -54,16 +54,15 @@ class Block(Sequence[pa.Array]):
     def __init__(self, text: bytes, layout: Layout, needs: Needs, *, last: bool) -> None:
         self._parse, self._needs = partial(_parse, layout, text), needs
         self.parsed = self._parse(needs.every if last else needs.guess())  # totals stand last
-        self._cells = self.parsed.cells
 
     def __len__(self) -> int:
         return len(self._needs.every)
 
     def __getitem__(self, column: Any) -> pa.Array:
-        if range(len(self))[column] not in self._cells:
+        if range(len(self))[column] not in self.parsed.cells:
             self._needs.missed.append(column)
-            self._cells = self._parse(self._needs.every).cells
-        return self._cells[column]
+            self.parsed = self._parse(self._needs.every)
+        return self.parsed.cells[column]
 
 
 def whole_rows(blocks: Iterable[bytes], layout: Layout) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fourfold.codes import code_type
 from fourfold.inputs.numerals import Reading, finite, read_piece
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
 from fourfold.parallel import each, rowwise
@@ -47,7 +48,7 @@ class Column:
     @classmethod
     def _encoded(cls, cells: pa.Array) -> "Column":
         encoded = cells.dictionary_encode(null_encoding="encode")
-        codes = encoded.indices.to_numpy().astype(_code_type(len(encoded.dictionary)), copy=False)
+        codes = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)), copy=False)
         return cls(as_text(encoded.dictionary), codes)
 
     @classmethod
@@ -192,10 +193,6 @@ def _chosen(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
 
 def _filtered(text: Text, rows: np.ndarray | slice) -> Text:
     return text[rows] if isinstance(rows, slice) else text.filter(rows)
-
-
-def _code_type(values: int) -> np.dtype:
-    return np.min_scalar_type(-1 - values)
 
 
 def as_text(cells: pa.Array) -> pa.Array:

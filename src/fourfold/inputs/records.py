@@ -302,8 +302,9 @@ class Records:
     def _summarise(self, name: str, use: str, absent: np.ndarray = _NONE) -> None:
         """Record missing codes one by one, and all other values as one, to show no record."""
         column = self._column(name)
-        gone = column.by_row(absent) if absent.any() else _NONE
-        codes = column.keep(gone).distinct() if gone.any() else Column(texts([]))
+        gone, codes = _NONE, Column(texts([]))
+        if absent.any():
+            codes = column.keep(gone := column.by_row(absent)).distinct()
         value = pa.concat_arrays([texts([f"({use})"]), with_labels(codes)])
         meaning = texts([use, "missing"]).take(np.minimum(np.arange(len(value)), 1))
         rows = np.append(len(self) - len(codes), codes.sizes)

@@ -7,6 +7,7 @@ from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.margins.known import with_known_sums
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Ingested
+from fourfold.codes import paired
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import keys_of
@@ -41,8 +42,8 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
     columns = pd.Categorical.from_codes(np.zeros(len(records), int), ["all"])
     if settings.columns:
         columns = records.labels(settings.columns[0])
-    for name, labels in zip([settings.rows, *settings.columns], (rows, columns), strict=False):
-        if not settings.data.count:
+    if not settings.data.count:
+        for name, labels in zip([settings.rows, *settings.columns], (rows, columns), strict=False):
             refuse_ids(records, name, labels, "Check `rows`, `columns` and `count`.")
     height, width = len(rows.categories), len(columns.categories)
     if height * width > MOST_CELLS:
@@ -50,7 +51,7 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
             f"{records.file}: `rows` and `columns` make a table of {height:,}×{width:,} cells, "
             f"past the limit of {MOST_CELLS:,}. Choose columns with fewer values."
         )
-    cell = rows.codes.astype(np.int64) * width + columns.codes
+    cell = paired(rows.codes, columns.codes, height, width)
     counts = whole_sums(cell, records.counts, height * width)
     return pd.DataFrame(counts.reshape(height, width), rows.categories, columns.categories)
 

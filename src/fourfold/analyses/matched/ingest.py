@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from fourfold.analyses.columns import (
@@ -13,6 +12,7 @@ from fourfold.analyses.matched.settings import JOINT, Settings
 from fourfold.analyses.products import Ingested
 from fourfold.bounds.tallies import labelled
 from fourfold.bounds.totals import matched_totals
+from fourfold.codes import paired
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
@@ -82,7 +82,7 @@ def _complete_table(settings: Settings, folder: Path) -> Ingested:
     x, y = (records.binary(spec, allow_missing=False) for spec in specs)
     labels = [records.labels(name) for name in settings.strata]
     stratum, names = labelled("strata", combined(labels) if labels else None, len(records))
-    place = stratum.astype(np.int64) * 4 + (3 - 2 * x - y).astype(np.int64)
+    place = paired(stratum, 3 - 2 * x - y, len(names), 4)
     counts = whole_sums(place, records.counts, 4 * len(names))
     if not 2 <= counts.sum() < 10**9:
         raise DataError(

@@ -22,11 +22,11 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     records.refuse(wrong, settings.time, "is not a time at risk", "Correct the file.")
     if records.repeated:
         events, time = events * sizes.astype(float), time * sizes
-    if settings.events:
-        sizes = np.maximum(sizes, events)
-        if events.sum() > MAX_COUNT:
+        if settings.events:  # the reader held each column to the limit, but not their product
             problem = f"brings the total past the limit of {MAX_COUNT:,}"
             records.refuse(events.cumsum() > MAX_COUNT, settings.events, problem, "Correct it.")
+    if settings.events:
+        sizes = np.maximum(sizes, events)
     strata = shared.strata_of_people(records, settings.strata, sizes)
     place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
     cells = {"events": whole_sums(place, events, size), "time": exact_sums(place, time, size)}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
+from fourfold.codes import paired
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
 from fourfold.sums import whole_sums
@@ -50,7 +51,7 @@ def strata_of_people(records: Records, columns: list[str], sizes: np.ndarray) ->
 
 def places(strata: Groups, arm: np.ndarray) -> np.ndarray:
     """Each row's place in a table with one row a stratum and one column an arm."""
-    return strata.codes * np.min_scalar_type(-2 * len(strata.names) - 1).type(2) + arm
+    return paired(strata.codes, arm, len(strata.names), 2)
 
 
 def tidy(strata: Groups, arms: list[str], cells: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.bounds.tallies import tally
+from fourfold.codes import paired
 from fourfold.errors import DataError
 from fourfold.inputs.records import Records, read_records
 
@@ -17,10 +18,10 @@ MOST_COMPARISONS = 2_000
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row for each group and each arm but the reference, with both arms' counts."""
     records = read_records(settings.data, folder, settings.columns())
-    groups, group = [""], np.zeros(len(records), np.int64)
+    groups, group = [""], np.zeros(len(records), np.int8)
     if settings.by:
         labels = read_groups(records, settings.by)
-        groups, group = list(labels.categories), labels.codes.astype(np.int64)
+        groups, group = list(labels.categories), labels.codes
     arms, arm = list(ARMS[::-1]), np.zeros(len(records), np.int64)
     if settings.arm:
         labels = records.arms(settings.arm)
@@ -30,7 +31,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     totals = np.zeros((len(groups), len(arms), len(CELLS)), np.int64)
     if settings.outcome:
         outcome, repeats, _ = read_outcomes(records, settings.outcome, None)
-        cell = group * len(arms) + arm if settings.by else arm
+        cell = paired(group, arm, len(groups), len(arms))
         found = tally(outcome, cell, len(groups) * len(arms), counts=repeats)
         totals[...] = np.transpose(list(found.values())).reshape(totals.shape)
     for index, counts in enumerate(reversed(settings.count_blocks())):
