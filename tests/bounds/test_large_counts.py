@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import special, stats
 
 from fourfold import FourfoldError, Matched, Missing, TwoArm
-from fourfold.bounds.binomial import UpperTails
+from fourfold.bounds.intervals.binomial import UpperTails
 
 BILLION = 10**9
 

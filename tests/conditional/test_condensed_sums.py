@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
-from fourfold.quadrature import NODES, condense
+from fourfold.core.quadrature import NODES, condense
 
 
 @pytest.mark.parametrize("distinct", [1, 3, 5000])

@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import fourfold as ff
-from fourfold.conditional.matched_sets import pair_quantiles
+from fourfold.conditional.information.matched_sets import pair_quantiles
 
 # Sizes, probabilities, and the full, conditional and marginal information.
 BINOMIALS = [

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from fourfold.errors import DataError, StudyError
+from fourfold.core.errors import DataError, StudyError
 
 ARM = {"column": "arm", "reference": "placebo"}
 WIDE = {"treated": {"events": "a", "nonevents": "b"}, "control": {"events": "c", "nonevents": "d"}}

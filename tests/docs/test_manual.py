@@ -3,6 +3,7 @@
 `sh` blocks install or need a cluster: .ci/run and tests/cluster/slurm.sh run those.
 """
 
+import ast
 import os
 import re
 import runpy
@@ -11,11 +12,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+NUMBER = r"-?(?:\d+(?:\.\d+)?|inf)"
+SHOWN_VALUE = re.compile(rf"[\[(]?{NUMBER}(?:, {NUMBER})*[\])]?")
 RUNNABLE = {"yaml", "python", "console", "latex"}
 
 
@@ -38,6 +42,26 @@ def run_commands(transcript):
         assert shown in done.stdout
 
 
+def run_python(text, source, namespace):
+    """A comment of numbers alone, after an expression, is its value to the digits shown."""
+    lines = text.splitlines()
+    for statement in ast.parse(text).body:
+        comment = lines[statement.end_lineno - 1].partition("  # ")[2]
+        if not (isinstance(statement, ast.Expr) and SHOWN_VALUE.fullmatch(comment)):
+            exec(compile(ast.Module([statement], []), source, "exec"), namespace)
+            continue
+        values = np.ravel(eval(compile(ast.Expression(statement.value), source, "eval"), namespace))
+        for value, shown in zip(values, re.findall(NUMBER, comment), strict=True):
+            half_unit = 0.5 * 10.0 ** -len(shown.partition(".")[2])
+            assert value == pytest.approx(float(shown), abs=half_unit), ast.unparse(statement)
+
+
+def test_a_wrong_value_in_the_manual_is_caught():
+    run_python("(1 / 3, 2)  # [0.333, 2]", "page", {})
+    with pytest.raises(AssertionError):
+        run_python("1 / 3  # 0.334", "page", {})
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if RUNNABLE & {block[0] for block in blocks(page)}], ids=name
 )
@@ -54,7 +78,7 @@ def test_page_runs(page, tmp_path, monkeypatch, stages):
             stages(Path("study.yaml"))
             assert Path("results/paper.pdf").read_bytes().startswith(b"%PDF")
         elif language == "python":
-            exec(compile(text, name(page), "exec"), namespace)
+            run_python(text, name(page), namespace)
         elif language == "console":
             run_commands(text)
         elif language == "latex" and shutil.which("pdflatex"):

@@ -9,9 +9,9 @@ from scipy import stats
 import fourfold as ff
 from fourfold.analyses.coverage.settings import Design
 from fourfold.analyses.imputation.settings import METHOD_NAMES, Method
-from fourfold.imputation.coverage import CoverageStudy
 from fourfold.imputation.methods import METHODS
-from fourfold.imputation.scenarios import SCENARIOS
+from fourfold.imputation.simulation.coverage import CoverageStudy
+from fourfold.imputation.simulation.scenarios import SCENARIOS
 
 RECURRENCE = {
     "kind": "imputation",

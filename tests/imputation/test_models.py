@@ -9,8 +9,8 @@ import statsmodels.formula.api as smf
 from scipy import special, stats
 
 import fourfold as ff
+from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.methods import METHODS, Draws
-from fourfold.imputation.tabular import TableModel
 
 
 def complete(n=200, seed=1):
@@ -175,7 +175,7 @@ def test_imputations_split_to_save_memory_are_the_same(monkeypatch):
         return ff.bootstrap_mi(frame, "y ~ b", bootstraps=6, imputations=7, batch=1, rng=1).interval
 
     whole = run()
-    monkeypatch.setattr("fourfold.imputation.tabular.BATCH_FLOATS", 1)
+    monkeypatch.setattr("fourfold.imputation.inference.tabular.BATCH_FLOATS", 1)
     assert run() == pytest.approx(whole, rel=1e-9)
 
 

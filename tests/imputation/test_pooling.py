@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
-from fourfold.errors import ArgumentError, FitError
+from fourfold.core.errors import ArgumentError, FitError
+from fourfold.imputation.inference.resampling import Resampling
 from fourfold.imputation.methods import METHODS, Draws, Fits
-from fourfold.imputation.resampling import Resampling
 
 
 def with_mean_squares(mean, between, within, bootstraps=200):

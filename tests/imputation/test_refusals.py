@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fourfold as ff
-from fourfold.imputation.formula import parse_formula
+from fourfold.regression.formula import parse_formula
 
 X = np.linspace(0, 1, 40)
 FRAME = pd.DataFrame(

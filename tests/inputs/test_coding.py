@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.records import read_records
 from fourfold.inputs.vocabulary import Arm, Binary, Data
 from fourfold.publishing.account import describe_rows

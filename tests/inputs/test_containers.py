@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs import datasets
 from fourfold.inputs.vocabulary import Arm
 

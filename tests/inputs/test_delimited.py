@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs import delimited, scanning
 from fourfold.inputs.source import MAX_BYTES
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs import delimited
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.vocabulary import Counts
 
 COUNTS = "y,n\nyes,32\nno,54\n,24\n"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
-from fourfold.errors import DataError, FitError
+from fourfold.core.errors import DataError, FitError
 from fourfold.publishing import section
 
 DATA = {"file": "d.csv"}

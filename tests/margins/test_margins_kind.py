@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from fourfold.errors import FourfoldError
+from fourfold.core.errors import FourfoldError
 
 AGES = ["30-39", "40-49", "50-59", "60-69", "70-79"]
 BREAST = {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fourfold as ff
-from fourfold.margins.search import crossings
+from fourfold.margins.size_search import crossings
 
 BREAST = [[7, 18, 25, 17, 4], [17, 48, 39, 24, 1], [12, 24, 32, 16, 1]]
 EQUAL, UNEQUAL = np.ones((100, 2)), np.tile([1, 9], (100, 1))

@@ -35,7 +35,7 @@ def test_the_manifest_describes_every_artifact_and_holds_no_absolute_path(origin
     job = manifest["jobs"][manifest["artifacts"]["results/one/summary.json"]["job"]]
     assert (job["seed"], job["settings"]["h"]) == (5, [0.05])
     assert "results/one/input.csv" in job["inputs"]
-    assert "fourfold/bounds/missing.py" in job["code"] and "scipy" in job["libraries"]
+    assert "fourfold/bounds/tables/missing.py" in job["code"] and "scipy" in job["libraries"]
     assert manifest["jobs"]["ingest one"]["data"] == {"one.csv": sha256(original / "one.csv")}
     assert '"/' not in json.dumps(manifest)
     assert not any(

@@ -54,14 +54,14 @@ def test_a_setting_makes_due_what_it_affects(study, old, new, due):
 @pytest.mark.parametrize(
     ("file", "due"),
     [
-        ("src/fourfold/bounds/melded.py", jobs("two", "analyse", "render") | CLOSING),
+        ("src/fourfold/bounds/intervals/melded.py", jobs("two", "analyse", "render") | CLOSING),
         ("src/fourfold/analyses/missing/models.py", jobs("one", "render") | CLOSING),
         (
             "workflow/paper/figures.mplstyle",
             jobs("one", "render") | jobs("two", "render") | CLOSING,
         ),
         ("workflow/paper/paper.typ", CLOSING),
-        ("src/fourfold/cli.py", set()),
+        ("src/fourfold/cli/main.py", set()),
     ],
 )
 def test_edited_code_reruns_what_uses_it(study, tmp_path, file, due):

@@ -1,6 +1,6 @@
 import pytest
 
-from fourfold.errors import StudyError
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.study import load_study
 
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from fourfold.publishing.numbers import count, fixed, interval, listed, number, percent, pvalue
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, pvalue
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import optimize, stats
 
 import fourfold as ff
-from fourfold.bounds import cross_fit
+from fourfold.bounds.intervals import cross_fit
 
 
 def random_files(rng, strata=4):

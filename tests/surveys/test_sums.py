@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fourfold.bounds.tallies import crossed
-from fourfold.parallel import BLOCK_ROWS
-from fourfold.sums import exact_sums, whole_sums
+from fourfold.bounds.tables.tallies import crossed
+from fourfold.core.parallel import BLOCK_ROWS
+from fourfold.core.sums import exact_sums, whole_sums
 
 LENGTH = 2 * BLOCK_ROWS + 17
 

@@ -5,13 +5,13 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+from fourfold.core.streams import named_streams
 from fourfold.imputation.methods import METHODS, Draws
-from fourfold.imputation.streams import named_streams
-from fourfold.imputation.trials.ancova import Quantities
-from fourfold.imputation.trials.model import TrialModel
-from fourfold.imputation.trials.normal import conditional, transfer
-from fourfold.imputation.trials.patients import Patients
-from fourfold.imputation.trials.posterior import completed_products
+from fourfold.trials.ancova import Quantities
+from fourfold.trials.model import TrialModel
+from fourfold.trials.normal import conditional, transfer
+from fourfold.trials.patients import Patients
+from fourfold.trials.posterior import completed_products
 
 
 def model_of(trial, strategy=1, quantities=None):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
-from fourfold.codes import code_type
-from fourfold.errors import DataError
+from fourfold.bounds.tables.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
+from fourfold.core.codes import code_type
+from fourfold.core.errors import DataError
+from fourfold.core.parallel import rowwise
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys, natural_order, texts
 from fourfold.inputs.vocabulary import Binary, Counts
-from fourfold.parallel import rowwise
 
 NO_GROUP = "(missing)"
 

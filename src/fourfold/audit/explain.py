@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fourfold.analyses.registry import package_of
-from fourfold.errors import StudyError
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import PROJECT, RESULTS
 from fourfold.pipeline.plan import Plan

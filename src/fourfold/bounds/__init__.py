@@ -1,0 +1,1 @@
+"""What a table with missing entries can and cannot identify."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fourfold.imputation.design import PADDING
-from fourfold.imputation.pooling import Floats
-from fourfold.imputation.resampling import Weights
-from fourfold.imputation.variables import Variable
+from fourfold.core.types import Floats
+from fourfold.imputation.inference.resampling import Weights
+from fourfold.regression.design import PADDING
+from fourfold.regression.variables import Variable
 
 
 class Table:

@@ -30,18 +30,18 @@ from typing import Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 
-from fourfold.arguments import Seed, confidence_level, one_of, whole_number
-from fourfold.errors import ArgumentError, FitError
-from fourfold.imputation.pooling import (
-    Floats,
+from fourfold.core.arguments import confidence_level, one_of, whole_number
+from fourfold.core.errors import ArgumentError, FitError
+from fourfold.core.streams import Streams, named_streams, root_entropy
+from fourfold.core.types import Floats, Seed
+from fourfold.imputation.inference.pooling import (
     Pooled,
     pool_percentile,
     pool_rubin,
     pool_von_hippel,
     separates_variances,
 )
-from fourfold.imputation.resampling import Resampling, Weights
-from fourfold.imputation.streams import Streams, named_streams, root_entropy
+from fourfold.imputation.inference.resampling import Resampling, Weights
 
 Method = Literal[
     "rubin", "mi-boot-rubin", "mi-boot-pooled", "boot-mi", "boot-mi-pooled", "von-hippel"

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.column import Column
 from fourfold.inputs.source import is_note
 from fourfold.inputs.spelling import MISSING, among, matches, quoted

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.codes import code_type
+from fourfold.core.codes import code_type
+from fourfold.core.parallel import each, rowwise
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.numerals import Reading, finite, read_piece
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
-from fourfold.parallel import each, rowwise
-from fourfold.sums import whole_sums
 
 _SAMPLE = 10_000
 Text: TypeAlias = pa.Array | pa.ChunkedArray

@@ -9,7 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
+from fourfold.core.parallel import in_parallel
 from fourfold.inputs.column import Codebook
 from fourfold.inputs.source import (
     MAX_ROWS,
@@ -20,7 +21,6 @@ from fourfold.inputs.source import (
     refusing_damage,
 )
 from fourfold.inputs.vocabulary import Data
-from fourfold.parallel import in_parallel
 
 _BATCH_ROWS = 1_000_000
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import charset_normalizer
 import numpy as np
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE = 1 << 18

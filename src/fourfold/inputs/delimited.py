@@ -6,14 +6,14 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
+from fourfold.core.parallel import in_parallel
 from fourfold.inputs.blocks import Block, Needs, Parsed, occurrences, whole_rows
 from fourfold.inputs.decoding import utf8_blocks, with_line_feeds
 from fourfold.inputs.layout import Layout, find_layout
 from fourfold.inputs.source import HEAD_ROWS, Digest, Source
 from fourfold.inputs.spelling import quoted
 from fourfold.inputs.vocabulary import Data
-from fourfold.parallel import in_parallel
 
 _BLOCK_BYTES = 1 << 23
 _ATTRIBUTE = re.compile(rb"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""", re.I | re.M)

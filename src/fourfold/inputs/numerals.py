@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fourfold.core.parallel import blocks, in_parallel
 from fourfold.inputs.spelling import matches, rewrite, unpadded, whole
-from fourfold.parallel import blocks, in_parallel
 
 _SIMPLE = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$"
 _SPACED = r"^[+-]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$"

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.coding import Line, lines_of, with_labels
 from fourfold.inputs.column import Column
 from fourfold.inputs.numerals import Reading

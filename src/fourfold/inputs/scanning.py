@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.asides import is_units_row
 from fourfold.inputs.column import Codebook, Column, NumberColumn, as_text, read_numbers
 from fourfold.inputs.numerals import GrowingReading, Reading

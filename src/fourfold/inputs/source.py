@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.column import Codebook
 from fourfold.inputs.spelling import keys_of, listing, quoted
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
+from fourfold.core.parallel import in_parallel
 from fourfold.inputs.asides import Totals, count_notes
 from fourfold.inputs.column import Column
 from fourfold.inputs.datasets import read_parquet, read_statistical
@@ -16,7 +17,6 @@ from fourfold.inputs.scanning import scan
 from fourfold.inputs.source import MAX_BYTES, Source, check_size, is_note
 from fourfold.inputs.spelling import among, listing, quoted
 from fourfold.inputs.vocabulary import Data
-from fourfold.parallel import in_parallel
 
 
 @dataclass

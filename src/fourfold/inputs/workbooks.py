@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.source import (
     HEAD_ROWS,
     MAX_BYTES,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fourfold.results import Result
+from fourfold.core.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd

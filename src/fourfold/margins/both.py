@@ -6,7 +6,7 @@ primal-dual Newton method drives towards zero. Samples lie along the last axis t
 
 import numpy as np
 
-from fourfold.errors import FitError
+from fourfold.core.errors import FitError
 
 _MOST_STEPS = 300
 _TO_BOUNDARY = 0.995

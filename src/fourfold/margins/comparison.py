@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from fourfold.arguments import Seed, one_of, whole_number
-from fourfold.errors import ArgumentError
+from fourfold.core.arguments import one_of, whole_number
+from fourfold.core.errors import ArgumentError
+from fourfold.core.types import Seed
 from fourfold.margins.answers import HarmfulSizes, RequiredSize, Risk, RiskRatio
 from fourfold.margins.exact import exact_risk
 from fourfold.margins.models import EMPTY_RULES, BothMargins, Partition
 from fourfold.margins.occupancy import chance_of_an_empty_group
-from fourfold.margins.search import crossings
 from fourfold.margins.simulation import mean_and_error, replicate_count, simulated_losses
+from fourfold.margins.size_search import crossings
 
 LARGEST_N = 10**9
 CONVINCING = 3  # standard errors by which a simulated risk must be the larger to count as harm

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fourfold.core.results import Result
 from fourfold.margins.both import fit_both_margins
 from fourfold.margins.knowledge import Groups, Known, Margins, read_knowledge
-from fourfold.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd

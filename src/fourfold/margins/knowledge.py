@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold.arguments import one_of
-from fourfold.errors import ArgumentError
+from fourfold.core.arguments import one_of
+from fourfold.core.errors import ArgumentError
 
 Known: TypeAlias = str | ArrayLike | None
 MOST_CELLS = 1_000_000

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
+from fourfold.core.quadrature import condense
 from fourfold.margins.both import fit_both_margins
 from fourfold.margins.estimate import fit
 from fourfold.margins.knowledge import Groups, Known, read_knowledge
-from fourfold.quadrature import condense
 
 EMPTY_RULES = ("uniform", "worst", "discard", "zero")
 

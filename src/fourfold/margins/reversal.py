@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from fourfold.arguments import Seed
-from fourfold.errors import ArgumentError
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Result
+from fourfold.core.types import Seed
 from fourfold.margins.comparison import sample_size
 from fourfold.margins.knowledge import Known
 from fourfold.margins.models import Partition, true_model
 from fourfold.margins.simulation import batches, mean_and_error, replicate_count
-from fourfold.results import Result
 
 _ROUNDING = 1e-13
 

@@ -4,7 +4,7 @@ from typing import Any, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
-from fourfold.arguments import Seed
+from fourfold.core.types import Seed
 from fourfold.margins.answers import HarmfulSizes, RequiredSize, Risk, RiskRatio
 from fourfold.margins.comparison import Comparison, sample_size
 from fourfold.margins.knowledge import Known

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold.arguments import whole_number
-from fourfold.draws import stable
-from fourfold.errors import ArgumentError
+from fourfold.core.arguments import whole_number
+from fourfold.core.errors import ArgumentError
+from fourfold.core.streams import stable
 from fourfold.margins.models import BothMargins, Partition
 
 LEAST_REPLICATES, MOST_REPLICATES = 30, 1_000_000

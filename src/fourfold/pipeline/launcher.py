@@ -10,7 +10,7 @@ from threading import Thread
 from typing import TextIO
 from urllib.parse import quote
 
-from fourfold.errors import StudyError
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.jobs import MANIFEST_JOB, Job
 from fourfold.pipeline.locations import OUTDATED, PAPER, PROJECT, RESULTS, STATE
 from fourfold.pipeline.messages import ERROR, NOTE

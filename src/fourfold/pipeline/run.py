@@ -17,7 +17,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from fourfold.errors import FourfoldError, StudyError
+from fourfold.core.errors import FourfoldError, StudyError
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import STATE
 from fourfold.pipeline.messages import ERROR, tell

@@ -10,21 +10,21 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fourfold.errors import FourfoldError, StudyError
+from fourfold.core.errors import FourfoldError, StudyError
+from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import Job, job_graph
 from fourfold.pipeline.locations import STAGING
 from fourfold.pipeline.messages import ERROR, tell
 from fourfold.pipeline.stamps import Stamp, Stamper
 from fourfold.pipeline.study import load_study
-from fourfold.pipeline.workbench import Workbench
 
-Stage = Callable[[Workbench], None]
+Stage = Callable[[JobFiles], None]
 
 
 def run_job(stage: Stage, job: Job, stamp: Stamp, folder: Path) -> None:
     (folder / STAGING).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder / STAGING) as staging:
-        bench = Workbench(job, stamp, folder, Path(staging))
+        bench = JobFiles(job, stamp, folder, Path(staging))
         stage(bench)
         bench.commit()
 

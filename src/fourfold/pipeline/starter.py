@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from fourfold.errors import StudyError
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.locations import PROJECT
 from fourfold.pipeline.study import load_study
 

@@ -12,7 +12,7 @@ from ruamel.yaml.constructor import SafeConstructor
 
 from fourfold.analyses.registry import KINDS, module_of
 from fourfold.analyses.settings import Analysis
-from fourfold.errors import StudyError
+from fourfold.core.errors import StudyError
 from fourfold.inputs.vocabulary import Strict, Text
 from fourfold.pipeline.locations import RESERVED_IDS, RESULTS
 from fourfold.pipeline.mistakes import describe_mistakes, nearest

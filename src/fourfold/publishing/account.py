@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fourfold.publishing.numbers import count, listed
+from fourfold.core.formatting import count, listed
 
 _SET_ASIDE = {  # what one row did, and what several did
     "title row": ("stands above the table", "stand above the table"),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fourfold.core.formatting import UNDEFINED, count
 from fourfold.publishing.exports import write_csv, write_latex
-from fourfold.publishing.numbers import UNDEFINED, count
 
 _VERDICTS = {True: "yes", False: "no", None: UNDEFINED}
 _HEADER = ["Source", "Analysis", "Quantity", "Published", "Ours", "Agrees", "Note"]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from fourfold.core.formatting import count, number
 from fourfold.pipeline.summaries import leaves
 from fourfold.publishing.exports import latex
-from fourfold.publishing.numbers import count, number
 
 _PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/summary.json, such as
 % \fourfold{ocbgt}{bounds.low}. An unknown name is an error.

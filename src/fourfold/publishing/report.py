@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from fourfold.core.formatting import count
 from fourfold.pipeline.locations import TEMPLATES
 from fourfold.pipeline.summaries import leaves
 from fourfold.publishing.macros import headline
-from fourfold.publishing.numbers import count
 
 MOST_CODING_ROWS = 200
 

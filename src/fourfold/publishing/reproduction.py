@@ -1,11 +1,11 @@
-"""Setting published figures beside ours."""
+"""PartlyIdentified published figures beside ours."""
 
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fourfold.analyses.settings import Figure, Published
-from fourfold.publishing.numbers import UNDEFINED, fixed, number, plain
+from fourfold.core.formatting import UNDEFINED, fixed, number, plain
 
 STANDARD_ERRORS = 3  # allowed between two figures of which one is simulated
 

@@ -1,6 +1,5 @@
 """The look of every figure: colour-blind safe, and told apart in grey by dash and marker."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from fourfold.core.formatting import plain, round_number
 from fourfold.pipeline.locations import TEMPLATES
 from fourfold.publishing.glyphs import printable
-from fourfold.publishing.numbers import plain, round_number
 
-# Okabe and Ito's palette, in the order of the style's cycle.
-BLUE, VERMILION, GREEN, BLACK, PURPLE, ORANGE = (f"C{index}" for index in range(6))
-GREY, SHADE = "0.45", "0.9"
-MARKERS = "os^Dvx"
 TEXT_WIDTH = 6.3  # inches; the paper prints a figure at its own size
 
 
@@ -35,21 +30,6 @@ def panels(
     figure = Figure(figsize=(TEXT_WIDTH, height), layout="constrained")
     FigureCanvasAgg(figure)  # one renderer for all measuring
     return figure, figure.subplots(rows, columns, **options)
-
-
-def legend_above(figure: Figure) -> None:
-    """One legend for all panels, where it can hide no data."""
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    for rows in range(1, len(entries) + 1):
-        columns = math.ceil(len(entries) / rows)
-        legend = figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
-        if columns == 1 or legend.get_window_extent().width < figure.bbox.width:
-            return
-        legend.remove()
 
 
 def _label_logarithms(axis: Axis) -> None:

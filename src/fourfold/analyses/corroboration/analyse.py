@@ -8,40 +8,42 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.corroboration.settings import Corroborated
-from fourfold.bounds.checks import TooLargeError
-from fourfold.bounds.counted import CountedSetting
-from fourfold.bounds.setting import Setting
+from fourfold.bounds.corroboration.identified import PartlyIdentified
+from fourfold.bounds.tables.counted import CountedSetting
+from fourfold.bounds.tables.counts import TooLargeError
 
 
-def _methods(setting: Setting) -> list[str]:
+def _methods(setting: PartlyIdentified) -> list[str]:
     return [method for method in ("exact", "normal") if method in setting.methods]
 
 
-def _feasible(setting: Setting, work: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
+def _feasible(setting: PartlyIdentified, work: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
     """`work` by each method, less the exact one where two samples are too large for it."""
     for method in _methods(setting):
         with suppress(TooLargeError):
             yield method, work(method)
 
 
-def theta_grid(setting: Setting, points: int = 801) -> np.ndarray:
+def theta_grid(setting: PartlyIdentified, points: int = 801) -> np.ndarray:
     """Spans all that is visibly corroborated, and holds the bounds themselves."""
     wide = setting.confidence_interval(0.9999)
     return np.union1d(np.linspace(*wide, points), setting.bounds())
 
 
-def curve(setting: Setting, theta: np.ndarray) -> pd.DataFrame:
+def curve(setting: PartlyIdentified, theta: np.ndarray) -> pd.DataFrame:
     values = dict(_feasible(setting, lambda m: setting.corroboration(theta, method=m)))
     return pd.DataFrame({"theta": theta, **values})
 
 
-def tests(setting: Setting, settings: Corroborated) -> pd.DataFrame:
+def tests(setting: PartlyIdentified, settings: Corroborated) -> pd.DataFrame:
     done = _feasible(setting, lambda m: [vars(setting.test(t, method=m)) for t in settings.test])
     rows = [row for each in zip(*dict(done).values(), strict=True) for row in each]
     return pd.DataFrame(rows, columns=["theta", "method", "reject", "corroboration", "power"])
 
 
-def level_sets(setting: Setting, settings: Corroborated, rng: np.random.Generator) -> pd.DataFrame:
+def level_sets(
+    setting: PartlyIdentified, settings: Corroborated, rng: np.random.Generator
+) -> pd.DataFrame:
     rows = []
     sets = dict(
         _feasible(setting, lambda m: [setting.level_set(h=h, method=m) for h in settings.h])
@@ -57,7 +59,7 @@ def level_sets(setting: Setting, settings: Corroborated, rng: np.random.Generato
     return pd.concat(rows, ignore_index=True).rename(columns={"value": "assurance"})
 
 
-def headlines(setting: Setting, settings: Corroborated) -> dict[str, Any]:
+def headlines(setting: PartlyIdentified, settings: Corroborated) -> dict[str, Any]:
     method, best = next(_feasible(setting, lambda m: setting.maximum_set(method=m)))
     return {
         "bounds": setting.bounds(),

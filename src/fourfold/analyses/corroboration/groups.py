@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from fourfold.publishing.forest import MOST_ROWS, forest, forest_height, shortened
-from fourfold.publishing.numbers import interval, number, percent
+from fourfold.core.formatting import interval, number, percent
+from fourfold.plots.forest import MOST_ROWS, forest, forest_height, shortened
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import legend_above, panels
+from fourfold.publishing.style import panels
 
 MOST_DRAWN = 500  # finer than this, a page shows no more
 

@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, interval, listed, number, percent, plain
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
+from fourfold.plots.style import BLUE, SHADE, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLUE, SHADE, legend_above, panels
+from fourfold.publishing.style import panels
 
 _INTERVALS = {"imbens-manski": "Imbens–Manski"}
 

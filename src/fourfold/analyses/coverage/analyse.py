@@ -3,7 +3,7 @@ import pandas as pd
 
 from fourfold.analyses.coverage.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.imputation.coverage import SURPRISE, CoverageStudy
+from fourfold.imputation.simulation.coverage import SURPRISE, CoverageStudy
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

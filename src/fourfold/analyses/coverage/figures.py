@@ -3,9 +3,10 @@ from matplotlib.ticker import MaxNLocator
 
 from fourfold.analyses.coverage.designs import NAMES
 from fourfold.analyses.imputation.settings import METHOD_NAMES
-from fourfold.publishing.numbers import percent
+from fourfold.core.formatting import percent
+from fourfold.plots.style import BLACK, BLUE, GREY, MARKERS, VERMILION, legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import BLACK, BLUE, GREY, MARKERS, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 _VERDICTS = {
     "under": ("Too low", "<", VERMILION),

@@ -5,7 +5,7 @@ from fourfold.analyses.coverage.figures import coverage_figure, imputations_figu
 from fourfold.analyses.coverage.settings import Settings
 from fourfold.analyses.imputation.settings import METHOD_NAMES
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, listed, percent
+from fourfold.core.formatting import count, fixed, listed, percent
 from fourfold.publishing.section import Ref, Section
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.coverage.settings import Settings
-from fourfold.imputation.coverage import coverage_study
+from fourfold.imputation.simulation.coverage import coverage_study
 
 
 def simulate(

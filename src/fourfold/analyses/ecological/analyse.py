@@ -5,8 +5,8 @@ import pandas as pd
 
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.ecological import Ecological
-from fourfold.bounds.subgroups import ratio
+from fourfold.bounds.tables.ecological import Ecological
+from fourfold.bounds.tables.subgroups import ratio
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

@@ -6,7 +6,7 @@ import pandas as pd
 from fourfold.analyses.columns import combined, read_groups
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Ingested
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.numerals import Reading
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import quoted, texts

@@ -10,9 +10,10 @@ from fourfold.analyses.corroboration.groups import show_groups
 from fourfold.analyses.corroboration.render import offer_bounds
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import UNDEFINED, count, interval, number
+from fourfold.core.formatting import UNDEFINED, count, interval, number
+from fourfold.plots.style import BLACK, BLUE, VERMILION, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, BLUE, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 MOST_DRAWN = 1_000
 _TRUTH = {"color": VERMILION, "linestyle": "", "marker": "o", "markeredgewidth": 0}

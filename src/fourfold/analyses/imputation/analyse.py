@@ -6,14 +6,14 @@ import pandas as pd
 from fourfold.analyses.imputation.layout import CLUSTER, REFERENCE, stratum_columns
 from fourfold.analyses.imputation.settings import Settings, Shift
 from fourfold.analyses.products import Results
-from fourfold.bounds.missing import Missing
-from fourfold.errors import StudyError
-from fourfold.imputation.formula import parse_formula
-from fourfold.imputation.inference import estimate
+from fourfold.bounds.tables.missing import Missing
+from fourfold.core.errors import StudyError
+from fourfold.core.streams import root_entropy
+from fourfold.imputation.inference.bootstrap_mi import estimate
+from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.methods import Draws, default_imputations
-from fourfold.imputation.streams import root_entropy
-from fourfold.imputation.tabular import TableModel
 from fourfold.inputs.spelling import keys_of, listing, quoted
+from fourfold.regression.formula import parse_formula
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

@@ -7,11 +7,11 @@ import pandas as pd
 from fourfold.analyses.imputation.layout import CLUSTER, REFERENCE, stratum_columns
 from fourfold.analyses.imputation.settings import Settings
 from fourfold.analyses.products import Ingested
-from fourfold.errors import DataError, StudyError
-from fourfold.imputation.formula import parse_formula
+from fourfold.core.errors import DataError, StudyError
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
 from fourfold.inputs.vocabulary import Binary
+from fourfold.regression.formula import parse_formula
 
 MOST_RECORDS = 2_000_000
 

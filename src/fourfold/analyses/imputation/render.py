@@ -6,10 +6,11 @@ import pandas as pd
 
 from fourfold.analyses.imputation.settings import METHOD_NAMES, Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.forest import forest, forest_height
-from fourfold.publishing.numbers import count, fixed, interval, listed, number, percent
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent
+from fourfold.plots.forest import forest, forest_height
+from fourfold.plots.style import SHADE, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import SHADE, legend_above, panels
+from fourfold.publishing.style import panels
 
 MOST_PANELS = 3
 FEW_OUTCOMES = 10

@@ -5,8 +5,12 @@ import pandas as pd
 
 from fourfold.analyses.information.settings import Loss, Pairs, Settings
 from fourfold.analyses.products import Results
-from fourfold.conditional.information import information
-from fourfold.conditional.matched_sets import matched_limits, pair_quantiles, treated_risk
+from fourfold.conditional.information.decomposition import information
+from fourfold.conditional.information.matched_sets import (
+    matched_limits,
+    pair_quantiles,
+    treated_risk,
+)
 
 PAIRS = (10, 15, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
 PER_ARM = (1, 2, 10)

@@ -2,9 +2,10 @@
 
 from fourfold.analyses.information.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import listed, plain
+from fourfold.core.formatting import listed, plain
+from fourfold.plots.style import BLACK, BLUE, GREY, MARKERS, VERMILION, legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import BLACK, BLUE, GREY, MARKERS, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 
 def loss(settings: Settings, results: Results, section: Section) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from fourfold.analyses.information import figures
 from fourfold.analyses.information.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import listed, number, plain, round_number
+from fourfold.core.formatting import listed, number, plain, round_number
 from fourfold.publishing.section import Ref, Section
 
 _MODELS = {  # the name, and the parameter and the statistic with a place for each setting

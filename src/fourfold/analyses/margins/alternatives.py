@@ -4,7 +4,7 @@ import pandas as pd
 
 from fourfold.analyses.margins import words
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, listed, percent
+from fourfold.core.formatting import count, fixed, listed, percent
 from fourfold.publishing.section import Ref, Section
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.errors import ArgumentError
+from fourfold.core.errors import ArgumentError
 from fourfold.margins.answers import HarmfulSizes
 from fourfold.margins.comparison import CONVINCING, LARGEST_N, Comparison, sample_size
 from fourfold.margins.estimate import margin_estimate
 from fourfold.margins.models import EMPTY_RULES, Partition, true_model
 from fourfold.margins.reversal import projection_gain
-from fourfold.margins.search import size_grid
+from fourfold.margins.size_search import size_grid
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

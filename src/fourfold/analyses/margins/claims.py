@@ -2,7 +2,7 @@
 
 from fourfold.analyses.margins import words
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, number
+from fourfold.core.formatting import count, fixed, number
 from fourfold.publishing.section import Section
 
 _RULES = {"uniform": "spread evenly", "worst": "at their worst", "discard": "discarded"}

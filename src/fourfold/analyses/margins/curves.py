@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from fourfold.analyses.margins import words
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
+from fourfold.plots.style import BLACK, BLUE, GREY, SHADE, VERMILION, legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import BLACK, BLUE, GREY, SHADE, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 
 def curves(settings: Settings, results: Results, section: Section) -> None:

@@ -1,4 +1,4 @@
-"""Setting the study's known sums beside the cells that they are about."""
+"""PartlyIdentified the study's known sums beside the cells that they are about."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.margins.settings import Settings
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.spelling import keys_of, listing, quoted
 from fourfold.margins.knowledge import SUM_TOLERANCE
 

@@ -9,7 +9,7 @@ from fourfold.analyses.margins.curves import curves
 from fourfold.analyses.margins.risks import risk_table
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, listed, number, percent, plain
+from fourfold.core.formatting import count, fixed, listed, number, percent, plain
 from fourfold.publishing.section import Ref, Section
 
 MOST_ROWS, MOST_COLUMNS = 15, 8  # of a table of counts that is printed

@@ -6,7 +6,7 @@ from typing import Any
 from fourfold.analyses.margins import words
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count
+from fourfold.core.formatting import count
 from fourfold.publishing.section import Section
 
 _RULES = {

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from fourfold.publishing.numbers import count, fixed, listed, percent
+from fourfold.core.formatting import count, fixed, listed, percent
 
 KNOWN = {
     "columns": "the column sums",

@@ -6,9 +6,9 @@ import pandas as pd
 from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.matched.settings import FILES, JOINT, Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.matched import Matched
-from fourfold.bounds.matched_strata import MatchedStrata
-from fourfold.bounds.missing import CELLS
+from fourfold.bounds.tables.matched import Matched
+from fourfold.bounds.tables.matched_strata import MatchedStrata
+from fourfold.bounds.tables.missing import CELLS
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

@@ -10,13 +10,13 @@ from fourfold.analyses.columns import (
 )
 from fourfold.analyses.matched.settings import JOINT, Settings
 from fourfold.analyses.products import Ingested
-from fourfold.bounds.tallies import labelled
-from fourfold.bounds.totals import matched_totals
-from fourfold.codes import paired
-from fourfold.errors import DataError
+from fourfold.bounds.tables.tallies import labelled
+from fourfold.bounds.tables.totals import matched_totals
+from fourfold.core.codes import paired
+from fourfold.core.errors import DataError
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
-from fourfold.sums import whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:

@@ -6,10 +6,11 @@ from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.matched.settings import FILES, Sample, Settings
 from fourfold.analyses.matched.strata import describe_strata, law_name, simulated_coverage
 from fourfold.analyses.products import Results
-from fourfold.publishing.forest import forest, forest_height
-from fourfold.publishing.numbers import count, interval, listed, number, percent
+from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.plots.forest import forest, forest_height
+from fourfold.plots.style import BLACK, VERMILION, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 THETA = "θ, the chance of both events"
 

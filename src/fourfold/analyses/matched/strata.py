@@ -4,7 +4,7 @@ import pandas as pd
 
 from fourfold.analyses.matched.settings import FILES
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, fixed, interval, number, percent, plain
+from fourfold.core.formatting import count, fixed, interval, number, percent, plain
 from fourfold.publishing.section import Ref, Section
 
 _METHODS = {"cross-fit": "Cross-fitted", "imbens-manski": "Imbens–Manski"}

@@ -6,11 +6,11 @@ import pandas as pd
 from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.equivalence import ModelFamily
-from fourfold.bounds.missing import CELLS, Missing
-from fourfold.bounds.subgroups import missing_by_group, shares
-from fourfold.bounds.survey import Survey
-from fourfold.results import Interval
+from fourfold.bounds.sensitivity.equivalence import ModelFamily
+from fourfold.bounds.tables.missing import CELLS, Missing
+from fourfold.bounds.tables.subgroups import missing_by_group, shares
+from fourfold.core.results import Interval
+from fourfold.surveys.survey import Survey
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

@@ -14,8 +14,8 @@ from fourfold.analyses.columns import (
 )
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Ingested
-from fourfold.bounds.tallies import labelled, tally
-from fourfold.bounds.totals import clusters_by_stratum, survey_totals
+from fourfold.bounds.tables.tallies import labelled, tally
+from fourfold.bounds.tables.totals import clusters_by_stratum, survey_totals
 from fourfold.inputs.records import Records, read_records
 
 

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import fixed, interval, listed, number, plain
+from fourfold.core.formatting import fixed, interval, listed, number, plain
+from fourfold.plots.style import BLACK, GREY, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, GREY, legend_above, panels
+from fourfold.publishing.style import panels
 
 _COLUMNS = {
     "θ": "theta",

@@ -4,9 +4,10 @@ from fourfold.analyses.missing.models import equivalent_models
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.missing.survey import describe_design, survey_curve
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, interval, number, percent, plain
+from fourfold.core.formatting import count, interval, number, percent, plain
+from fourfold.plots.style import BLACK, VERMILION, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 THETA = "θ, the chance of the event"
 

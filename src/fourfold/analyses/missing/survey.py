@@ -5,9 +5,10 @@ from typing import Any
 from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.publishing.numbers import count, number
+from fourfold.core.formatting import count, number
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Cite, Section
-from fourfold.publishing.style import legend_above, panels
+from fourfold.publishing.style import panels
 
 _TREATMENTS = {
     "centre": "measured from the overall mean",

@@ -6,10 +6,10 @@ from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.ratios import ingest as shared
-from fourfold.bounds.tallies import tally
-from fourfold.errors import DataError
+from fourfold.bounds.tables.tallies import tally
+from fourfold.core.errors import DataError
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import read_records
-from fourfold.sums import whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:

@@ -4,7 +4,7 @@ import pandas as pd
 from fourfold.analyses.products import Results
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios.analyse import common_ratio
-from fourfold.conditional.ratios import rate_ratio
+from fourfold.conditional.ratios.fits import rate_ratio
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

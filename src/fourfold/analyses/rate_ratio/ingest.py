@@ -5,8 +5,8 @@ import numpy as np
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios import ingest as shared
+from fourfold.core.sums import exact_sums, whole_sums
 from fourfold.inputs.records import MAX_COUNT, read_records
-from fourfold.sums import exact_sums, whole_sums
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:

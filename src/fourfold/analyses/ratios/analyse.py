@@ -12,7 +12,7 @@ from scipy import special
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.settings import Stratified
-from fourfold.conditional.ratios import Alternative, RatioFit
+from fourfold.conditional.ratios.fits import Alternative, RatioFit
 
 MOST_SEPARATE_FITS = 1_000
 _METHODS: tuple[Literal["exact", "mid-p"], ...] = ("exact", "mid-p")

@@ -7,10 +7,10 @@ import pandas as pd
 
 from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
-from fourfold.codes import paired
+from fourfold.core.codes import paired
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
-from fourfold.sums import whole_sums
 
 LEAST_SHOWN = 10  # the median size of strata that the paper and the report may name
 

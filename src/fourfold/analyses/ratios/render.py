@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.settings import Stratified
-from fourfold.publishing.forest import MOST_ROWS, forest, forest_height, shortened
-from fourfold.publishing.numbers import count, interval, listed, number, percent, plain, pvalue
+from fourfold.core.formatting import count, interval, listed, number, percent, plain, pvalue
+from fourfold.plots.forest import MOST_ROWS, forest, forest_height, shortened
+from fourfold.plots.style import BLUE, GREY, SHADE
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLUE, GREY, SHADE, panels
+from fourfold.publishing.style import panels
 
 
 def common_ratio(

@@ -7,7 +7,7 @@ from fourfold.analyses.products import Results
 from fourfold.analyses.trial.build import build_trial
 from fourfold.analyses.trial.labels import as_in_data
 from fourfold.analyses.trial.settings import Grid, Settings, name_of
-from fourfold.imputation.trials.trial import Trial
+from fourfold.trials.trial import Trial
 
 REACHES = (2, 10)  # standard deviations; the wider grid is for a tipping point beyond the first
 

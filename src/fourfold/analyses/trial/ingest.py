@@ -7,9 +7,9 @@ from fourfold.analyses.products import Ingested
 from fourfold.analyses.trial.build import build_trial
 from fourfold.analyses.trial.labels import as_in_data
 from fourfold.analyses.trial.settings import Settings, name_of
-from fourfold.errors import DataError, FourfoldError
-from fourfold.imputation.trials.layout import Layout, RowError
+from fourfold.core.errors import DataError, FourfoldError
 from fourfold.inputs.records import Records, read_records
+from fourfold.trials.reshaping import Layout, RowError
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from fourfold.errors import DataError
+from fourfold.core.errors import DataError
 from fourfold.inputs.spelling import keys_of, listing, quoted
 
 

@@ -6,19 +6,11 @@ from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.tipping import tipping
 from fourfold.analyses.trial.wording import INFERENCE, assumption, at, short, side
-from fourfold.publishing.forest import forest, forest_height, shortened
-from fourfold.publishing.numbers import (
-    count,
-    fixed,
-    interval,
-    listed,
-    number,
-    percent,
-    plain,
-    pvalue,
-)
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain, pvalue
+from fourfold.plots.forest import forest, forest_height, shortened
+from fourfold.plots.style import MARKERS, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import MARKERS, legend_above, panels
+from fourfold.publishing.style import panels
 
 ENDS = ["interval_low", "interval_high"]
 

@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.wording import INFERENCE, assumption, at, side
-from fourfold.publishing.forest import shortened
-from fourfold.publishing.numbers import number, percent, plain
+from fourfold.core.formatting import number, percent, plain
+from fourfold.plots.forest import shortened
+from fourfold.plots.style import BLACK, BLUE, GREY, SHADE, VERMILION, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, BLUE, GREY, SHADE, VERMILION, legend_above, panels
+from fourfold.publishing.style import panels
 
 VERDICTS = {-1: ("below", BLUE, "v"), 0: ("around", GREY, "."), 1: ("above", VERMILION, "^")}
 

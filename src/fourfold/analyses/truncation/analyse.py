@@ -6,9 +6,9 @@ import pandas as pd
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.conditional.parametric import TruncatedFit, fit_truncated
-from fourfold.conditional.truncated import lynden_bell
-from fourfold.errors import FitError
+from fourfold.conditional.truncation.parametric import TruncatedFit, fit_truncated
+from fourfold.conditional.truncation.sample import lynden_bell
+from fourfold.core.errors import FitError
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:

@@ -10,19 +10,11 @@ from matplotlib.ticker import LogLocator
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.publishing.forest import shortened
-from fourfold.publishing.numbers import percent
+from fourfold.core.formatting import percent
+from fourfold.plots.forest import shortened
+from fourfold.plots.style import BLACK, BLUE, GREEN, GREY, SHADE, VERMILION, legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import (
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    SHADE,
-    VERMILION,
-    legend_above,
-    panels,
-)
+from fourfold.publishing.style import panels
 
 NAMES = {"weibull": "Weibull", "gamma": "gamma", "lognormal": "lognormal"}
 _LINES: dict[str, dict[str, Any]] = {

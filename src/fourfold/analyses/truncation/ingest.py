@@ -4,10 +4,10 @@ import pandas as pd
 
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.bounds.tallies import crossed, labelled
-from fourfold.errors import DataError
+from fourfold.bounds.tables.tallies import crossed, labelled
+from fourfold.core.errors import DataError
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import read_records
-from fourfold.sums import whole_sums
 
 MOST_GROUPS = 6
 

@@ -6,7 +6,7 @@ import pandas as pd
 from fourfold.analyses.products import Results
 from fourfold.analyses.truncation.figure import NAMES, curves_and_profiles
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.publishing.numbers import count, fixed, interval, listed, number, percent
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent
 from fourfold.publishing.section import Ref, Section
 
 

@@ -8,13 +8,13 @@ from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.bounds.checks import TooLargeError
-from fourfold.bounds.measures import MEASURES
-from fourfold.bounds.missing import Missing
-from fourfold.bounds.sensitivity import DIRECTIONS
-from fourfold.bounds.tipping import TippingGrid
-from fourfold.bounds.two_arm import TwoArm
-from fourfold.results import Interval
+from fourfold.bounds.sensitivity.imor import DIRECTIONS
+from fourfold.bounds.sensitivity.tipping import TippingGrid
+from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.bounds.tables.measures import MEASURES
+from fourfold.bounds.tables.missing import Missing
+from fourfold.bounds.tables.two_arm import TwoArm
+from fourfold.core.results import Interval
 
 MOST_DRAWN = 300  # completions along one side of the written grid
 TIPPING = [

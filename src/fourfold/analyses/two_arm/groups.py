@@ -9,7 +9,7 @@ from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import SCALES, STARTS, arm_name, counts_of, criterion_name
-from fourfold.publishing.numbers import count, listed, percent
+from fourfold.core.formatting import count, listed, percent
 from fourfold.publishing.section import Ref, Section
 
 

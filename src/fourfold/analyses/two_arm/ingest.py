@@ -7,9 +7,9 @@ from fourfold.analyses.columns import read_groups, read_outcomes
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.bounds.tallies import tally
-from fourfold.codes import paired
-from fourfold.errors import DataError
+from fourfold.bounds.tables.tallies import tally
+from fourfold.core.codes import paired
+from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records, read_records
 
 MOST_COMPARISONS = 2_000

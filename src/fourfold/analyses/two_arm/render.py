@@ -7,9 +7,10 @@ from fourfold.analyses.two_arm.groups import compare_groups
 from fourfold.analyses.two_arm.robustness import imor_sensitivity, tipping_grid
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import INDEPENDENCE, SCALES, arm_name, counts_of
-from fourfold.publishing.numbers import count, interval, number, percent
+from fourfold.core.formatting import count, interval, number, percent
+from fourfold.plots.style import GREY, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import GREY, legend_above, panels
+from fourfold.publishing.style import panels
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:

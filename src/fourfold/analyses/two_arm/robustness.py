@@ -18,10 +18,11 @@ from fourfold.analyses.two_arm.wording import (
     conclusion_phrase,
     criterion_name,
 )
-from fourfold.publishing.forest import shortened
-from fourfold.publishing.numbers import count, listed, number, percent, pvalue
+from fourfold.core.formatting import count, listed, number, percent, pvalue
+from fourfold.plots.forest import shortened
+from fourfold.plots.style import BLACK, BLUE, GREY, ORANGE, SHADE, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import BLACK, BLUE, GREY, ORANGE, SHADE, legend_above, panels
+from fourfold.publishing.style import panels
 
 # Dark, light and middling, so that they stay apart in grey.
 _COLOURS = {-1: ORANGE, 0: "0.95", 1: BLUE}

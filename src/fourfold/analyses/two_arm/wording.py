@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.publishing.numbers import percent, plain
+from fourfold.core.formatting import percent, plain
 
 
 class Scale(NamedTuple):

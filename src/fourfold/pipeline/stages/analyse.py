@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 
-from fourfold.pipeline.streams import seed_of
+from fourfold.pipeline.job_files import JobFiles
+from fourfold.pipeline.seeds import seed_of
 from fourfold.pipeline.summaries import write_json
-from fourfold.pipeline.workbench import Workbench
 
 
-def analyse(bench: Workbench) -> None:
+def analyse(bench: JobFiles) -> None:
     """Turn input.csv, or the simulated parts, into result tables and summary.json."""
     pieces = [
         bench.read_table(job, "input" if job.part is None else f"parts/{job.part}")

@@ -1,11 +1,11 @@
 import pandas as pd
 
-from fourfold.pipeline.workbench import Workbench
+from fourfold.pipeline.job_files import JobFiles
 
 CODING_COLUMNS = ["file", "column", "value", "rows", "records", "meaning"]
 
 
-def ingest(bench: Workbench) -> None:
+def ingest(bench: JobFiles) -> None:
     """Read an analysis's raw files into input.csv and coding.csv."""
     table, coding = bench.kind_stage()(bench.settings, bench.folder)
     bench.write_table("input", table)

@@ -1,10 +1,10 @@
+from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.summaries import write_json
-from fourfold.pipeline.workbench import Workbench
 
 FORMAT = 1
 
 
-def manifest(bench: Workbench) -> None:
+def manifest(bench: JobFiles) -> None:
     """Gather all receipts into manifest.json."""
     jobs = {}
     artifacts: dict[str, dict[str, str | None]] = {}

@@ -2,11 +2,11 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import Job, jobs_of
 from fourfold.pipeline.locations import RESULTS
 from fourfold.pipeline.messages import NOTE, tell
 from fourfold.pipeline.summaries import read_summary
-from fourfold.pipeline.workbench import Workbench
 from fourfold.publishing.closing import reproduction
 from fourfold.publishing.glyphs import SPELLED_OUT, printable
 from fourfold.publishing.macros import macros
@@ -14,7 +14,7 @@ from fourfold.publishing.paper import typeset
 from fourfold.publishing.report import Entry, report
 
 
-def publish(bench: Workbench) -> None:
+def publish(bench: JobFiles) -> None:
     """Gather all sections into paper.pdf, report.html and numbers.tex."""
     settings, results = bench.stamp["settings"], bench.folder / RESULTS
     title = settings["title"]
@@ -32,7 +32,7 @@ def publish(bench: Workbench) -> None:
         tell(NOTE, f"The paper's fonts lack some characters, so it prints their codes: {codes}")
 
 
-def _entry(bench: Workbench, name: str, parts: int) -> Entry:
+def _entry(bench: JobFiles, name: str, parts: int) -> Entry:
     files: dict[str, dict[str, str | None]] = defaultdict(dict)
     stamps: dict[str, dict[str, Any]] = {}
     for job in jobs_of(name, parts):

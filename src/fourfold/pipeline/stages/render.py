@@ -1,13 +1,13 @@
 from fourfold.analyses.products import Results
+from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.summaries import read_summary, write_json
-from fourfold.pipeline.workbench import Workbench
 from fourfold.publishing.account import describe_rows
 from fourfold.publishing.reproduction import reproduction_rows
 from fourfold.publishing.section import Section
 from fourfold.publishing.style import use_style
 
 
-def render(bench: Workbench) -> None:
+def render(bench: JobFiles) -> None:
     """Turn result tables into figures, tables and the text of one section."""
     settings, (ingest, analyse) = bench.settings, bench.earlier
     results = Results(

@@ -1,8 +1,8 @@
-from fourfold.pipeline.streams import seed_of
-from fourfold.pipeline.workbench import Workbench
+from fourfold.pipeline.job_files import JobFiles
+from fourfold.pipeline.seeds import seed_of
 
 
-def simulate(bench: Workbench) -> None:
+def simulate(bench: JobFiles) -> None:
     """Run one part of an analysis's replicates."""
     (ingest,) = bench.earlier
     table, part = bench.read_table(ingest, "input"), bench.job.part

@@ -1,0 +1,16 @@
+"""The examples in docstrings run as tests, with the usual names already imported."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fourfold as ff
+
+os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture(autouse=True)
+def usual_names(doctest_namespace):
+    doctest_namespace.update(ff=ff, np=np, pd=pd)

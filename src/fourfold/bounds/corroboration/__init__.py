@@ -1,0 +1,1 @@
+"""Corroboration curves, level sets and assurance."""

@@ -1,0 +1,255 @@
+"""Corroboration, level sets, the test and assurance, written once for every setting."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged
+from fourfold.bounds.corroboration.normal import NormalCurves
+from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.core.arguments import (
+    confidence_level,
+    number_in,
+    numbers,
+    one_of,
+    shaped_like,
+    whole_number,
+)
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Interval, Result
+from fourfold.core.types import Array, Seed
+
+RESAMPLES = 10_000
+FINEST_LEVEL = 1e-9
+
+
+@dataclass(frozen=True)
+class CorroborationTest(Result):
+    """Rejects a θ outside the estimated bounds. `power`, 1 − corroboration, says how firmly."""
+
+    theta: float
+    reject: bool
+    corroboration: float
+    power: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Assurance(Result):
+    """The chance that a resample's own level set lies within the bounds, and its mean ends.
+
+    `computation` is "enumerated", with no standard error, or "bootstrapped". `curve` says
+    whether each resample's curve was "exact" or "normal".
+    """
+
+    h: float
+    value: float
+    standard_error: float
+    expected: Interval
+    computation: str
+    curve: str
+    resamples: int
+
+
+def only(ends: Ends) -> Interval:
+    return Interval(ends[0].item(), ends[1].item())
+
+
+class PartlyIdentified(ABC):
+    """Data that bound a parameter θ without identifying it.
+
+    A subclass describes a table by one row of numbers, and supplies the bounds, curves and
+    intervals of many rows at once. The first of `methods` and of `interval_methods` is the default.
+    """
+
+    methods: ClassVar[tuple[str, ...]] = ("exact", "normal", "bootstrap")
+    interval_methods: ClassVar[tuple[str, ...]] = ("clopper-pearson", "imbens-manski")
+    _assurance_resamples: ClassVar[int] = RESAMPLES
+    _most_enumerated: ClassVar[int] = 0
+
+    @property
+    def support(self) -> Interval:
+        """The values that θ can take."""
+        return Interval(0.0, 1.0)
+
+    @abstractmethod
+    def _observed(self) -> Array:
+        """The observed table, as an array of one row."""
+
+    @abstractmethod
+    def _bounds_of(self, tables: Array) -> Ends: ...
+
+    @abstractmethod
+    def _normal_curves(self, tables: Array) -> NormalCurves: ...
+
+    @abstractmethod
+    def _intervals_of(self, tables: Array, level: float) -> Ends:
+        """The default confidence intervals."""
+
+    @abstractmethod
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Resamples from the fitted law."""
+
+    def _exact_curves(self, tables: Array) -> Curves:
+        """Needed only where `methods` has "exact"."""
+        raise NotImplementedError
+
+    def _enumerate(self, table: Array, most: int) -> tuple[Array, Array] | None:
+        """Every resample of `table` that matters, with its probability; None past about `most`."""
+        return None
+
+    def bounds(self) -> Interval:
+        """The estimated identification region: every θ that fits the data equally well."""
+        return only(self._bounds_of(self._observed()))
+
+    def confidence_interval(self, level: float = 0.95, *, method: str | None = None) -> Interval:
+        """By default, covers the whole identification region with probability `level` or more."""
+        return only(self._intervals(self._observed(), level, method))
+
+    def corroboration(
+        self,
+        theta: ArrayLike,
+        *,
+        method: str | None = None,
+        resamples: int = RESAMPLES,
+        rng: Seed = None,
+    ) -> Any:
+        """The chance that the bounds of a resample cover θ. A float for one θ, else an array."""
+        return self._read(self._own_curve(method, resamples, rng), theta)
+
+    def level_set(
+        self,
+        *,
+        h: float | None = None,
+        alpha: float | None = None,
+        method: str | None = None,
+        resamples: int = RESAMPLES,
+        rng: Seed = None,
+    ) -> Interval:
+        """The hull of the θ whose corroboration is within h of its maximum, or at least alpha."""
+        if (h is None) == (alpha is None):
+            raise ArgumentError("Give either h or alpha, such as h=0.01 or alpha=0.9.")
+        curve = self._own_curve(method, resamples, rng)
+        if h is not None:
+            return only(self._sets_within(curve, _checked_h(h)))
+        alpha = number_in("alpha", alpha, FINEST_LEVEL, 1 - FINEST_LEVEL)
+        (height,), ends = curve.level_sets(alpha=alpha)
+        if alpha > height + TIE:
+            raise ArgumentError(
+                f"No θ has corroboration alpha={alpha:g}: the highest is {height:.6g}. "
+                "Lower alpha, or give h."
+            )
+        return only(ends)
+
+    def maximum_set(
+        self, *, method: str | None = None, resamples: int = RESAMPLES, rng: Seed = None
+    ) -> Interval:
+        """The best corroborated θ: those that are hardest to refute."""
+        return self.level_set(h=0, method=method, resamples=resamples, rng=rng)
+
+    def test(
+        self,
+        theta: float,
+        *,
+        method: str | None = None,
+        resamples: int = RESAMPLES,
+        rng: Seed = None,
+    ) -> CorroborationTest:
+        """Test that θ lies in the identification region."""
+        theta = number_in("theta", theta, *self.support)
+        value = self.corroboration(theta, method=method, resamples=resamples, rng=rng)
+        inside = self._contains(np.array(theta), np.array(theta))
+        return CorroborationTest(theta, not inside, value, 1 - value, self._method(method))
+
+    def assurance(
+        self,
+        *,
+        h: float = 0.0,
+        method: str | None = None,
+        step: float | None = None,
+        resamples: int | None = None,
+        rng: Seed = None,
+    ) -> Assurance:
+        """How often the level set at h, found afresh in a resample, lies within the bounds.
+
+        Resamples are enumerated unless there are too many or `method` is "bootstrap". With
+        method="normal", `step` confines θ to a grid.
+        """
+        h, method = _checked_h(h), self._method(method)
+        curve = "normal" if method == "normal" or "exact" not in self.methods else "exact"
+        if step is not None:
+            step = number_in("step", step, FINEST_LEVEL, 0.5)
+            if method != "normal" or np.isinf(self.support.high):
+                raise ArgumentError('step needs method="normal", and does not apply to ratios.')
+        draws = _checked_resamples(self._assurance_resamples if resamples is None else resamples)
+        most = min(self._most_enumerated, 30_000) if curve == "normal" else self._most_enumerated
+        listed = None if method == "bootstrap" else self._enumerate(self._observed(), most)
+        tables, weights = listed or np.unique(
+            self._draw(draws, np.random.default_rng(rng)), axis=0, return_counts=True
+        )
+        if curve == "exact":
+            try:
+                low, high = self._sets_within(self._exact_curves(tables), h)
+            except TooLargeError:
+                curve = "normal"
+        if curve == "normal":
+            low, high = self._sets_within(replace(self._normal_curves(tables), step=step), h)
+        value, mean_low, mean_high = (
+            float(np.average(x, weights=weights)) for x in (self._contains(low, high), low, high)
+        )
+        # Half a resample each way, so that a share of 0 or 1 does not claim to be exact.
+        share = (value * draws + 0.5) / (draws + 1)
+        error = 0.0 if listed else (share * (1 - share) / draws) ** 0.5
+        computation = "enumerated" if listed else "bootstrapped"
+        expected = Interval(mean_low, mean_high)
+        return Assurance(
+            h, value, error, expected, computation, curve, len(tables) if listed else draws
+        )
+
+    def _method(self, method: str | None) -> str:
+        return self.methods[0] if method is None else one_of("method", method, self.methods)
+
+    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
+        level = confidence_level(level)
+        if method and one_of("method", method, self.interval_methods) == "imbens-manski":
+            return self._normal_curves(tables).imbens_manski(level)
+        return self._intervals_of(tables, level)
+
+    def _own_curve(self, method: str | None, resamples: int, rng: Seed) -> Curves:
+        method = self._method(method)
+        if method == "bootstrap":
+            tables = self._draw(_checked_resamples(resamples), np.random.default_rng(rng))
+            return ResampledCurve(*np.sort(self._bounds_of(tables)))
+        return (self._exact_curves if method == "exact" else self._normal_curves)(self._observed())
+
+    def _read(self, curve: Curves, theta: ArrayLike) -> Any:
+        given = numbers("theta", theta)
+        flat, (low, high) = given.ravel(), self.support
+        possible = (nudged(flat, 1) >= low) & (nudged(flat, -1) <= high)
+        return shaped_like(given, possible * curve.at(flat.clip(low, high)).clip(0, 1))
+
+    def _sets_within(self, curves: Curves, h: float) -> Ends:
+        if h == 0:
+            return curves.maximum_sets()
+        heights, (low, high) = curves.level_sets(h=h)
+        everything = heights - h <= TIE
+        least, greatest = self.support
+        return np.where(everything, least, low), np.where(everything, greatest, high)
+
+    def _contains(self, low: Array, high: Array) -> Array:
+        bounds = self.bounds()
+        return (nudged(low, 1) >= bounds.low) & (nudged(high, -1) <= bounds.high)
+
+
+def _checked_h(h: float) -> float:
+    h = number_in("h", h, 0, 1)
+    if 0 < h < FINEST_LEVEL:
+        raise ArgumentError(f"h must be 0 or at least {FINEST_LEVEL:g}, not {h:g}.")
+    return h
+
+
+def _checked_resamples(resamples: int) -> int:
+    return whole_number("resamples", resamples, least=1, most=1_000_000)

@@ -1,0 +1,1 @@
+"""How conclusions move with assumptions about the missing."""

@@ -1,0 +1,1 @@
+"""The tables that users give, and the bounds that each implies."""

@@ -1,0 +1,93 @@
+"""Two independent samples, one of X and one of Y. θ is the chance that both are 1."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.corroboration.normal import Normal, NormalCurves, Smaller
+from fourfold.bounds.corroboration.pairs import PairCurves, PairLaws
+from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
+from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, CountedSetting, independent_pairs
+from fourfold.bounds.tables.counts import count, two_sizes
+from fourfold.core.arguments import number_in, parts
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Result
+from fourfold.core.streams import stable
+from fourfold.core.types import Array
+
+
+@dataclass(frozen=True)
+class Matched(CountedSetting, Result):
+    """The (events, size) of each sample.
+
+    A true `law` is the two chances of an event, and its `n` one size or two. A row of tables
+    holds the events of each sample.
+    """
+
+    x: tuple[int, int]
+    y: tuple[int, int]
+
+    _assurance_resamples = 2_000
+    _most_enumerated = 3_000
+
+    def __post_init__(self) -> None:
+        for name in ("x", "y"):
+            events, size = parts(name, getattr(self, name), "events", "size")
+            events, size = count(f"{name}'s events", events), count(f"{name}'s size", size, least=1)
+            if events > size:
+                raise ArgumentError(f"{name} is (events, size), but {events:,} exceeds {size:,}.")
+            object.__setattr__(self, name, (events, size))
+
+    def point_estimate(self) -> float:
+        """θ if X and Y are independent."""
+        return self.x[0] * self.y[0] / (self.x[1] * self.y[1])
+
+    @classmethod
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:  # type: ignore[override]
+        shares = [number_in("law", p, 0, 1) for p in parts("law", law, "P(X=1)", "P(Y=1)")]
+        sizes = two_sizes(n)
+        return cls((0, sizes[0]), (0, sizes[1])), np.multiply([shares], sizes)
+
+    def _observed(self) -> Array:
+        return np.array([[self.x[0], self.y[0]]])
+
+    def _lower(self, x: Array, y: Array) -> Array:
+        # One division of whole numbers, so that equal fractions are equal floats.
+        n, m = self.x[1], self.y[1]
+        return np.maximum(x * m - (m - y) * n, 0) / (n * m)
+
+    def _upper(self, x: Array, y: Array) -> Array:
+        return np.minimum(x / self.x[1], y / self.y[1])
+
+    def _bounds_of(self, tables: Array) -> Ends:
+        return self._lower(*tables.T), self._upper(*tables.T)
+
+    def _margins(self, tables: Array) -> tuple[Binomials, Binomials]:
+        return Binomials(self.x[1], tables[:, 0]), Binomials(self.y[1], tables[:, 1])
+
+    def _exact_curves(self, tables: Array) -> PairCurves:
+        margins = self._margins(tables)
+        return PairCurves(PairLaws(*margins, self._lower), PairLaws(*margins, self._upper))
+
+    def _normal_curves(self, tables: Array) -> NormalCurves:
+        # The shares are normal, not the bounds, so this holds at the kinks p = q and p + q = 1.
+        p, q = Normal.of_share(tables[:, 0], self.x[1]), Normal.of_share(tables[:, 1], self.y[1])
+        fixed = (tables % [self.x[1], self.y[1]] == 0).all(axis=1)
+        total = Normal(p.mean - (1 - q.mean), np.hypot(p.sd, q.sd) * ~fixed)
+        return NormalCurves(total, Smaller(p, q), self.support)
+
+    def _intervals_of(self, tables: Array, level: float) -> Ends:
+        tail = (1 - level**0.5) / 2
+        samples = (tables[:, 0], self.x[1]), (tables[:, 1], self.y[1])
+        p, q = (lower_limit(*sample, tail) for sample in samples)
+        return np.maximum(p + q - 1, 0), np.minimum(*(upper_limit(*s, tail) for s in samples))
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        sizes = np.array([self.x[1], self.y[1]])
+        return stable(rng).binomial(sizes, self._observed()[0] / sizes, (count, 2))
+
+    def _enumerate(self, table: Array, most: int) -> tuple[Array, Array] | None:
+        (x, p), (y, q) = (margin.masses(ENUMERATION_DEPTH) for margin in self._margins(table))
+        return independent_pairs((x[0], p[0]), (y[0], q[0]), most)

@@ -1,0 +1,147 @@
+"""One sample of a binary outcome, some of it missing. θ is the chance of the event."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import xlog1py
+
+from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.corroboration.lattice import LatticeCurves
+from fourfold.bounds.corroboration.normal import NormalCurves
+from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
+from fourfold.bounds.sensitivity.equivalence import (
+    Counts,
+    FullDataModel,
+    ImorEstimate,
+    ModelFamily,
+    checked_imors,
+    full_data_model,
+    risk_under_imor,
+)
+from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedSetting
+from fourfold.bounds.tables.counts import CELLS, count
+from fourfold.core.arguments import number_in, numbers, parts, shaped_like, whole_number
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Result
+from fourfold.core.streams import stable
+from fourfold.core.types import Array
+
+
+@dataclass(frozen=True)
+class Missing(CountedSetting, Result):
+    """Counts of events, nonevents and missing outcomes.
+
+    A true `law` is the three probabilities in that order. A row of tables holds the fewest and
+    the most events that the complete sample can have.
+    """
+
+    events: int
+    nonevents: int
+    missing: int
+
+    _most_enumerated = 160_000
+
+    def __post_init__(self) -> None:
+        for name in CELLS:
+            object.__setattr__(self, name, count(name, getattr(self, name)))
+        if not self.n:
+            raise ArgumentError("events, nonevents and missing are all 0: the table is empty.")
+
+    @property
+    def counts(self) -> Counts:
+        return self.events, self.nonevents, self.missing
+
+    @property
+    def n(self) -> int:
+        return sum(self.counts)
+
+    def point_estimate(self) -> float | None:
+        """θ if outcomes are missing completely at random (MCAR). None if none is observed."""
+        observed = self.events + self.nonevents
+        return self.events / observed if observed else None
+
+    def profile_likelihood(self, theta: ArrayLike) -> Any:
+        """With no assumption on why outcomes are missing. It is 1 between the bounds."""
+        given, (low, high) = numbers("theta", theta), self.bounds()
+        below = _likelihood(given, self.events, self.nonevents + self.missing)
+        above = _likelihood(given, self.events + self.missing, self.nonevents)
+        return shaped_like(given, np.select([given < low, given > high], [below, above], 1.0))
+
+    def mcar_likelihood(self, theta: ArrayLike) -> Any:
+        """Of the observed outcomes alone, scaled to a maximum of 1."""
+        given = numbers("theta", theta)
+        return shaped_like(given, _likelihood(given, self.events, self.nonevents))
+
+    def equivalent_model(self, theta: float) -> FullDataModel:
+        """The full-data model that has this θ and fits the table perfectly."""
+        low, high = self.bounds()
+        theta = number_in("theta", theta, low - 1e-14, high + 1e-14)
+        return full_data_model(self.counts, min(max(theta, low), high))
+
+    def equivalent_models(self, *, points: int = 11) -> ModelFamily:
+        """Equivalent models at evenly spaced θ from bound to bound, and the MAR one among them."""
+        grid = np.linspace(*self.bounds(), whole_number("points", points, least=2, most=100_000))
+        if (mar := self.point_estimate()) is not None:
+            grid = np.append(grid[np.abs(grid - mar) > 1e-14], mar)
+        return ModelFamily(map(self.equivalent_model, np.unique(grid).tolist()))
+
+    def imor_estimate(self, imor: float) -> ImorEstimate:
+        """θ if the odds of the event among the missing are `imor` times the observed odds."""
+        imor = number_in("imor", imor, 0, np.inf)
+        risk, variance = map(float, risk_under_imor(self.counts, checked_imors("imor", imor)))
+        return ImorEstimate(imor, risk, variance, variance**0.5)
+
+    @classmethod
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:  # type: ignore[override]
+        shares = [number_in("law", p, 0, 1) for p in parts("law", law, *CELLS)]
+        if abs(sum(shares) - 1) > 1e-9:
+            raise ArgumentError(f"law must add up to 1, not {sum(shares):.10g}.")
+        setting, running = cls(count("n", n, least=1), 0, 0), np.cumsum(np.take(shares, [0, 2, 1]))
+        return setting, running[None, :2] / running[2] * setting.n
+
+    def _observed(self) -> Array:
+        return np.array([[self.events, self.events + self.missing]])
+
+    def _bounds_of(self, tables: Array) -> Ends:
+        return tables[:, 0] / self.n, tables[:, 1] / self.n
+
+    def _exact_curves(self, tables: Array) -> LatticeCurves:
+        return LatticeCurves(self.n, *np.ascontiguousarray(tables.T))
+
+    def _normal_curves(self, tables: Array) -> NormalCurves:
+        return self._exact_curves(tables).normal()
+
+    def _intervals_of(self, tables: Array, level: float) -> Ends:
+        tail = (1 - level) / 2
+        return lower_limit(tables[:, 0], self.n, tail), upper_limit(tables[:, 1], self.n, tail)
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        events = stable(rng).binomial(self.n, self.events / self.n, count)
+        missing = stable(rng).binomial(self.n - events, self.missing / max(self.n - self.events, 1))
+        return np.column_stack([events, events + missing])
+
+    def _enumerate(self, table: Array, most: int) -> tuple[Array, Array] | None:
+        n, (fewest, most_events) = self.n, table[0]
+        hidden = (most_events - fewest) / (n - fewest) if fewest < n else 0.0
+        sizes = np.array([n, round(n - fewest)])
+        first, last = Binomials(sizes, sizes * [fewest / n, hidden]).windows(ENUMERATION_DEPTH)
+        if np.prod(last - first + 1) > most:
+            return None
+        (events,), (chances,) = Binomials(n, table[:, 0]).masses(ENUMERATION_DEPTH)
+        missing, given = Binomials(n - events, (n - events) * hidden).masses(ENUMERATION_DEPTH)
+        weights = chances[:, None] * given
+        i, j = np.nonzero(weights > NEGLIGIBLE)
+        return np.column_stack([events[i], events[i] + missing[i, j]]), weights[i, j]
+
+
+def _likelihood(theta: Array, successes: int, failures: int) -> Array:
+    """Binomial, relative to its maximum. Written in θ − p, it keeps its digits at large counts."""
+    n, possible = successes + failures, theta.clip(0, 1)
+    log = np.zeros_like(theta)
+    gap = possible - successes / max(n, 1)
+    for cell, change in ((successes, gap), (failures, -gap)):
+        if cell:
+            log = log + xlog1py(cell, np.maximum(change / (cell / n), -1))
+    return np.exp(np.minimum(log, 0)) * (theta == possible)

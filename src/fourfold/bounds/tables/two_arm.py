@@ -1,0 +1,190 @@
+"""Two arms of a trial, each with missing outcomes. θ compares the treated risk with the control."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.corroboration.normal import FAR, Normal, NormalCurves
+from fourfold.bounds.corroboration.pairs import PairCurves, PairLaws
+from fourfold.bounds.intervals.binomial import Binomials
+from fourfold.bounds.intervals.melded import melded_interval
+from fourfold.bounds.sensitivity.equivalence import checked_imors
+from fourfold.bounds.sensitivity.imor import (
+    ImorSensitivity,
+    TippingImor,
+    imor_sensitivity,
+    tipping_imor,
+)
+from fourfold.bounds.sensitivity.significance import Criterion
+from fourfold.bounds.sensitivity.tipping import TippingGrid, tipping_grid
+from fourfold.bounds.tables.counted import CountedSetting, independent_pairs
+from fourfold.bounds.tables.counts import CELLS, two_sizes
+from fourfold.bounds.tables.measures import MEASURES, Measure
+from fourfold.bounds.tables.missing import Missing
+from fourfold.core.arguments import one_of, parts
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Interval, Result
+from fourfold.core.types import Array
+
+# For each bound: the columns of a table that attain it, and its value when it is 0/0.
+LOWER, UPPER = (0, 3, 0.0), (1, 2, np.inf)
+Side = tuple[int, int, float]
+
+
+@dataclass(frozen=True)
+class TwoArm(CountedSetting, Result):
+    """Each arm is a `Missing` or its three counts. `measure` may be "ratio" or "odds-ratio".
+
+    A true `law` is the pair of the arms' laws, and its `n` one size or two. A row of tables is
+    the treated arm's row, then the control arm's.
+
+    The sensitivity analyses share their options. `test` is "score", "wald", "yates" or "fisher",
+    two-sided at 1 − `level`. With a non-inferiority `margin` on the scale of `measure`, `better`
+    says whether a "higher" or a "lower" risk of the event is the good result.
+    """
+
+    treated: Missing
+    control: Missing
+    _: KW_ONLY
+    measure: str = "difference"
+
+    interval_methods = ("melded", "imbens-manski")
+    _assurance_resamples = 2_000
+
+    def __post_init__(self) -> None:
+        one_of("measure", self.measure, MEASURES)
+        for name in ("treated", "control"):
+            if not isinstance(arm := getattr(self, name), Missing):
+                counts = parts(name, arm, *CELLS)
+                try:
+                    object.__setattr__(self, name, Missing(*counts))
+                except ArgumentError as error:
+                    raise ArgumentError(f"{name}: {error}") from None
+
+    @property
+    def support(self) -> Interval:
+        return self._scale.support
+
+    def point_estimate(self) -> float | None:
+        """θ from the observed outcomes alone. None if an arm has none, or the ratio is 0/0."""
+        (e1, f1, _), (e0, f0, _) = self.treated.counts, self.control.counts
+        value = float(self._scale.value(np.array(e1), e1 + f1, np.array(e0), e0 + f0, np.nan))
+        return None if np.isnan(value) else value
+
+    def tipping_grid(
+        self,
+        *,
+        test: str = "score",
+        level: float = 0.95,
+        margin: float | None = None,
+        better: str | None = None,
+        start: str = "observed",
+    ) -> TippingGrid:
+        """Test every completion, and find the fewest changed outcomes that overturn the conclusion.
+
+        By default the conclusion is that of the observed outcomes, and changes count from the
+        completion at the observed risks. With `start` "nonevent" or "event", both come from
+        giving every missing outcome that value.
+        """
+        criterion = Criterion.checked(self._scale, test, level, margin, better)
+        return tipping_grid(self.treated.counts, self.control.counts, criterion, start)
+
+    def tipping_imor(
+        self,
+        *,
+        test: str = "score",
+        level: float = 0.95,
+        margin: float | None = None,
+        better: str | None = None,
+    ) -> TippingImor:
+        """The least departures from MAR that overturn the conclusion."""
+        criterion = Criterion.checked(self._scale, test, level, margin, better)
+        return tipping_imor(self.treated.counts, self.control.counts, criterion)
+
+    def imor_sensitivity(
+        self,
+        *,
+        treated: ArrayLike = 1.0,
+        control: ArrayLike = 1.0,
+        test: str = "score",
+        level: float = 0.95,
+        margin: float | None = None,
+        better: str | None = None,
+    ) -> ImorSensitivity:
+        """θ, its interval and the test under each arm's IMOR. Arrays of IMORs broadcast."""
+        criterion = Criterion.checked(self._scale, test, level, margin, better)
+        first, second = checked_imors("treated", treated), checked_imors("control", control)
+        try:
+            first, second = np.broadcast_arrays(first, second)
+        except ValueError:
+            raise ArgumentError("treated and control must have shapes that broadcast.") from None
+        counts = self.treated.counts, self.control.counts
+        return imor_sensitivity(*counts, (first, second), criterion)
+
+    @property
+    def _scale(self) -> Measure:
+        return MEASURES[self.measure]
+
+    def _shown(self) -> dict[str, Any]:
+        arms = {"treated": self.treated, "control": self.control}
+        cells = {f"{name}_{cell}": getattr(arms[name], cell) for name in arms for cell in CELLS}
+        return cells | {"measure": self.measure}
+
+    @classmethod
+    def _expected(  # type: ignore[override]
+        cls, law: Any, n: Any, measure: str = "difference"
+    ) -> tuple[Self, Array]:
+        laws = parts("law", law, "treated arm's law", "control arm's law")
+        (treated, first), (control, second) = map(Missing._expected, laws, two_sizes(n))
+        return cls(treated, control, measure=measure), np.hstack([first, second])
+
+    def _observed(self) -> Array:
+        return np.hstack([self.treated._observed(), self.control._observed()])
+
+    def _samples(self, tables: Array, side: Side) -> tuple[tuple[Array, int], tuple[Array, int]]:
+        """The completed treated and control samples that attain one bound."""
+        return (tables[:, side[0]], self.treated.n), (tables[:, side[1]], self.control.n)
+
+    def _bound(self, tables: Array, side: Side) -> Array:
+        treated, control = self._samples(tables, side)
+        return self._scale.value(*treated, *control, side[2])
+
+    def _bounds_of(self, tables: Array) -> Ends:
+        return self._bound(tables, LOWER), self._bound(tables, UPPER)
+
+    def _exact_curves(self, tables: Array) -> PairCurves:
+        def laws(side: Side) -> PairLaws:
+            # θ rises with the control arm's nonevents, so those are what the second law counts.
+            (x1, n1), (x0, n0) = self._samples(tables, side)
+            return PairLaws(
+                Binomials(n1, x1),
+                Binomials(n0, n0 - x0),
+                lambda i, j: self._scale.value(i, n1, n0 - j, n0, side[2]),
+            )
+
+        return PairCurves(laws(LOWER), laws(UPPER))
+
+    def _normal_curves(self, tables: Array) -> NormalCurves:
+        scale = self._scale
+
+        def laws(side: Side) -> Normal:
+            mean = scale.to_link(self._bound(tables, side))
+            variance = sum(scale.link_variance(x / n, n) for x, n in self._samples(tables, side))
+            return Normal(mean.clip(-FAR, FAR), np.sqrt(variance) * np.isfinite(mean))
+
+        return NormalCurves(laws(LOWER), laws(UPPER), scale.support, scale.logarithmic)
+
+    def _intervals_of(self, tables: Array, level: float) -> Ends:
+        least, greatest = self._samples(tables, LOWER), self._samples(tables, UPPER)
+        return melded_interval(self._scale, least, greatest, level)
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        return np.hstack([self.treated._draw(count, rng), self.control._draw(count, rng)])
+
+    def _enumerate(self, table: Array, most: int) -> tuple[Array, Array] | None:
+        first = self.treated._enumerate(table[:, :2], most)
+        second = self.control._enumerate(table[:, 2:], most)
+        return independent_pairs(first, second, most) if first and second else None

@@ -1,0 +1,133 @@
+"""The `fourfold` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import os
+import shlex
+import sys
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fourfold import __version__
+from fourfold.core.errors import FourfoldError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+StudyFile = Annotated[Path, typer.Argument(help="The study file, or its folder.")]
+Cores = Annotated[int, typer.Option(min=1, help="Jobs to run at once.")]
+ALL_CORES = os.cpu_count() or 1
+DEFAULT_STUDY = Path("study.yaml")
+
+
+def _study_file(path: Path) -> Path:
+    return path / DEFAULT_STUDY if path.is_dir() else path
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fourfold {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """What incomplete tables can and cannot tell you."""
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Copy the default study and its data into a folder, ready to run or edit."""
+    from fourfold.pipeline.starter import copy_default_study
+
+    study = copy_default_study(folder)
+    print(f"Wrote {study} and its data. Next: fourfold run {shlex.quote(str(study))}")
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    study: StudyFile = DEFAULT_STUDY,
+    cores: Cores = ALL_CORES,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Make this analysis, and no paper.")
+    ] = None,
+) -> None:
+    """Bring a study's results and paper up to date. Arguments after -- go to Snakemake."""
+    from fourfold.pipeline.launcher import launch
+
+    if where := launch(_study_file(study), cores=cores, only=only or (), extra=context.obj or ()):
+        print(where)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # so that -3 is a bad count
+def bounds(
+    counts: Annotated[
+        list[int],
+        typer.Argument(
+            help="Events, nonevents and missing. For two arms, the treated arm's and the control's."
+        ),
+    ],
+    level: Annotated[float, typer.Option(help="Confidence level.")] = 0.95,
+) -> None:
+    """Say what one incomplete table, or two arms, can tell you."""
+    from fourfold.cli.bounds import answer
+
+    print(answer(counts, level))
+
+
+@app.command()
+def verify(
+    study: StudyFile = DEFAULT_STUDY,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Also recompute in a scratch folder, and compare.")
+    ] = False,
+    cores: Cores = ALL_CORES,
+) -> None:
+    """Exit 0 only if the results match the data, the settings and the code."""
+    from fourfold.audit import rebuild as rebuilding
+    from fourfold.audit import verify as verifying
+    from fourfold.pipeline.plan import Plan
+    from fourfold.pipeline.study import load_study
+
+    plan = Plan(load_study(_study_file(study)))
+    verdicts = [verifying.verify(plan)]
+    print(*verdicts[0].lines(), sep="\n", flush=True)
+    if rebuild:
+        verdicts.append(rebuilding.rebuild(plan, cores=cores))
+        print(*verdicts[1].lines(), sep="\n")
+    if failed := {fault.file for verdict in verdicts for fault in verdict.faults}:
+        remedy = " `fourfold run` remakes them." if verdicts[0].faults else ""
+        sys.exit(f"Results that fail the check: {len(failed)}.{remedy}")
+
+
+@app.command()
+def explain(
+    file: Annotated[Path, typer.Argument(help="A file under results/.")],
+    study: Annotated[Path | None, typer.Option(help="By default, the one beside results/.")] = None,
+) -> None:
+    """Trace a result back to the raw data, and print the command that remakes it."""
+    from fourfold.audit import explain as explaining
+
+    print(*explaining.explain(file, study and _study_file(study)), sep="\n")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a terminal may lack ∞ or a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments, passed_on = sys.argv[1:], []
+    if arguments[:1] == ["run"] and "--" in arguments:
+        split = arguments.index("--")
+        arguments, passed_on = arguments[:split], arguments[split + 1 :]
+    try:
+        app(arguments, prog_name="fourfold", obj=passed_on)
+    except (FourfoldError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""The information that conditioning keeps and loses."""

@@ -1,0 +1,92 @@
+"""Efficient information about one parameter, split at a statistic into two parts."""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fourfold.conditional.information.examples import EXAMPLES, Scores
+from fourfold.core.arguments import one_of
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Result
+
+_ROUNDING = 1e-24  # a squared residual below this share of the squared score is zero
+
+
+@dataclass(frozen=True)
+class Information(Result):
+    """`conditional` and `marginal` add up to `full`, though none is computed from the others.
+
+    `by_degree[d]` is the marginal information left when polynomials in the statistic up to degree
+    d are projected out too. Where the statistic is complete it ends at `generalized_marginal`.
+    """
+
+    model: str
+    ancillarity: str
+    full: float
+    conditional: float
+    marginal: float
+    generalized_marginal: float
+    lost_share: float
+    by_degree: tuple[float, ...] = field(repr=False)
+
+
+def information(model: str, **parameters: Any) -> Information:
+    """Full, conditional and marginal information in one of six models."""
+    example = EXAMPLES[one_of("model", model, EXAMPLES)]
+    for name in parameters:
+        one_of(f"A parameter of {model}", name, inspect.signature(example).parameters)
+    scores = example(**parameters)
+    values, place = np.unique(
+        np.broadcast_to(scores.statistic, scores.weights.shape), return_inverse=True
+    )
+    law = np.bincount(place.ravel(), scores.weights.ravel())
+
+    def given_statistic(score: np.ndarray | float) -> np.ndarray:
+        return np.bincount(place.ravel(), (scores.weights * score).ravel()) / law
+
+    def efficient(score: np.ndarray | float) -> float:
+        if scores.nuisance is None:
+            return _square(scores, score - given_statistic(score)[place])
+        for nuisance in scores.nuisance:  # one at most
+            slope = np.sum(scores.weights * score * nuisance) / _square(scores, nuisance)
+            score = score - slope * nuisance
+        return _square(scores, score)
+
+    full, marginal = efficient(scores.full), efficient(scores.marginal)
+    if not full > 0:
+        raise ArgumentError(f"With these parameters {model} holds no information.")
+    floor = _ROUNDING * _square(scores, scores.full)
+    marginal = marginal * (marginal > floor)
+    by_degree = []
+    if scores.complete and scores.nuisance is not None:
+        for left in _residuals(values, law, given_statistic(scores.marginal)):
+            by_degree.append(left * (left > floor))
+            if left <= floor:
+                break
+    generalized = by_degree[-1] if by_degree else marginal
+    conditional = _square(scores, scores.conditional)
+    parts = full, conditional, marginal, generalized, marginal / full
+    return Information(model, scores.ancillarity, *parts, tuple(by_degree))
+
+
+def _square(scores: Scores, score: np.ndarray | float) -> float:
+    return float(np.sum(scores.weights * score**2))
+
+
+def _residuals(values: np.ndarray, law: np.ndarray, score: np.ndarray) -> Iterator[float]:
+    """The mean square of `score` about its best polynomial of degree 0, 1, 2 and so on.
+
+    Arnoldi's process gives orthonormal polynomials where powers would be collinear.
+    """
+    values = values - law @ values
+    basis, fresh, left = np.empty((0, len(law))), np.sqrt(law), score * np.sqrt(law)
+    for _ in values:
+        for _ in range(2):  # a second pass restores what rounding undid
+            fresh = fresh - (basis @ fresh) @ basis
+        fresh = fresh / np.linalg.norm(fresh)
+        left = left - (fresh @ left) * fresh
+        yield float(left @ left)
+        basis, fresh = np.vstack([basis, fresh]), values * fresh

@@ -1,0 +1,1 @@
+"""Right-truncated times."""

@@ -1,0 +1,128 @@
+"""A right-truncated sample, in which a time is seen only if it is at most its truncation time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from fourfold.core import arguments
+from fourfold.core.arguments import confidence_level
+from fourfold.core.errors import ArgumentError
+from fourfold.core.quadrature import condense
+from fourfold.core.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Tally(NamedTuple):
+    """Distinct values in rising order, and how many cases have each."""
+
+    values: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, counts: np.ndarray) -> Tally:
+        distinct, place = np.unique(values, return_inverse=True)
+        return cls(distinct, np.bincount(place, counts, len(distinct)))
+
+    def condensed(self, width: float) -> Tally:
+        """Fewer values that give the same sum of any function that is smooth over `width`."""
+        kept, nodes, weights, _ = condense(self.values, self.counts, width=width)
+        values, counts = np.append(self.values[kept], nodes), np.append(self.counts[kept], weights)
+        order = values.argsort()
+        return Tally(values[order], counts[order])
+
+
+def checked_cases(
+    time: ArrayLike, truncation: ArrayLike, counts: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    times, limits = (
+        arguments.not_negative("time", time),
+        arguments.not_negative("truncation", truncation),
+    )
+    cases = np.ones(times.shape) if counts is None else arguments.counts("counts", counts)
+    if times.ndim != 1 or not times.shape == limits.shape == cases.shape:
+        raise ArgumentError("time, truncation and any counts must be lists of the same length.")
+    arguments.refuse("time", times, times > limits, "at most its truncation time")
+    if not cases.any():
+        raise ArgumentError("time must hold at least one case.")
+    return times, limits, cases
+
+
+@dataclass(frozen=True)
+class LyndenBell(Result):
+    """The distribution function of the time, given that it is at most `horizon`.
+
+    At `gap`, if there is one, every case at risk has its event. That forces the estimate to 0 at
+    all earlier times, although `cases_before_gap` cases were seen there.
+    """
+
+    cases: int
+    horizon: float
+    median: float
+    gap: float | None
+    cases_before_gap: int
+    _times: Tally = field(repr=False)
+    _at_risk: np.ndarray = field(repr=False)
+
+    def cdf(self, time: ArrayLike) -> np.ndarray:
+        return _steps(self._times.counts, self._at_risk)[0][self._place(time)]
+
+    def confidence_interval(
+        self, time: ArrayLike, level: float = 0.95
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Pointwise, by Greenwood's variance on the log(−log) scale. NaN where `cdf` is 0."""
+        z = -special.ndtri((1 - confidence_level(level)) / 2)
+        place = self._place(time)
+        cdf, variance = (part[place] for part in _steps(self._times.counts, self._at_risk))
+        with np.errstate(all="ignore"):
+            power = np.exp(z * np.sqrt(variance) / -np.log(cdf))
+            return cdf**power, cdf ** (1 / power)
+
+    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+        """One row for each distinct time."""
+        import pandas as pd
+
+        times, events = self._times
+        low, high = self.confidence_interval(times, level)
+        risk_sets = {"events": events.astype(int), "at_risk": self._at_risk.astype(int)}
+        return pd.DataFrame(
+            {"time": times, **risk_sets, "cdf": self.cdf(times), "low": low, "high": high}
+        )
+
+    def _place(self, time: ArrayLike) -> np.ndarray:
+        return self._times.values.searchsorted(arguments.not_negative("time", time), side="right")
+
+
+def _steps(events: np.ndarray, at_risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The estimate and the variance of its log: before the first time, then at each."""
+    events, at_risk = np.append(0, events[::-1]), np.append(1, at_risk[::-1])
+    with np.errstate(divide="ignore"):
+        variance = np.cumsum(events / (at_risk * (at_risk - events)))
+    return np.cumprod(1 - events / at_risk)[::-1], variance[::-1]
+
+
+def lynden_bell(
+    time: ArrayLike, truncation: ArrayLike, *, counts: ArrayLike | None = None
+) -> LyndenBell:
+    """The nonparametric conditional estimate: Kaplan and Meier's, with time run backwards."""
+    *columns, cases = checked_cases(time, truncation, counts)
+    times, limits = (Tally.of(column[cases > 0], cases[cases > 0]) for column in columns)
+    seen = times.counts.cumsum()
+    at_risk = seen - np.append(0, limits.counts.cumsum())[limits.values.searchsorted(times.values)]
+    last_gap = np.flatnonzero(at_risk == times.counts)[-1]  # the first time always qualifies
+    cdf = _steps(times.counts, at_risk)[0][1:]
+    return LyndenBell(
+        cases=int(seen[-1]),
+        horizon=float(limits.values[-1]),
+        median=float(times.values[np.argmax(cdf >= 0.5 - 1e-12)]),
+        gap=float(times.values[last_gap]) if last_gap else None,
+        cases_before_gap=int(times.counts[:last_gap].sum()),
+        _times=times,
+        _at_risk=at_risk,
+    )

@@ -1,0 +1,1 @@
+"""What every package shares: results, argument checks, streams, roots and linear algebra."""

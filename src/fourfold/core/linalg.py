@@ -1,0 +1,78 @@
+"""Gaussian elimination of many small matrices at once.
+
+LAPACK stops a whole batch at one singular matrix, and spends most of its time on each call. Here
+the batch is the inner loop, and a pivot that is nothing but rounding error is passed over.
+"""
+
+import numpy as np
+
+from fourfold.core.types import Floats
+
+NEGLIGIBLE = 1e-11  # of the largest diagonal entry; all columns are standardised
+
+
+def _batch_last(matrices: Floats) -> Floats:
+    return np.moveaxis(matrices, (-2, -1), (0, 1))
+
+
+def _batch_first(work: Floats) -> Floats:
+    return np.ascontiguousarray(np.moveaxis(work, (0, 1), (-2, -1)))
+
+
+def _least_pivot(work: Floats) -> Floats:
+    diagonal = np.arange(len(work))
+    return NEGLIGIBLE * work[diagonal, diagonal].max(axis=0, initial=0) + 1e-100
+
+
+def _eliminate(work: Floats, reach: int) -> Floats:
+    """Clear below each pivot, in the `reach` columns after it. Returns 1/pivot, or 0 if passed."""
+    least = _least_pivot(work)
+    inverse = np.zeros((len(work), 1, *work.shape[2:]))
+    for k in range(len(work)):
+        np.divide(1, work[k, k], out=inverse[k], where=work[k, k] > least)
+        live = slice(k + 1, k + 1 + reach)
+        work[k + 1 :, live] -= (work[k + 1 :, k] * inverse[k])[:, None] * work[k, live]
+        work[k + 1 :, k] = 0
+    return inverse
+
+
+def cholesky(matrices: Floats) -> Floats:
+    """Upper triangular U with U'U = A. A column that depends on earlier ones gets a zero row."""
+    work = _batch_last(matrices).copy()
+    inverse = _eliminate(work, work.shape[1])
+    return _batch_first(work * np.sqrt(inverse))
+
+
+def inverse_root(matrices: Floats) -> tuple[Floats, Floats]:
+    """Lower triangular R with R'R = inv(A), dependent columns left out, and the null rows.
+
+    Each null row is zero, or a combination of columns that vanishes.
+    """
+    size = matrices.shape[-1]
+    work = np.zeros((size, 2 * size, *matrices.shape[:-2]))
+    work[:, :size] = _batch_last(matrices)
+    work[np.arange(size), size + np.arange(size)] = 1
+    inverse = _eliminate(work, size)
+    steps = work[:, size:]
+    return _batch_first(steps * np.sqrt(inverse)), _batch_first(steps * (inverse == 0))
+
+
+def pivots(triangles: Floats) -> Floats:
+    return np.diagonal(triangles, axis1=-2, axis2=-1)
+
+
+def sweep(matrices: Floats, chosen: np.ndarray | None = None) -> Floats:
+    """Gauss-Jordan elimination, which turns [A, B] into [I, inv(A) B], or NaN if A is singular.
+
+    On a covariance matrix, the `chosen` rows become the regression of every variable on the chosen
+    ones, and the other rows become the residual covariance.
+    """
+    work = _batch_last(matrices).copy()
+    least = _least_pivot(work)
+    for i in range(len(work)):
+        taken = True if chosen is None else chosen[..., i]
+        pivot = np.where(work[i, i] > least, work[i, i], np.nan)
+        row = work[i] / np.where(taken, pivot, np.inf)
+        work -= work[:, i, None] * row
+        work[i] = row if chosen is None else work[i] + row
+    return _batch_first(work)

@@ -1,0 +1,1 @@
+"""From completed data sets to an estimate and its interval."""

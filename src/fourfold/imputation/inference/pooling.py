@@ -1,0 +1,181 @@
+"""Rules that turn the estimates from many completed data sets into one inference."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from fourfold.core.arguments import confidence_level
+from fourfold.core.errors import ArgumentError, FitError
+from fourfold.core.results import Interval, Result
+from fourfold.core.types import Floats
+
+
+@dataclass(frozen=True)
+class Pooled(Result):
+    """An estimate with its interval at `level` and its two-sided p-value against zero.
+
+    `df` is None for a percentile interval, `monte_carlo_error` is that of the estimate, and
+    `failed` counts the resamples that could not be fitted and so were left out.
+    """
+
+    method: str
+    estimate: float
+    standard_error: float
+    interval: Interval
+    level: float
+    pvalue: float
+    df: float | None
+    monte_carlo_error: float
+    bootstraps: int
+    imputations: int
+    failed: int = 0
+    values: Floats | None = field(default=None, repr=False, compare=False)
+
+    def confidence_interval(self, level: float | None = None) -> Interval:
+        if level is None:
+            return self.interval
+        if self.values is not None:
+            return _quantiles(self.values, level)
+        return _t_interval(self.estimate, self.standard_error, self.df or np.inf, level)
+
+
+def pool_rubin(
+    estimates: ArrayLike, variances: ArrayLike, *, df: float = np.inf, level: float = 0.95
+) -> Pooled:
+    """Rubin's rules for one estimate and one variance from each imputation.
+
+    `df` is the analysis's degrees of freedom in complete data (Barnard and Rubin's correction).
+    """
+    t = _checked("estimates", estimates, "imputations", least=(2,))
+    w = _checked("variances", variances, "imputations", least=(2,))
+    if w.shape != t.shape or (w < 0).any():
+        raise ArgumentError("variances must hold one number, zero or more, for each estimate.")
+    if not isinstance(df, int | float | np.number) or not df > 0:
+        raise ArgumentError(f"df must be a positive number, not {df!r}.")
+    m, between = len(t), t.var(ddof=1)
+    total = w.mean() + (1 + 1 / m) * between
+    lost = (1 + 1 / m) * between / total if total else 0.0
+    inverse = lost**2 / (m - 1)
+    if np.isfinite(df) and lost < 1:
+        inverse += (df + 3) / (df * (df + 1) * (1 - lost))
+    freedom = 1 / inverse if inverse > 1e-300 else np.inf
+    return _t_result("rubin", t.mean(), total, freedom, between / m, level, 0, m)
+
+
+def pool_von_hippel(estimates: ArrayLike, *, level: float = 0.95) -> Pooled:
+    """Von Hippel's rule. `estimates` has a row for each resample, a column for each imputation."""
+    t = _checked("estimates", estimates, "bootstraps, imputations", least=(2, 2))
+    b, m = t.shape
+    if not separates_variances(t):
+        raise FitError(
+            f"The estimates vary no more between the {b:,} resamples than within them, so von"
+            " Hippel's rule has no variance to give. Use more bootstraps or more imputations."
+        )
+    between, within = _mean_squares(t)
+    parts = np.array([(b + 1) * between / (b * m), within / m])
+    variance = parts[0] - parts[1]
+    df = np.inf
+    if variance:
+        df = max(3.0, 1 / ((parts / variance) ** 2 / (b - 1, b * (m - 1))).sum())
+    return _t_result("von-hippel", t.mean(), variance, df, between / (b * m), level, b, m)
+
+
+def pool_percentile(
+    values: ArrayLike, *, estimates: ArrayLike | None = None, level: float = 0.95
+) -> Pooled:
+    """The percentile interval of `values`, which have a row for each resample.
+
+    Pass each resample's mean for `boot-mi`, and a column for each imputation for the pooled
+    methods. The estimate is the mean of `estimates`, which come from imputing the original data;
+    without them it is the mean of `values`.
+    """
+    t = _checked("values", values, "bootstraps, imputations", least=(2, 1), column=True)
+    centre = t.mean(axis=1)
+    if estimates is not None:
+        centre = _checked("estimates", estimates, "imputations", least=(1,))
+    error = centre.std(ddof=1) / np.sqrt(len(centre)) if len(centre) > 1 else np.nan
+    tail = min((t <= 0).sum(), (t >= 0).sum())
+    return Pooled(
+        method="percentile",
+        estimate=float(centre.mean()),
+        standard_error=float(t.std(ddof=1)),
+        interval=_quantiles(t, level),
+        level=level,
+        pvalue=float(min(1, 2 * (tail + 1) / (t.size + 1))),
+        df=None,
+        monte_carlo_error=float(error),
+        bootstraps=t.shape[0],
+        imputations=t.shape[1],
+        values=t,
+    )
+
+
+def separates_variances(estimates: Floats) -> bool:
+    """Whether von Hippel's rule applies: resamples differ by more than imputation noise."""
+    between, within = _mean_squares(estimates)
+    return between > within or within == 0
+
+
+def _mean_squares(estimates: Floats) -> tuple[float, float]:
+    between = estimates.shape[1] * estimates.mean(axis=1).var(ddof=1)
+    return float(between), float(estimates.var(axis=1, ddof=1).mean())
+
+
+def _t_result(
+    method: str,
+    estimate: float,
+    variance: float,
+    df: float,
+    simulation_variance: float,
+    level: float,
+    bootstraps: int,
+    imputations: int,
+) -> Pooled:
+    error = float(np.sqrt(variance))
+    z = -abs(estimate) / error if error else -np.inf if estimate else 0.0
+    return Pooled(
+        method=method,
+        estimate=float(estimate),
+        standard_error=error,
+        interval=_t_interval(estimate, error, df, level),
+        level=level,
+        pvalue=float(2 * (stdtr(df, z) if np.isfinite(df) else ndtr(z))),
+        df=float(df),
+        monte_carlo_error=float(np.sqrt(simulation_variance)),
+        bootstraps=bootstraps,
+        imputations=imputations,
+    )
+
+
+def _t_interval(estimate: float, error: float, df: float, level: float) -> Interval:
+    upper = (1 + confidence_level(level)) / 2
+    half = error * (stdtrit(df, upper) if np.isfinite(df) else ndtri(upper))
+    return Interval(float(estimate - half), float(estimate + half))
+
+
+def _quantiles(values: Floats, level: float) -> Interval:
+    tail = (1 - confidence_level(level)) / 2
+    return Interval(*np.quantile(values, [tail, 1 - tail]).tolist())
+
+
+def _checked(
+    name: str, given: ArrayLike, axes: str, *, least: tuple[int, ...], column: bool = False
+) -> Floats:
+    try:
+        values = np.array(given, dtype=float)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{name} must be an array of numbers with shape ({axes}).") from None
+    if column and values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != len(least) or any(np.less(values.shape, least)):
+        raise ArgumentError(
+            f"{name} must have shape ({axes}), at least {least}, not {values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise ArgumentError(
+            f"{name} must be finite, but {np.count_nonzero(~np.isfinite(values)):,} are not."
+            " Remove the fits that failed, and report how many there were."
+        )
+    return values

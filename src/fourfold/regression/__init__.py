@@ -1,0 +1,1 @@
+"""Formulas, designs and model families, fitted in batches under weights."""

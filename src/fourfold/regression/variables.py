@@ -1,0 +1,140 @@
+"""The columns of a frame as numbers, and back."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from fourfold.core.errors import ArgumentError
+from fourfold.core.types import Floats
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column with NaN for a missing value. One with `levels` holds their positions."""
+
+    name: str
+    values: Floats
+    levels: pd.Index | None = None
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        return np.isnan(self.values)
+
+    @cached_property
+    def filled(self) -> Floats:
+        """Zero for a missing value, where arithmetic must stay finite."""
+        return np.where(self.missing, 0, self.values)
+
+    @property
+    def level_count(self) -> int:
+        return 0 if self.levels is None else len(self.levels)
+
+    @property
+    def level_list(self) -> str:
+        levels = [] if self.levels is None else self.levels.tolist()
+        return f"{len(levels):,} level{'s' * (len(levels) != 1)} ({_some(levels)})"
+
+    def label(self, level: int) -> str:
+        return self.name if self.levels is None else f"{self.name}[{self.levels[level]}]"
+
+    @cached_property
+    def pair(self) -> tuple[float, float] | None:
+        """The two values of a binary column: two levels, or two neighbouring whole numbers."""
+        if self.levels is not None:
+            return (0, 1) if len(self.levels) == 2 else None
+        observed = self.values[~self.missing]
+        low, high = (
+            (0, 1)
+            if observed.min() >= 0 and observed.max() <= 1
+            else (observed.min(), observed.max())
+        )
+        neighbours = low % 1 == 0 and high == low + 1
+        return (low, high) if neighbours and np.isin(observed, (low, high)).all() else None
+
+    def code(self, value: object, argument: str) -> float:
+        """The number that stands for a value which occurs in the column."""
+        if self.levels is not None:
+            return _position(self.levels, value, self.name, argument)
+        known = pd.Index(np.unique(self.values[~self.missing]))
+        return known[_position(known, value, self.name, argument)]
+
+    def encode(self, column: pd.Series) -> Floats:
+        if self.levels is None:
+            return column.to_numpy(float, na_value=np.nan)
+        codes = self.levels.get_indexer(column)
+        return np.where(codes < 0, np.nan, codes)
+
+    def decode(self, values: Floats) -> Any:
+        return values if self.levels is None else self.levels.take(values.astype(int))
+
+
+def column_of(frame: pd.DataFrame, name: object) -> pd.Series:
+    found = list(frame.columns).count(name)
+    if found > 1:
+        raise ArgumentError(f"The data have {found} columns called {name!r}. Rename all but one.")
+    if not found:
+        hint = "".join(
+            f" Did you mean {near!r}?"
+            for near in get_close_matches(str(name), list(map(str, frame.columns)), 1)
+        )
+        if str(name).partition("-")[0] in frame.columns:
+            hint = " To remove a term from a formula, put spaces round the minus sign."
+        raise ArgumentError(f"The data have no column {name!r}.{hint}")
+    return frame[name]
+
+
+def read_variables(
+    frame: pd.DataFrame,
+    names: Collection[str],
+    categorical: Collection[str],
+    reference: Mapping[str, object],
+) -> dict[str, Variable]:
+    variables = {}
+    for name in names:
+        column = column_of(frame, name)
+        kind = infer_dtype(column, skipna=True)
+        if column.isna().all():
+            raise ArgumentError(f"Column {name!r} has no observed value. Leave it out.")
+        if kind not in (*_NUMBERS, "string", "categorical"):
+            raise ArgumentError(
+                f"Column {name!r} holds {kind} values, for which there is no imputer or model."
+                " Convert it to numbers or to labels."
+            )
+        if kind in _NUMBERS and name not in categorical and name not in reference:
+            variable = Variable(name, column.to_numpy(float, na_value=np.nan))
+            if np.isinf(variable.values).any():
+                raise ArgumentError(f"Column {name!r} holds an infinite value. Correct it.")
+        else:
+            levels = _levels(column)
+            if name in reference:
+                first = _position(levels, reference[name], name, "reference")
+                levels = levels[[first, *np.delete(np.arange(len(levels)), first)]]
+            variable = Variable(name, Variable(name, np.empty(0), levels).encode(column), levels)
+        variables[name] = variable
+    return variables
+
+
+def _levels(column: pd.Series) -> pd.Index:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.remove_unused_categories().cat.categories
+    values = column.dropna().unique()
+    return pd.Index(sorted(values, key=lambda v: (v.casefold(), v) if isinstance(v, str) else v))
+
+
+def _position(values: pd.Index, value: object, column: str, argument: str) -> int:
+    known = values.tolist()
+    if value not in known:
+        raise ArgumentError(f"{argument}: column {column!r} has no {value!r}, only {_some(known)}.")
+    return known.index(value)
+
+
+def _some(values: list[object]) -> str:
+    return ", ".join(map(repr, values[:8])) + ", …" * (len(values) > 8)

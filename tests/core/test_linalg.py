@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+from fourfold.core.linalg import cholesky, inverse_root, sweep
+
+
+@pytest.mark.parametrize("batch", [(), (3,), (2, 3)])
+def test_elimination_agrees_with_lapack(batch):
+    x = np.random.default_rng(0).normal(size=(*batch, 9, 4))
+    products = x.mT @ x
+    root, null = inverse_root(products)
+    np.testing.assert_allclose(cholesky(products), np.linalg.cholesky(products).mT, atol=1e-12)
+    np.testing.assert_allclose(root.mT @ root, np.linalg.inv(products))
+    assert not null.any()
+    solved = sweep(np.concatenate([products, x.mT], axis=-1))[..., 4:]
+    np.testing.assert_allclose(solved, np.linalg.solve(products, x.mT))
+
+
+def test_a_dependent_column_is_passed_over_and_named():
+    x = np.random.default_rng(0).normal(size=(9, 4))
+    x[:, 2] = x[:, 0] - x[:, 1]
+    upper, (_, null) = cholesky(x.T @ x), inverse_root(x.T @ x)
+    np.testing.assert_allclose(upper.T @ upper, x.T @ x)
+    assert not upper[2].any()
+    np.testing.assert_allclose(null.sum(axis=0), [-1, 1, 1, 0], atol=1e-10)
