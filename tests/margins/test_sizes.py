@@ -102,9 +102,12 @@ def test_with_the_divergence_reversed_projection_always_helps():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"counts": [[1, -2], [3, 4]]}, "counts must not be negative"),
-        ({"counts": [[1, np.nan], [3, 4]]}, "counts must be finite"),
-        ({"counts": [[1, 2], [3]]}, "counts must be an array"),
+        (
+            {"counts": [[1, -2], [3, 4]]},
+            r"counts\[0, 1\] must be a finite number of 0 or more, not -2",
+        ),
+        ({"counts": [[1, np.nan], [3, 4]]}, "must be a finite number"),
+        ({"counts": [[1, 2], [3]]}, "rows of equal length"),
         ({"counts": [[0, 0], [0, 0]]}, "counts are all zero"),
         ({"counts": [1, 2]}, "two dimensions"),
         ({"counts": np.ones((1001, 1000))}, "1,000,000 cells"),
@@ -113,7 +116,7 @@ def test_with_the_divergence_reversed_projection_always_helps():
         ({"n": 10**10}, "n must be at most"),
         ({"n": 1, "empty": "discard"}, "n must be at least 2"),
         ({"sums": [0.5, 0.6]}, "must add to 1, not 1.1"),
-        ({"sums": [1.5, -0.5]}, "sums must not be negative"),
+        ({"sums": [1.5, -0.5]}, r"sums\[1\] must be a finite number of 0 or more"),
         ({"sums": [1]}, "one for each column"),
         ({"sums": [1, 0]}, "contradict counts: column 1"),
         ({"sums": {0: 0.5, "x": 0.5}}, "differ in 'x', 1"),

@@ -24,10 +24,11 @@ class MarginEstimate(Result):
     tied: bool
     labels: tuple[Any, ...] = field(default=(), repr=False)
 
-    def __str__(self) -> str:
-        note = " (tied: the most even of several equally likely tables)" * self.tied
-        shown = self.to_frame().to_string() if self.labels else str(self.table.round(6))
-        return f"MarginEstimate{note}\n{shown}"
+    def _shown(self) -> dict[str, Any]:
+        return {"method": "maximum likelihood", "tied": self.tied}
+
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame().reset_index(allow_duplicates=True)
 
     def to_frame(self) -> pd.DataFrame:
         """The table, with the labels of the frame that it came from."""
@@ -39,10 +40,26 @@ class MarginEstimate(Result):
 def margin_estimate(counts: ArrayLike, *, known: Known, sums: Any = None) -> MarginEstimate:
     """The most likely cell probabilities among those with the known sums.
 
-    `known` is "columns", "rows", "both", or an array like `counts` that labels each cell's group.
-    `sums` has one probability for each column, row or group, in order or by label; for "both" it
-    is the pair (rows, columns), and for a boolean `known` it may be the marked cells' probability.
-    Without `sums` the table's own are taken.
+    Parameters
+    ----------
+    counts : array or DataFrame
+        The table, of counts or probabilities.
+    known : {"columns", "rows", "both"} or array
+        Which sums are known. An array shaped like `counts` labels each cell's group.
+    sums : optional
+        One probability for each column, row or group, in order or by label. For "both" it is the
+        pair (rows, columns), and for a boolean `known` it may be the marked cells' probability.
+        By default the table's own.
+
+    Returns
+    -------
+    MarginEstimate
+
+    Examples
+    --------
+    >>> ff.margin_estimate([[1, 2], [3, 6]], known="columns", sums=[0.8, 0.2]).table
+    array([[0.2 , 0.05],
+           [0.6 , 0.15]])
     """
     table, tied = fit(read_knowledge(counts, known, sums))
     table.flags.writeable = False

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold.core.arguments import one_of
+from fourfold.core.arguments import not_negative, one_of
 from fourfold.core.errors import ArgumentError
 
 Known: TypeAlias = str | ArrayLike | None
@@ -46,27 +46,13 @@ def read_knowledge(counts: ArrayLike, known: Known, sums: Any) -> Groups | Margi
     return Groups(shares, np.indices(shares.shape)[axis], _margin(counts, shares, axis, sums))
 
 
-def _numbers(name: str, values: Any) -> np.ndarray:
-    try:
-        numbers = np.asarray(values, float, order="C")
-    except (TypeError, ValueError):
-        raise ArgumentError(
-            f"{name} must be an array of numbers, with rows of one length."
-        ) from None
-    if not np.isfinite(numbers).all():
-        raise ArgumentError(f"{name} must be finite numbers, with none missing.")
-    if (numbers < 0).any():
-        raise ArgumentError(f"{name} must not be negative, but one is {numbers.min():g}.")
-    return numbers
-
-
 def _shares(counts: ArrayLike) -> np.ndarray:
-    table = _numbers("counts", counts)
+    table = not_negative("counts", counts)
     if not 2 <= table.size <= MOST_CELLS:
         raise ArgumentError(f"counts must have from 2 to {MOST_CELLS:,} cells, not {table.size:,}.")
     if not table.any():
         raise ArgumentError("counts are all zero.")
-    shares = table / table.max()
+    shares = np.ascontiguousarray(table) / table.max()
     if shares[table > 0].min() < _SMALLEST_SHARE:
         raise ArgumentError(f"counts must be 0 or at least {_SMALLEST_SHARE:g} of the largest.")
     return shares / shares.sum()
@@ -86,7 +72,7 @@ def _in_order(sums: Any, labels: list[Any], noun: str) -> np.ndarray:
                 f"{', '.join(sorted(map(repr, odd))[:5])}."
             )
         sums = [given[label] for label in labels]
-    values = _numbers("sums", sums)
+    values = not_negative("sums", sums)
     if values.shape != (len(labels),):
         raise ArgumentError(f"sums must be a list of {len(labels):,}, one for each {noun}.")
     return values
@@ -149,7 +135,7 @@ def _labelled_groups(counts: Any, shares: np.ndarray, known: Any, sums: Any) -> 
             f"in an array of shape {shares.shape}."
         )
     if names.dtype == bool and np.isscalar(sums):
-        marked = float(_numbers("sums", sums))
+        marked = float(not_negative("sums", sums))
         if marked > 1:
             raise ArgumentError(f"sums must be a probability, not {marked:g}.")
         sums = {False: 1 - marked, True: marked}

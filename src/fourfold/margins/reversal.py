@@ -43,9 +43,23 @@ def projection_gain(
     replicates: int | None = None,
     rng: Seed = None,
 ) -> ProjectionGain:
-    """Simulates what scaling an estimate to the sums of a partition gains.
+    """Simulate what scaling an estimate to the sums of a partition gains.
 
     A half is added to each count first, since one empty cell makes the reversed loss infinite.
+
+    Parameters
+    ----------
+    counts, n, known, sums, replicates, rng
+        As for `kl_risk`. The sums may not overlap.
+
+    Returns
+    -------
+    ProjectionGain
+
+    Examples
+    --------
+    >>> ff.projection_gain([[1, 3], [4, 2]], 40, known="columns", rng=1).reversed_harmed
+    0
     """
     model, n = true_model(counts, known, sums), sample_size(n)
     if not isinstance(model, Partition):

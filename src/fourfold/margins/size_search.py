@@ -1,6 +1,7 @@
 """Where a function of the sample size is positive."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -35,21 +36,13 @@ def crossings(
 
 
 def _bisect(value: Callable[[int], float], low: int, high: int, noisy: bool) -> int:
-    while high - low > max(1, noisy * low // 100):
-        middle = (low + high) // 2
-        if (value(middle) > 0) == (value(high) > 0):
-            high = middle
-        else:
-            low = middle
-    return high
+    step = max(1, low // 100) if noisy else 1
+    sizes = [*range(low, high, step), high] if noisy else range(low, high + 1)
+    return sizes[bisect_left(sizes, True, key=lambda n: (value(n) > 0) == (value(high) > 0))]
 
 
 def _turning_point(value: Callable[[int], float], low: int, high: int, sign: int) -> int:
     """Where `sign * value` is least."""
-    while high - low > 2:
-        third = (high - low) // 3
-        if sign * value(low + third) < sign * value(high - third):
-            high -= third
-        else:
-            low += third
-    return min(range(low, high + 1), key=lambda n: sign * value(n))
+    return low + bisect_left(
+        range(low, high), True, key=lambda n: sign * value(n + 1) >= sign * value(n)
+    )

@@ -1,14 +1,13 @@
-"""PartlyIdentified the study's known sums beside the cells that they are about."""
+"""The study's known sums, set beside the cells that they are about."""
 
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.margins.settings import Settings
+from fourfold.analyses.margins.settings import SUM_TOLERANCE, Settings
 from fourfold.core.errors import DataError
 from fourfold.inputs.spelling import keys_of, listing, quoted
-from fourfold.margins.knowledge import SUM_TOLERANCE
 
 OTHER_CELLS = "(other cells)"
 

@@ -5,7 +5,8 @@ from pydantic import Field, model_validator
 from fourfold.analyses.settings import Analysis, Probability, Size
 from fourfold.inputs.vocabulary import Columns, Data, OneOrMore, Strict, Text
 
-_TOLERANCE = 1e-6
+SUM_TOLERANCE = 1e-6
+MOST_CELLS = 1_000_000
 
 
 class Sums(Strict):
@@ -17,11 +18,11 @@ class Sums(Strict):
     @model_validator(mode="after")
     def _add_to_one(self) -> "Sums":
         totals = {side: sum(sums.values()) for side, sums in self if sums is not None}
-        if any(abs(total - 1) > _TOLERANCE for total in totals.values()):
+        if any(abs(total - 1) > SUM_TOLERANCE for total in totals.values()):
             found = " and ".join(
                 f"the {side} add to {total:.10g}" for side, total in totals.items()
             )
-            apart = max(totals.values()) - min(totals.values()) > _TOLERANCE
+            apart = max(totals.values()) - min(totals.values()) > SUM_TOLERANCE
             raise ValueError(
                 f"{'the margins contradict each other: ' * apart}{found}, but a margin must add "
                 "to 1. If they are rounded, divide each by their total"
@@ -106,6 +107,6 @@ class Settings(Analysis):
         sums = [group.sum for group in self.groups.values() if group.sum is not None]
         if 0 < len(sums) < len(self.groups):
             raise ValueError("give a `sum` for every group or for none")
-        if sum(sums) > 1 + _TOLERANCE:
+        if sum(sums) > 1 + SUM_TOLERANCE:
             raise ValueError(f"the groups' sums add to {sum(sums):.10g}, which is more than 1")
         return self
