@@ -5,10 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fourfold.bounds.tables.tallies import crossed
-from fourfold.core.parallel import BLOCK_ROWS
-from fourfold.core.sums import exact_sums, whole_sums
+from fourfold.core.cells import float_sums, whole_sums
 
-LENGTH = 2 * BLOCK_ROWS + 17
+LENGTH = 50_000
 
 
 @pytest.mark.parametrize("size", [1, 7, 100_000])
@@ -17,15 +16,15 @@ def test_sums_match_fsum_and_depend_on_no_order(size, spread):
     rng = np.random.default_rng(size + spread)
     cell = rng.integers(size, size=LENGTH)
     values = rng.lognormal(0, spread, LENGTH) * 0.999
-    sums, order = exact_sums(cell, values, size), rng.permutation(LENGTH)
-    assert_array_equal(sums, exact_sums(cell[order], values[order], size))
+    sums, order = float_sums(cell, values, size), rng.permutation(LENGTH)
+    assert_array_equal(sums, float_sums(cell[order], values[order], size))
     some = range(min(size, 50))
     assert_allclose(sums[some], [math.fsum(values[cell == k]) for k in some], rtol=1e-15)
 
 
 def test_the_smallest_float_survives_beside_large_ones():
     values = np.array([1e115, 5e-324, 1e-310, 0])
-    assert_array_equal(exact_sums(np.arange(4), values, 5), [*values, 0])
+    assert_array_equal(float_sums(np.arange(4), values, 5), [*values, 0])
 
 
 def test_whole_sums_are_exact_past_the_reach_of_floats():

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fourfold.bounds.tables.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
-from fourfold.core.codes import code_type
 from fourfold.core.errors import DataError
 from fourfold.core.parallel import rowwise
 from fourfold.inputs.records import Records
@@ -75,7 +74,7 @@ def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]
     places = np.split(np.argsort(order)[label], starts)
     codes = [
-        rowwise(np.append(place, -1).astype(code_type(len(order))).take, each.codes)
+        rowwise(np.append(place, -1).astype(np.min_scalar_type(-1 - len(order))).take, each.codes)
         for place, each in zip(places, readings, strict=True)
     ]
     return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]], validate=False)

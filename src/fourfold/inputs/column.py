@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.core.codes import code_type
+from fourfold.core.cells import whole_sums
 from fourfold.core.parallel import each, rowwise
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.numerals import Reading, finite, read_piece
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
 
@@ -48,7 +47,9 @@ class Column:
     @classmethod
     def _encoded(cls, cells: pa.Array) -> "Column":
         encoded = cells.dictionary_encode(null_encoding="encode")
-        codes = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)), copy=False)
+        codes = encoded.indices.to_numpy().astype(
+            np.min_scalar_type(-1 - len(encoded.dictionary)), copy=False
+        )
         return cls(as_text(encoded.dictionary), codes)
 
     @classmethod

@@ -7,9 +7,8 @@ from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.margins.known import with_known_sums
 from fourfold.analyses.margins.settings import MOST_CELLS, Settings
 from fourfold.analyses.products import Ingested
-from fourfold.core.codes import paired
+from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import keys_of
 

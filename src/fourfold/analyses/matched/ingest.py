@@ -12,9 +12,8 @@ from fourfold.analyses.matched.settings import JOINT, Settings
 from fourfold.analyses.products import Ingested
 from fourfold.bounds.tables.tallies import labelled
 from fourfold.bounds.tables.totals import matched_totals
-from fourfold.core.codes import paired
+from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
 

@@ -7,8 +7,8 @@ from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.ratios import ingest as shared
 from fourfold.bounds.tables.tallies import tally
+from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import read_records
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios import ingest as shared
-from fourfold.core.sums import exact_sums, whole_sums
+from fourfold.core.cells import float_sums, whole_sums
 from fourfold.inputs.records import MAX_COUNT, read_records
 
 
@@ -29,7 +29,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         sizes = np.maximum(sizes, events)
     strata = shared.strata_of_people(records, settings.strata, sizes)
     place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
-    cells = {"events": whole_sums(place, events, size), "time": exact_sums(place, time, size)}
+    cells = {"events": whole_sums(place, events, size), "time": float_sums(place, time, size)}
     if (timeless := (cells["events"] > 0) & (cells["time"] == 0)).any():
         records.refuse(
             (events > 0) & timeless[place],

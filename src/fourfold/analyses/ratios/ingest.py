@@ -7,8 +7,7 @@ import pandas as pd
 
 from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
-from fourfold.core.codes import paired
-from fourfold.core.sums import whole_sums
+from fourfold.core.cells import paired, whole_sums
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
 

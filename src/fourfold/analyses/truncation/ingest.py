@@ -5,8 +5,8 @@ import pandas as pd
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.truncation.settings import Settings
 from fourfold.bounds.tables.tallies import crossed, labelled
+from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import read_records
 
 MOST_GROUPS = 6

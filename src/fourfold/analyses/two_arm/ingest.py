@@ -8,7 +8,7 @@ from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.bounds.tables.tallies import tally
-from fourfold.core.codes import paired
+from fourfold.core.cells import paired
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records, read_records
 

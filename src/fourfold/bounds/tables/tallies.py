@@ -1,7 +1,6 @@
 """Summing weighted records into cells, to the same last bit in any order of the rows."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.tables.counts import CELLS
-from fourfold.core.codes import code_type, paired
+from fourfold.core.cells import float_sums, paired, whole_sums
 from fourfold.core.errors import ArgumentError
-from fourfold.core.parallel import in_parallel, rowwise
-from fourfold.core.sums import ExactSums, Run, runs
 from fourfold.core.types import Array
 
 # Squares of weights in this range neither overflow nor vanish.
@@ -81,23 +78,12 @@ def labelled(name: str, labels: Any, length: int) -> tuple[Array, pd.Index]:
 
 def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
     """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
-    cell, rows = np.zeros(len(codes[0]), np.int8), np.zeros(1, np.int64)
+    cell, size = np.zeros(len(codes[0]), np.int8), 1
     for code in codes:
-        height, width = len(rows), int(code.max()) + 1
-        cell = rowwise(partial(paired, height=height, width=width), cell, code)
-        size = height * width
-        if size > 4 * len(cell):  # too sparse to renumber by table
-            cell, found = pd.factorize(cell, sort=True)
-            size = len(found)
-        rows = np.full(size, -1, np.int32)
-        # The first rows often have every combination.
-        for head in (cell[: 20 * size], cell):
-            rows[head] = np.arange(len(head), dtype=np.int32)
-            if (occurs := rows >= 0).all():
-                break
-        else:
-            renumbered = (np.cumsum(occurs) - 1).astype(code_type(size))
-            cell, rows = rowwise(renumbered.take, cell), rows[occurs]
+        cell, found = pd.factorize(paired(cell, code, size, int(code.max()) + 1), sort=True)
+        size = len(found)
+    rows = np.zeros(size, np.intp)
+    rows[cell] = np.arange(len(cell))
     return cell, rows
 
 
@@ -112,32 +98,16 @@ def tally(
 ) -> dict[str, Array]:
     """The TOTALS of each of `size` cells; without weights, the counts alone."""
     values = outcomes(name, outcome, len(cell))
+    which = _which_cell(values)
+    refuse(name, which < 0, values, "1, 0 or NaN")
+    place = paired(cell, which, size, 3)
     times = None if counts is None else repeats(counts, len(cell))
-    factors = None if weights is None else column("weights", weights, len(cell))
-    sums = []
-    if factors is not None:
-        heaviest = float(factors.max())
-        if not 0 <= heaviest <= MOST_WEIGHT:
-            _check_weights(factors)
-        most = 1 if times is None else float(times.max())
-        sums = [ExactSums(3 * size, most * heaviest**power, len(cell)) for power in (1, 2)]
-
-    def count(rows: slice) -> Array:
-        if (which := _which_cell(values[rows])).min() < 0:
-            refuse(name, _which_cell(values) < 0, values, "1, 0 or NaN")
-        run = Run.of(paired(cell[rows], which, size, 3), 3 * size)
-        terms = None if times is None else times[rows]
-        records = run.whole_sums(terms)
-        if factors is not None:
-            if unusable_weights(factors[rows]).any():
-                _check_weights(factors)
-            for each in sums:
-                terms = factors[rows] if terms is None else terms * factors[rows]
-                each.add(run, terms)
-        return records
-
-    records = sum(in_parallel(count, runs(len(cell), 3 * size)), np.zeros(3 * size, np.int64))
-    totals = [records, *(each.total() for each in sums)]
+    totals = [whole_sums(place, times, 3 * size)]
+    if weights is not None:
+        factors = column("weights", weights, len(cell))
+        _check_weights(factors)
+        terms = factors if times is None else times * factors
+        totals += [float_sums(place, each, 3 * size) for each in (terms, terms * factors)]
     return dict(zip(TOTALS, (part[i::3] for part in totals for i in range(3)), strict=False))
 
 

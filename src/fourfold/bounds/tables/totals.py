@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.tables.tallies import column, crossed, labelled, outcomes, repeats, tally
 from fourfold.core.arguments import parts
+from fourfold.core.cells import whole_sums
 from fourfold.core.errors import ArgumentError
-from fourfold.core.sums import whole_sums
 from fourfold.core.types import Array
 
 FILES = ("x", "y")

@@ -1,0 +1,28 @@
+"""Sums of records by cell, the same to the last bit in any order of the rows."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+
+def paired(row: np.ndarray, column: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Each place in a table of this shape, counted along its rows."""
+    kind = np.min_scalar_type(-1 - height * width)  # narrow, as a long file has many
+    return row.astype(kind, copy=False) * width + column.astype(kind, copy=False)
+
+
+def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.ndarray:
+    """Like `np.bincount`, in whole numbers."""
+    if counts is None:
+        return np.bincount(cell, minlength=size)
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, cell, counts.astype(np.int64))
+    return sums
+
+
+def float_sums(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """Like `np.bincount`, but each cell's sum is rounded only once."""
+    by_cell = np.asarray(values, float)[np.argsort(cell, kind="stable")].data
+    ends = np.cumsum(np.bincount(cell, minlength=size)).tolist()
+    return np.array([math.fsum(by_cell[start:end]) for start, end in pairwise([0, *ends])])
