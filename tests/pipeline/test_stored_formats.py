@@ -2,7 +2,8 @@ import json
 from pathlib import Path
 
 from fourfold.pipeline.receipts import read_receipt
-from fourfold.pipeline.study import load_study, read_yaml
+from fourfold.pipeline.study import load_study
+from fourfold.pipeline.yaml_file import read_yaml
 
 STORED = Path(__file__).parent / "format-1"
 

@@ -2,6 +2,7 @@ import pytest
 
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.study import load_study
+from fourfold.pipeline.yaml_file import read_yaml
 
 
 @pytest.mark.parametrize(
@@ -70,3 +71,35 @@ def test_a_study_saved_on_windows(unbuilt, encoding):
 def test_an_absolute_data_path_becomes_relative(unbuilt, tmp_path):
     unbuilt.replace("study.yaml", "file: one.csv", f"file: '{tmp_path}/x.csv'")
     assert load_study(unbuilt / "study.yaml").analyses["one"].data_files() == ["../x.csv"]
+
+
+def test_numbers_keep_their_text(tmp_path):
+    (tmp_path / "s.yaml").write_text("a: &a {1.1: 1.10, 1.10: 1_2, 3: 010}\nb: {<<: *a, 4: 0.5}")
+    read = read_yaml(tmp_path / "s.yaml")["b"]
+    assert read == {"1.1": 1.1, "1.10": 12, "3": 10, "4": 0.5}
+    assert [read[key].text for key in ("1.1", "1.10", "3")] == ["1.10", "1_2", "010"]
+
+
+def _aliases(form):
+    lines = [f"a{k + 1}: &a{k + 1} {form.replace('*', f'*a{k}')}" for k in range(25)]
+    return "\n".join(["a0: &a0 {x: 1}", *lines])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (_aliases("{a: *, b: *, c: *}"), "over 500,000 values"),
+        (_aliases("{<<: [*, *, *]}"), "over 40 deep"),
+        ("analyses: &a {x: *a}", "inside its own block"),
+        ("title: " + "[" * 5000, "over 40 deep"),
+        ("seed: " + "9" * 5000, "line 1: a number has over 100 digits"),
+        ("seed: !!int x", "Correct the YAML"),
+        ("seed: !!python/name:os.system", "Correct the YAML"),
+        ("? [a]\n: 1", "a key must be a single word"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_files_past_the_limits_are_refused(tmp_path, content, message):
+    (tmp_path / "s.yaml").write_text(content)
+    with pytest.raises(StudyError, match=message):
+        load_study(tmp_path / "s.yaml")

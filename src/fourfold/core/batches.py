@@ -1,12 +1,67 @@
-"""Long work, cut into batches that run on all the cores allowed."""
+"""Long work, cut into batches that run on all the cores allowed, under a progress bar."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from typing import Any, TypeVar
 
 Batch = TypeVar("Batch")
 Done = TypeVar("Done")
+
+QUIET_SECONDS = 2.0  # shorter work shows no bar
+_MOST_THREADS = 64
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which on a cluster are not all of the machine's."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def progress_bar(doing: str, total: int) -> Any:
+    """A bar with the time left, for a person at a terminal or a notebook, and never for a log."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=doing,
+        total=total,
+        delay=QUIET_SECONDS,
+        leave=False,
+        smoothing=0,
+        miniters=1,
+        disable=False if "ipykernel" in sys.modules else None,
+        bar_format="{desc} {percentage:3.0f}%|{bar}| {remaining} left",
+    )
+
+
+class Host:
+    """Who lends the cores and shows the progress. A job of the pipeline puts its own in `HOST`."""
+
+    def threads(self) -> int:
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        return int(allowed) if allowed.isdecimal() else usable_cores()
+
+    @contextmanager
+    def progress(self, doing: str, total: int) -> Iterator[Callable[[int], object]]:
+        """Yields the function to call with each number of batches newly done."""
+        with progress_bar(doing, total) as bar:
+            yield bar.update
+
+
+# None inside a batch, whose own batches then take no more threads and draw no second bar.
+HOST: ContextVar[Host | None] = ContextVar("host", default=Host())  # noqa: B039 (it has no state)
+
+
+@lru_cache(maxsize=1)
+def _native_libraries(modules_loaded: int) -> Any:
+    """Looking for them takes milliseconds, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def run_batches(
@@ -17,8 +72,24 @@ def run_batches(
     Each batch draws from a stream of its own and changes nothing shared, and its size does not
     depend on the number of cores. The result is then the same on any number of them.
     """
-    threads = min(len(batches), int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1))
-    if threads < 2:
+    host = HOST.get()
+    if host is None or len(batches) < 2:
         return [work(batch) for batch in batches]
-    with ThreadPoolExecutor(threads, thread_name_prefix=doing) as pool:
-        return list(pool.map(work, batches))
+    context = copy_context()  # it carries the caller's np.errstate to the threads
+    context.run(HOST.set, None)
+    started: list[Future[Done]] = []
+    running: set[Future[Done]] = set()
+    with (
+        _native_libraries(len(sys.modules)).limit(limits=1),  # BLAS's own threads reorder sums
+        host.progress(doing, len(batches)) as advance,
+        ThreadPoolExecutor(_MOST_THREADS) as pool,
+    ):
+        while running or len(started) < len(batches):
+            for _ in range(min(max(host.threads(), 1) - len(running), len(batches) - len(started))):
+                started.append(pool.submit(context.copy().run, work, batches[len(started)]))
+                running.add(started[-1])
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            if any(future.exception() for future in finished):
+                break
+            advance(len(finished))
+    return [future.result() for future in started]  # raises the error of the first batch with one

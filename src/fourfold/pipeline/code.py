@@ -1,5 +1,6 @@
 """Which code a job runs, found by following imports without running them."""
 
+import ast
 import platform
 import re
 import sys
@@ -15,6 +16,8 @@ from fourfold.pipeline.locations import PACKAGE
 _IMPORT = re.compile(
     r"^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE
 )
+_DRAWING = ("fourfold.plots.", "matplotlib.")
+_DISPLAY = ("tqdm.", "threadpoolctl.")  # no result depends on them
 
 
 @cache
@@ -28,22 +31,45 @@ def source_of(module: str) -> Path | None:
 
 
 @cache
+def _public_modules() -> dict[str, str]:
+    """The module behind each name that `from fourfold import Name` can give."""
+    stub = ast.parse((PACKAGE / "__init__.pyi").read_bytes())
+    imports = (line for line in stub.body if isinstance(line, ast.ImportFrom))
+    return {
+        name.asname or name.name: f"fourfold.{line.module or name.name}"
+        for line in imports
+        for name in line.names
+    }
+
+
+def imports_in(text: str) -> set[str]:
+    names: set[str] = set()
+    for plain, parent, members in _IMPORT.findall(text):
+        names.add(plain or parent)
+        words = re.findall(r"\w+", members)
+        if plain == "fourfold":
+            names.update(_public_modules().values())
+        elif parent == "fourfold":
+            names.update(_public_modules().get(word, f"fourfold.{word}") for word in words)
+        elif (source := source_of(parent)) and source.name == "__init__.py":
+            names.update(f"{parent}.{word}" for word in words)
+    return names
+
+
+@cache
 def _imported_by(module: str) -> frozenset[str]:
     source = source_of(module)
     if source is None:
         return frozenset()
-    names = {module.rpartition(".")[0] or module}
-    for plain, parent, members in _IMPORT.findall(source.read_text(encoding="utf-8")):
-        names.add(plain or parent)
-        if parent.startswith("fourfold") and (path := source_of(parent)):
-            words = re.findall(r"\w+", members) if path.name == "__init__.py" else []
-            names.update(f"{parent}.{word}" for word in words)
-    return frozenset(names)
+    package = module.rpartition(".")[0] or module
+    return frozenset({package, *imports_in(source.read_text(encoding="utf-8"))})
 
 
-def modules_reached(roots: Iterable[str]) -> set[str]:
+def modules_reached(roots: Iterable[str], *, drawing: bool = True) -> set[str]:
+    """A result imports its plot only when asked to draw it, which only some jobs do."""
+    skipped = _DISPLAY if drawing else _DISPLAY + _DRAWING
     reached, frontier = set(), set(roots)
-    while frontier:
+    while frontier := {name for name in frontier if not f"{name}.".startswith(skipped)}:
         reached |= frontier
         frontier = set().union(*map(_imported_by, frontier)) - reached
     return reached

@@ -9,6 +9,8 @@ from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.jobs import Job, graph_of, jobs_of
+from fourfold.pipeline.locations import RESULTS
+from fourfold.pipeline.messages import NOTE, tell
 from fourfold.pipeline.receipts import Receipt, is_result, read_receipt
 from fourfold.pipeline.stamps import Stamp
 
@@ -23,6 +25,19 @@ class JobFiles:
         self._outputs: list[str] = []
         self._columns: dict[str, dict[str, str]] = {}
         self.earlier = {job: self._finished(job) for job in self._earlier_jobs()}
+
+    @property
+    def results(self) -> Path:
+        """The study's results folder."""
+        return self.folder / RESULTS
+
+    def path(self, file: str) -> Path:
+        """Where a file that a receipt names, such as results/a/input.csv, is on the disk."""
+        return self.results / file.removeprefix(f"{RESULTS}/")
+
+    def note(self, message: str) -> None:
+        """Tells the user something that is no failure."""
+        tell(NOTE, message)
 
     @cached_property
     def settings(self) -> Analysis:

@@ -61,7 +61,7 @@ class Stamper:
         roots = [f"fourfold.pipeline.stages.{stage}", "fourfold.pipeline.runner"]
         if kind:
             roots += [f"{package_of(kind)}.{part}" for part in ("settings", stage)]
-        modules = modules_reached(roots)
+        modules = modules_reached(roots, drawing=stage in ("render", "publish"))
         files = [source for module in modules if (source := source_of(module))]
         files += [path for glob in _TEMPLATES.get(stage, ()) for path in TEMPLATES.glob(glob)]
         files.append(PROJECT / "scripts" / f"{stage}.py")

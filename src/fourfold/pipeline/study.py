@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.constructor import SafeConstructor
 
 from fourfold.analyses.registry import KINDS, module_of
 from fourfold.analyses.settings import Analysis
@@ -16,6 +14,7 @@ from fourfold.core.errors import StudyError
 from fourfold.inputs.vocabulary import Strict, Text
 from fourfold.pipeline.locations import RESERVED_IDS, RESULTS
 from fourfold.pipeline.mistakes import describe_mistakes, nearest
+from fourfold.pipeline.yaml_file import read_yaml
 
 ID = r"[A-Za-z0-9][A-Za-z0-9_\-]{0,63}"
 
@@ -42,30 +41,6 @@ class Study:
 
     def part_counts(self) -> dict[str, int]:
         return {name: analysis.part_count() for name, analysis in self.analyses.items()}
-
-
-class _Constructor(SafeConstructor):
-    """Keeps a date as typed: in a study it is a label."""
-
-
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
-
-
-def read_yaml(path: Path) -> Any:
-    loader = YAML(typ="safe", pure=True)  # YAML 1.2, in which yes and no are text
-    loader.Constructor = _Constructor
-    try:
-        return loader.load(path.read_bytes())
-    except OSError as error:
-        raise StudyError(
-            f"Cannot read {path}: {error.strerror}. Name a study file, or make one with "
-            "`fourfold init DIR`."
-        ) from None
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}" if mark else ""
-        problem = str(getattr(error, "problem", None) or error).split(" with value")[0]
-        raise StudyError(f"{path.name}{place}: {problem}. Correct the YAML.") from None
 
 
 def load_study(path: Path) -> Study:
