@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ruamel.yaml import YAML
 
-from fourfold.pipeline.locations import PROJECT
+from fourfold.core.locations import PROJECT
 
 CORES = os.cpu_count() or 1
 FOURFOLD = str(Path(sys.executable).with_name("fourfold"))

@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from fourfold.core.summaries import read_summary
 from fourfold.pipeline.jobs import job_graph
 from fourfold.pipeline.runner import run_job
 from fourfold.pipeline.stamps import Stamper
 from fourfold.pipeline.study import load_study
-from fourfold.pipeline.summaries import read_summary
 
 ROOT = Path(__file__).parents[1]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fourfold.pipeline.locations import PROJECT
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.study import load_study
 

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.code import modules_reached
-from fourfold.pipeline.locations import PROJECT
 
 CLOSING = {"publish", "manifest"}
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 from pypdf import PdfReader
 
-from fourfold.pipeline.locations import PROJECT
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.study import load_study, read_yaml
 
 

@@ -1,7 +1,8 @@
 import sys
 
 from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import MANIFEST, PAPER, PROJECT, REPORT
+from fourfold.core.locations import PROJECT
+from fourfold.pipeline.locations import MANIFEST, PAPER, REPORT
 from fourfold.pipeline.run import open_run
 from fourfold.pipeline.study import ID
 

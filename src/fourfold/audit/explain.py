@@ -9,8 +9,9 @@ from pathlib import Path
 
 from fourfold.analyses.registry import package_of
 from fourfold.core.errors import StudyError
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import PROJECT, RESULTS
+from fourfold.pipeline.locations import RESULTS
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.receipts import Receipt
 from fourfold.pipeline.study import load_study

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from fourfold.pipeline.locations import PACKAGE
+from fourfold.core.locations import PACKAGE
 
 # A pattern, because parsing every module would double the time of a run with nothing to do.
 _IMPORT = re.compile(

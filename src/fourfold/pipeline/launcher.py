@@ -11,8 +11,9 @@ from typing import TextIO
 from urllib.parse import quote
 
 from fourfold.core.errors import StudyError
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.jobs import MANIFEST_JOB, Job
-from fourfold.pipeline.locations import OUTDATED, PAPER, PROJECT, RESULTS, STATE
+from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS, STATE
 from fourfold.pipeline.messages import ERROR, NOTE
 from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.plan import Plan

@@ -6,10 +6,10 @@ from typing import Any, TypedDict
 
 from fourfold.analyses.registry import package_of
 from fourfold.analyses.settings import PRESENTATION
+from fourfold.core.locations import PACKAGE, PROJECT, TEMPLATES
 from fourfold.pipeline.code import library_versions, modules_reached, source_of
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import PACKAGE, PROJECT, TEMPLATES
 from fourfold.pipeline.study import Study
 
 _TEMPLATES = {

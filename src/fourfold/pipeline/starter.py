@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.locations import PROJECT
+from fourfold.core.locations import PROJECT
 from fourfold.pipeline.study import load_study
 
 

@@ -1,6 +1,5 @@
 """The CSV files that pass between stages: exact, and safe to open in a spreadsheet."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,17 +7,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from fourfold.core.spreadsheets import as_text, as_typed
+
 _TYPES = {"integer": "int64", "floating": "float64", "boolean": "bool"}
-# A spreadsheet runs a cell that starts so, unless it is a plain number.
-_FORMULA = re.compile(r"'*(?!-?\d*\.?\d+$)[=+\-@\t\r]")
-
-
-def as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _as_typed(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _each_distinct(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
@@ -73,5 +64,5 @@ def read_table(path: Path, types: dict[str, str]) -> pd.DataFrame:
         skip_blank_lines=False,
     )
     for name in (name for name in types if types[name] == "text"):
-        frame[name] = _each_distinct(frame[name], _as_typed)
+        frame[name] = _each_distinct(frame[name], as_typed)
     return frame

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from fourfold.pipeline.tables import as_text
+from fourfold.core.spreadsheets import as_text
 
 Rows = Sequence[Sequence[str]]
 _PLAIN = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "-01234567890123456789")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fourfold.core.formatting import count, number
-from fourfold.pipeline.summaries import leaves
+from fourfold.core.summaries import leaves
 from fourfold.publishing.exports import latex
 
 _PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/summary.json, such as

@@ -6,8 +6,7 @@ from typing import Any, cast
 
 import typst
 
-from fourfold.analyses.registry import CHAPTERS, KINDS, package_of
-from fourfold.pipeline.locations import PACKAGE, TEMPLATES
+from fourfold.core.locations import TEMPLATES
 from fourfold.publishing.glyphs import font_folder, printable
 
 Sections = dict[str, dict[str, Any]]
@@ -15,26 +14,6 @@ Sections = dict[str, dict[str, Any]]
 
 def _source(path: Path) -> str:
     return path.read_text(encoding="utf-8")
-
-
-def _method(kind: str) -> str:
-    return _source(PACKAGE.parent.joinpath(*package_of(kind).split("."), "method.typ"))
-
-
-def chapters_of(sections: Sections) -> list[dict[str, Any]]:
-    """The chapters that have an analysis. A kind's method is given before its first one."""
-    chapters = []
-    for chapter in CHAPTERS:
-        kinds = [kind for kind in KINDS if KINDS[kind] == chapter]
-        groups = [
-            {"method": _method(kind), "sections": members}
-            for kind in kinds
-            if (members := [{"id": id_} | s for id_, s in sections.items() if s["kind"] == kind])
-        ]
-        if groups:
-            opening = _source(TEMPLATES / "chapters" / f"{chapter}.typ")
-            chapters.append({"name": chapter, "opening": opening, "kinds": groups})
-    return chapters
 
 
 def _printable(value: Any) -> Any:
@@ -45,12 +24,14 @@ def _printable(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
-def typeset(title: str, sections: Sections, reproduction: Any, results: Path) -> bytes:
+def typeset(
+    title: str, sections: Sections, chapters: list[dict[str, Any]], reproduction: Any, results: Path
+) -> bytes:
     """Users' text reaches Typst as JSON strings, which it never reads as markup."""
     limitations = [line for section in sections.values() for line in section["limitations"]]
     content = {
         "title": printable(title),
-        "chapters": chapters_of(_printable(sections)),
+        "chapters": chapters,
         "limitations": _printable(list(dict.fromkeys(limitations))),
         "credits": _printable(sorted({section["credit"] for section in sections.values()} - {""})),
         "references": "\n".join(map(_source, sorted(TEMPLATES.glob("references/*.bib")))),

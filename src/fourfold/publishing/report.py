@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from fourfold.core.formatting import count
-from fourfold.pipeline.locations import TEMPLATES
-from fourfold.pipeline.summaries import leaves
+from fourfold.core.locations import TEMPLATES
+from fourfold.core.summaries import leaves
 from fourfold.publishing.macros import headline
 
 MOST_CODING_ROWS = 200

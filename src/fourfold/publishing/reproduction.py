@@ -1,11 +1,11 @@
-"""PartlyIdentified published figures beside ours."""
+"""Setting published figures beside ours."""
 
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fourfold.analyses.settings import Figure, Published
 from fourfold.core.formatting import UNDEFINED, fixed, number, plain
+from fourfold.publishing.settings import Published, PublishedFigure
 
 STANDARD_ERRORS = 3  # allowed between two figures of which one is simulated
 
@@ -28,7 +28,7 @@ def reproduction_rows(
     ]
 
 
-def _row(figure: Figure, ours: Ours) -> dict[str, Any]:
+def _row(figure: PublishedFigure, ours: Ours) -> dict[str, Any]:
     places = len((figure.value or "").partition(".")[2])
     theirs = figure.claim or (figure.value or "").replace("-", "−")
     if figure.between:

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from fourfold.core.formatting import plain, round_number
-from fourfold.pipeline.locations import TEMPLATES
+from fourfold.core.locations import TEMPLATES
 from fourfold.publishing.glyphs import printable
 
 TEXT_WIDTH = 6.3  # inches; the paper prints a figure at its own size

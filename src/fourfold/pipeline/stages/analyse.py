@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
+from fourfold.core.summaries import write_json
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.seeds import seed_of
-from fourfold.pipeline.summaries import write_json
 
 
 def analyse(bench: JobFiles) -> None:

@@ -1,5 +1,5 @@
+from fourfold.core.summaries import write_json
 from fourfold.pipeline.job_files import JobFiles
-from fourfold.pipeline.summaries import write_json
 
 FORMAT = 1
 

@@ -1,6 +1,6 @@
 from fourfold.analyses.products import Results
+from fourfold.core.summaries import read_summary, write_json
 from fourfold.pipeline.job_files import JobFiles
-from fourfold.pipeline.summaries import read_summary, write_json
 from fourfold.publishing.account import describe_rows
 from fourfold.publishing.reproduction import reproduction_rows
 from fourfold.publishing.section import Section
