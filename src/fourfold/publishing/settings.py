@@ -1,10 +1,12 @@
 """The study file's words for the paper. Read on every run, so nothing heavy is imported."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from fourfold.inputs.vocabulary import Strict, Text
+from fourfold.inputs.vocabulary import OneOrMore, Strict, Text
+from fourfold.publishing.sources import own_files
 
 
 class PublishedFigure(Strict):
@@ -39,3 +41,40 @@ class Published(Strict):
     figures: dict[str, Annotated[PublishedFigure, BeforeValidator(_bare_value)]] = Field(
         description="By the key of our result. A bare number is a `value`."
     )
+
+
+class Figures(Strict):
+    """How every figure of the study is drawn."""
+
+    width: float = Field(6.3, ge=2, le=20, description="Width in inches.")
+    height: Annotated[float, Field(ge=1, le=20)] | None = Field(
+        None, description="Height in inches. By default each figure takes what it needs."
+    )
+    format: Annotated[list[Literal["pdf", "png", "svg", "eps", "tiff"]], OneOrMore] = Field(
+        [], description="Formats to write beside PDF and PNG, which the paper and report need."
+    )
+    dpi: int = Field(200, ge=50, le=1200, description="Dots per inch of PNG and TIFF.")
+    style: Annotated[list[str], OneOrMore] = Field(
+        [], description="Names of matplotlib styles, or .mplstyle files, laid over ours in order."
+    )
+
+    def files(self) -> list[str]:
+        return [style for style in self.style if style.endswith(".mplstyle")]
+
+
+class Publication(Strict):
+    """The top-level keys that say what a study publishes."""
+
+    paper: Annotated[str, Field(pattern=r"\.typ$")] | None = Field(
+        None, description="Your manuscript, a Typst file. Without one the paper is a plain report."
+    )
+    formats: Annotated[list[Literal["pdf", "docx", "latex"]], OneOrMore] = Field(
+        [], description="Formats of the paper to write beside the PDF. They need pandoc."
+    )
+    figures: Figures = Field(
+        default_factory=Figures, description="Size, format, resolution and style."
+    )
+
+    def files(self, folder: Path) -> list[str]:
+        """The manuscript, and each file of the study that it can read, results apart."""
+        return own_files(folder, self.paper) if self.paper else []
