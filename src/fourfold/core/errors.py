@@ -9,6 +9,10 @@ class ArgumentError(FourfoldError):
     """An argument of a library function is invalid or past a stated limit."""
 
 
+class TooLargeError(ArgumentError):
+    """An exact calculation would take too long. The message names the method to use."""
+
+
 class FitError(FourfoldError):
     """A model cannot be fitted to these data."""
 

@@ -1,6 +1,6 @@
-"""Result tables for any setting of `fourfold.bounds`, by the exact and the normal method."""
+"""Result tables for any of the library's tables that has a corroboration curve."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,90 +8,60 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.corroboration.settings import Corroborated
-from fourfold.bounds.corroboration.identified import PartlyIdentified
-from fourfold.bounds.tables.counted import CountedSetting
-from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.core.errors import TooLargeError
 
 
-def _methods(setting: PartlyIdentified) -> list[str]:
-    return [method for method in ("exact", "normal") if method in setting.methods]
-
-
-def _feasible(setting: PartlyIdentified, work: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
-    """`work` by each method, less the exact one where two samples are too large for it."""
-    for method in _methods(setting):
+def _by_method(sample: Any, values: Sequence[float], work: Callable[[float, str], Any]) -> list:
+    """`work` at each value by each method, less the exact one if the samples are too large."""
+    done = []
+    for method in [method for method in sample.methods if method != "bootstrap"]:
         with suppress(TooLargeError):
-            yield method, work(method)
+            done.append([work(value, method) for value in values])
+    return [row for rows in zip(*done, strict=True) for row in rows]
 
 
-def theta_grid(setting: PartlyIdentified, points: int = 801) -> np.ndarray:
-    """Spans all that is visibly corroborated, and holds the bounds themselves."""
-    wide = setting.confidence_interval(0.9999)
-    return np.union1d(np.linspace(*wide, points), setting.bounds())
-
-
-def curve(setting: PartlyIdentified, theta: np.ndarray) -> pd.DataFrame:
-    values = dict(_feasible(setting, lambda m: setting.corroboration(theta, method=m)))
-    return pd.DataFrame({"theta": theta, **values})
-
-
-def tests(setting: PartlyIdentified, settings: Corroborated) -> pd.DataFrame:
-    done = _feasible(setting, lambda m: [vars(setting.test(t, method=m)) for t in settings.test])
-    rows = [row for each in zip(*dict(done).values(), strict=True) for row in each]
+def tests(sample: Any, settings: Corroborated) -> pd.DataFrame:
+    rows = _by_method(sample, settings.test, lambda t, m: vars(sample.test(t, method=m)))
     return pd.DataFrame(rows, columns=["theta", "method", "reject", "corroboration", "power"])
 
 
-def level_sets(
-    setting: PartlyIdentified, settings: Corroborated, rng: np.random.Generator
-) -> pd.DataFrame:
+def level_sets(sample: Any, settings: Corroborated, rng: np.random.Generator) -> pd.DataFrame:
     rows = []
-    sets = dict(
-        _feasible(setting, lambda m: [setting.level_set(h=h, method=m) for h in settings.h])
-    )
-    for index, h in enumerate(settings.h):
-        for method in sets:
-            step = settings.normal_step if method == "normal" else None
-            assurance = setting.assurance(h=h, method=method, step=step, rng=rng).to_frame()
-            ends = sets[method][index]
-            rows.append(assurance.assign(method=method, low=ends.low, high=ends.high))
+    sets = _by_method(sample, settings.h, lambda h, m: (h, m, sample.level_set(h=h, method=m)))
+    for h, method, ends in sets:
+        step = settings.normal_step if method == "normal" else None
+        assurance = sample.assurance(h=h, method=method, step=step, rng=rng).to_frame()
+        rows.append(assurance.assign(method=method, low=ends.low, high=ends.high))
     if not rows:
         return pd.DataFrame(columns=["h", "method"])
     return pd.concat(rows, ignore_index=True).rename(columns={"value": "assurance"})
 
 
-def headlines(setting: PartlyIdentified, settings: Corroborated) -> dict[str, Any]:
-    method, best = next(_feasible(setting, lambda m: setting.maximum_set(method=m)))
+def tables(
+    sample: Any, settings: Corroborated, rng: np.random.Generator, through: Sequence[float] = ()
+) -> dict[str, pd.DataFrame]:
+    """The curve, whose grid holds `through`, the tests and the level sets."""
     return {
-        "bounds": setting.bounds(),
-        "level": settings.level,
-        "interval": setting.confidence_interval(settings.level),
-        "maximum_set": best,
-        "maximum_corroboration": setting.corroboration(list(best), method=method).max(),
-        "maximum_method": method,
+        "curve": sample.curve(through=through),
+        "tests": tests(sample, settings),
+        "level-sets": level_sets(sample, settings, rng),
     }
 
 
-def convergence(kind: type[CountedSetting], law: Any, sizes: Sequence[int]) -> pd.DataFrame:
-    """Actual corroboration at each sample size, were `law` the true one."""
-    low, high = kind.actual_bounds(law=law)
-    margin = 1.5 / min(sizes) ** 0.5
-    theta = np.linspace(max(low - margin, 0), min(high + margin, 1), 601)
-    return pd.concat(
-        pd.DataFrame(
-            {
-                "n": n,
-                "theta": theta,
-                "corroboration": kind.actual_corroboration(theta, law=law, n=n),
-            }
-        )
-        for n in sizes
-    )
+def headlines(sample: Any, settings: Corroborated) -> dict[str, Any]:
+    best = sample.maximum()
+    return {
+        "bounds": sample.bounds(),
+        "level": settings.level,
+        "interval": sample.confidence_interval(settings.level),
+        "maximum_set": best.theta,
+        "maximum_corroboration": best.corroboration,
+        "maximum_method": best.method,
+    }
 
 
-def coverage(
-    kind: type[CountedSetting], cases: Sequence[tuple[Any, int]], level: float
-) -> pd.DataFrame:
-    """Enumerated coverage of each interval method, for each (law, n)."""
+def coverage(kind: Any, cases: Sequence[tuple[Any, int]], level: float) -> pd.DataFrame:
+    """Enumerated coverage of each interval method of a class of tables, for each (law, n)."""
     return pd.concat(
         kind.interval_coverage(law=law, n=n, level=level, method=method)
         .to_frame()

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from fourfold.core.formatting import interval, number, percent
-from fourfold.plots.forest import MOST_ROWS, forest, forest_height, shortened
+from fourfold.plots.bounds import BOUNDS, INTERVAL, bounds_forest, drawn_one_in
+from fourfold.plots.forest import MOST_ROWS, forest_height
 from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Section
 from fourfold.publishing.style import panels
-
-MOST_DRAWN = 500  # finer than this, a page shows no more
 
 
 def show_groups(
@@ -31,34 +30,29 @@ def show_groups(
     estimate. `counts` are formatted columns that the table shows after the group's name. With
     no `level` there are no intervals.
     """
-    bounds = ["bounds_low", "bounds_high"]
-    intervals = ["interval_low", "interval_high"] if level else bounds
-    interval_name = f"{percent(level)} interval" if level else ""
-    drawn, order = groups, ""
+    order = ""
     if len(groups) > MOST_ROWS:
-        step = -(-len(groups) // MOST_DRAWN)
-        drawn = groups.sort_values(bounds, kind="stable").iloc[::step]
         order = " The groups are too many to name, and stand in the order of their lower bounds."
-        order += f" One in every {step:,} is drawn." * (step > 1)
-    figure, axes = panels(height=forest_height(len(drawn)) if not order else 3.2)
-    forest(
+        if (step := drawn_one_in(len(groups))) > 1:
+            order += f" One in every {step:,} is drawn."
+    figure, axes = panels(height=3.2 if order else forest_height(len(groups)))
+    bounds_forest(
         axes,
-        list(map(str, drawn["group"])),
-        drawn[intervals],
-        estimates=drawn["estimate"].astype(float),
-        bounds=drawn[bounds],
+        groups,
+        level=level,
+        estimate_name=estimate_name,
+        label=theta_label,
+        by=by,
         null=null,
         log=log,
-        names=(interval_name, estimate_name, "Bounds"),
     )
-    axes.set(xlabel=shortened(theta_label, 60), ylabel=shortened(by, 10 + 3 * len(drawn)))
     legend_above(figure)
     what, caution = f"Bounds by {by}.", ""
-    columns = {**counts, "Bounds": map(interval, groups[bounds].to_numpy().tolist())}
+    columns = {**counts, "Bounds": map(interval, groups[BOUNDS].to_numpy().tolist())}
     if level:
         what = f"Bounds and {percent(level)} confidence intervals by {by}."
         caution = " Each interval holds for its own group, not for all at once."
-        columns[interval_name] = map(interval, groups[intervals].to_numpy().tolist())
+        columns[f"{percent(level)} interval"] = map(interval, groups[INTERVAL].to_numpy().tolist())
     columns[estimate_name] = map(number, groups["estimate"].astype(float))
     section.figure("forest", figure, what + caution + order)
     heading = f"Group ({by})" if by in columns else by

@@ -3,35 +3,48 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
-from fourfold.plots.style import BLUE, SHADE, legend_above
+from fourfold.plots.bounds import mark_values
+from fourfold.plots.corroboration import convergence_curves, corroboration_curve
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
 _INTERVALS = {"imbens-manski": "Imbens–Manski"}
 
 
-def shade_bounds(axes: Axes, bounds: dict[str, float], label: str = "Bounds") -> None:
-    axes.axvspan(bounds["low"], bounds["high"], color=SHADE, linewidth=0.8, label=label)
+def ends(interval: dict[str, float]) -> tuple[float, float]:
+    return interval["low"], interval["high"]
 
 
-def draw_corroboration(axes: Axes, results: Results, theta_label: str) -> None:
-    curve = results.tables["curve"]
-    drawn = curve["theta"].min(), curve["theta"].max()  # a bound may be infinite
-    shade_bounds(axes, {end: np.clip(at, *drawn) for end, at in results.summary["bounds"].items()})
-    values = curve["exact"] if "exact" in curve else curve["normal"]
-    axes.plot(curve["theta"], values, color=BLUE, linestyle="-", label="Corroboration")
-    # The peak of an exact curve is often a spike at one value, which no grid would show.
-    best = np.unique(np.clip(list(results.summary["maximum_set"].values()), *drawn))
-    heights = [results.summary["maximum_corroboration"]] * len(best)
-    axes.plot(best, heights, "o", color=BLUE, clip_on=False, zorder=3, label="Its maximum")
-    axes.set(xlabel=theta_label, ylabel="Corroboration", ylim=(0, 1.04))
-    axes.margins(x=0)
+def curve_figure(
+    section: Section,
+    results: Results,
+    theta_label: str,
+    caption: str,
+    *,
+    name: str = "curves",
+    height: float = 2.1,
+    null: float | None = None,
+    log: bool = False,
+    estimates: dict[str, float | None] | None = None,
+) -> None:
+    """The corroboration curve, with lines at `estimates` and at the summary's truth, if any."""
+    summary = results.summary
+    figure, axes = panels(height=height)
+    peak = ends(summary["maximum_set"]), summary["maximum_corroboration"]
+    curve, bounds = results.tables["curve"], ends(summary["bounds"])
+    corroboration_curve(axes, curve, bounds, *peak, label=theta_label, null=null, log=log)
+    mark_values(axes, estimates or {}, summary.get("truth"))
+    legend_above(figure)
+    section.figure(name, figure, caption)
+
+
+def curve_method(results: Results) -> str:
+    return "Exact" if "exact" in results.tables["curve"] else "Normal"
 
 
 def peak_and_curve(section: Section, summary: dict[str, Any], figure: str | None) -> None:
@@ -147,11 +160,8 @@ def convergence(section: Section, results: Results, theta_label: str, size_is: s
     if "convergence" not in results.tables:
         return
     figure, axes = panels(height=2.2)
-    shade_bounds(axes, results.summary["bounds"], "Identification region")
-    for n, rows in results.tables["convergence"].groupby("n"):
-        axes.plot(rows["theta"], rows["corroboration"], label=f"n = {count(n)}")
-    axes.set(xlabel=theta_label, ylabel="Actual corroboration", ylim=(0, 1.04))
-    axes.margins(x=0)
+    region = ends(results.summary["bounds"])
+    convergence_curves(axes, results.tables["convergence"], region, theta_label)
     legend_above(figure)
     reading = (
         "More data would sharpen the region without narrowing it: were the fitted law the true "

@@ -1,22 +1,16 @@
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.patches import Rectangle
 
 from fourfold.analyses.corroboration.groups import show_groups
-from fourfold.analyses.corroboration.render import offer_bounds
+from fourfold.analyses.corroboration.render import ends, offer_bounds
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import UNDEFINED, count, interval, number
-from fourfold.plots.style import BLACK, BLUE, VERMILION, legend_above
+from fourfold.plots.style import legend_above
+from fourfold.plots.tomography import tomography
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
-
-MOST_DRAWN = 1_000
-_TRUTH = {"color": VERMILION, "linestyle": "", "marker": "o", "markeredgewidth": 0}
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -92,27 +86,10 @@ def _bounds(summary: dict[str, Any], name: str, section: Section) -> None:
 
 
 def _figure(results: Results, name: str, section: Section) -> None:
-    summary, units = results.summary, results.tables["units"]
-    present = units[units["group"] > 0]
-    present = present.assign(share=present["group"] / present["total"])
-    step = -(-len(present) // MOST_DRAWN)
-    drawn = present.sort_values("share", kind="stable").iloc[::step]
-    figure, (tomography, by_size) = panels(1, 2, height=2.8)
-    width = float(np.clip(5 / np.sqrt(len(drawn)), 0.2, 1.1))
-    _tomography(tomography, drawn.dropna(subset="others_bounds_low"), summary, width)
-    by_size.vlines(
-        drawn["share"], drawn["bounds_low"], drawn["bounds_high"], color=BLUE, linewidth=width
-    )
-    ends = drawn[["bounds_low", "bounds_high"]]
-    by_size.plot(drawn["share"], ends, "_", color=BLUE, markersize=3 * width, markeredgewidth=width)
-    by_size.set(xlabel="Group's share of the unit", ylabel="Share with the event, group")
-    if "truth" in summary:
-        size = 2 + 1.5 * width
-        for axes, x, y in (
-            (tomography, "true_share", "others_true_share"),
-            (by_size, "share", "true_share"),
-        ):
-            axes.plot(drawn[x], drawn[y], markersize=size, label="A unit's true shares", **_TRUTH)
+    group, others = results.summary["bounds"], results.summary["others"]["bounds"]
+    figure, axes = panels(1, 2, height=2.8)
+    step = tomography(axes, results.tables["units"], ends(group), ends(others) if others else None)
+    thinned = f" One unit in every {step:,} is drawn." if step > 1 else ""
     legend_above(figure)
     section.say(Ref("tomography"), " shows what each unit contributes.")
     section.figure(
@@ -121,24 +98,8 @@ def _figure(results: Results, name: str, section: Section) -> None:
         f"Left: the tomography plot. Each unit that has both the group ({name}) and others is a "
         "line, whose points are the pairs of shares that fit its counts; a steep line says much "
         "about the group. Right: each unit's bounds for the group, against the group's share of "
-        "its people." + f" One unit in every {step:,} is drawn." * (step > 1),
+        f"its people.{thinned}",
     )
-
-
-def _tomography(axes: Axes, units: pd.DataFrame, summary: dict[str, Any], width: float) -> None:
-    group, others = summary["bounds"], summary["others"]["bounds"]
-    if others:
-        corner, sides = (group["low"], others["low"]), (group, others)
-        spans = (side["high"] - side["low"] for side in sides)
-        box: dict[str, Any] = {"fill": False, "edgecolor": BLACK, "linewidth": 1.1, "zorder": 3}
-        axes.add_patch(Rectangle(corner, *spans, label="Overall bounds", **box))
-    ends = units[["bounds_low", "others_bounds_high", "bounds_high", "others_bounds_low"]]
-    lines = ends.to_numpy(float).reshape(-1, 2, 2)
-    axes.add_collection(LineCollection(list(lines), color=BLUE, linewidth=width, label="A unit"))
-    points = lines[(lines[:, 0] == lines[:, 1]).all(axis=1), 0]
-    axes.plot(*points.T, "+", color=BLUE)
-    axes.autoscale()
-    axes.set(xlabel="Share with the event, group", ylabel="Share with the event, others")
 
 
 def _districts(districts: pd.DataFrame, by: str, section: Section) -> None:

@@ -3,12 +3,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold import Matched, MatchedStrata
 from fourfold.analyses.corroboration import analyse as shared
+from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.matched.settings import FILES, JOINT, Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.tables.matched import Matched
-from fourfold.bounds.tables.matched_strata import MatchedStrata
-from fourfold.bounds.tables.missing import CELLS
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -17,7 +16,9 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     tables, summary = {}, dict[str, Any]()
     if settings.split:
         summary["truth"] = table["both"].sum() / table[list(JOINT)].to_numpy().sum()
-        table = tables["split"] = _dealt(table, settings.split, dealing)
+        table = tables["split"] = MatchedStrata.from_split(
+            table, settings.split, rng=dealing
+        ).totals
     counts = {file: {cell: int(table[f"{file}_{cell}"].sum()) for cell in CELLS} for file in FILES}
     summary |= counts
     weighted = settings.x.weights or settings.y.weights
@@ -36,23 +37,6 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     return Results(tables | _coverage(settings, simulating), summary)
 
 
-def _dealt(complete: pd.DataFrame, share: float, rng: np.random.Generator) -> pd.DataFrame:
-    """Deals counts, not rows, so that the order of the file cannot matter."""
-    cells = complete[list(JOINT)].to_numpy()
-    size = int(np.clip(round(share * cells.sum()), 1, cells.sum() - 1))
-    x = rng.multivariate_hypergeometric(cells.ravel(), size).reshape(cells.shape)
-    y = cells - x
-    columns = {
-        "x_events": x[:, 0] + x[:, 1],
-        "x_nonevents": x[:, 2] + x[:, 3],
-        "x_missing": 0,
-        "y_events": y[:, 0] + y[:, 2],
-        "y_nonevents": y[:, 1] + y[:, 3],
-        "y_missing": 0,
-    }
-    return complete[["stratum"]].assign(**columns)
-
-
 def _binomial(counts: dict[str, dict[str, int]]) -> Matched:
     return Matched(*((each["events"], sum(each.values())) for each in counts.values()))
 
@@ -61,14 +45,9 @@ def _binomial_tables(
     sample: Matched, settings: Settings, rng: np.random.Generator, truth: float | None
 ) -> dict[str, pd.DataFrame]:
     marked = [sample.point_estimate()] + ([] if truth is None else [truth])
-    tables = {
-        "curve": shared.curve(sample, np.union1d(shared.theta_grid(sample), marked)),
-        "tests": shared.tests(sample, settings),
-        "level-sets": shared.level_sets(sample, settings, rng),
-    }
+    tables = shared.tables(sample, settings, rng, marked)
     if settings.convergence:
-        law = [events / size for events, size in (sample.x, sample.y)]
-        tables["convergence"] = shared.convergence(Matched, law, settings.convergence)
+        tables["convergence"] = sample.convergence(settings.convergence).to_frame()
     return tables
 
 

@@ -1,7 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from fourfold import MatchedStrata
 from fourfold.analyses.columns import (
     combined,
     read_outcomes,
@@ -10,8 +12,6 @@ from fourfold.analyses.columns import (
 )
 from fourfold.analyses.matched.settings import JOINT, Settings
 from fourfold.analyses.products import Ingested
-from fourfold.bounds.tables.tallies import labelled
-from fourfold.bounds.tables.totals import matched_totals
 from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records, read_records
@@ -41,9 +41,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         read_weights(file, each.weights, own)
         for (file, each), own in zip(read, outcomes, strict=True)
     ]
-    table = matched_totals(
+    table = MatchedStrata.from_records(
         x.outcome, y.outcome, strata=strata, weights=weights, counts=(x.counts, y.counts)
-    )
+    ).totals
     for file, missing in zip(files, table[["x_missing", "y_missing"]].sum(), strict=True):
         if missing and settings.binomial_keys():
             raise DataError(
@@ -80,8 +80,10 @@ def _complete_table(settings: Settings, folder: Path) -> Ingested:
     records = read_records(settings.x.data, folder, columns)
     x, y = (records.binary(spec, allow_missing=False) for spec in specs)
     labels = [records.labels(name) for name in settings.strata]
-    stratum, names = labelled("strata", combined(labels) if labels else None, len(records))
-    place = paired(stratum, 3 - 2 * x - y, len(names), 4)
+    whole = pd.Categorical.from_codes(np.zeros(len(records), np.int8), [""])
+    strata = combined(labels or [whole])
+    names = strata.categories
+    place = paired(strata.codes, 3 - 2 * x - y, len(names), 4)
     counts = whole_sums(place, records.counts, 4 * len(names))
     if not 2 <= counts.sum() < 10**9:
         raise DataError(

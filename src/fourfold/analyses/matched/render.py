@@ -1,14 +1,15 @@
 from typing import Any
 
-from matplotlib.axes import Axes
+import pandas as pd
 
 from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.matched.settings import FILES, Sample, Settings
 from fourfold.analyses.matched.strata import describe_strata, law_name, simulated_coverage
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, interval, listed, number, percent
-from fourfold.plots.forest import forest, forest_height
-from fourfold.plots.style import BLACK, VERMILION, legend_above
+from fourfold.plots.bounds import bounds_forest, mark_values
+from fourfold.plots.forest import forest_height
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
@@ -57,11 +58,12 @@ def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> N
     sizes = []
     for file, sample in zip(FILES, settings.samples, strict=True):
         cells = summary[file]
-        sizes.append(
-            f"{file.upper()} ({_name(sample)}) has {count(cells['events'], 'event')}"
-            + f" and {count(cells['missing'], 'missing outcome')}" * bool(cells["missing"])
-            + f" in {count(sum(cells.values()), 'weighted record' if sample.weights else 'record')}"
-        )
+        found = [count(cells["events"], "event")]
+        if cells["missing"]:
+            found.append(count(cells["missing"], "missing outcome"))
+        records = count(sum(cells.values()), "record")
+        note = ", counted before weighting" if sample.weights else ""
+        sizes.append(f"{file.upper()} ({_name(sample)}) has {listed(found)} in {records}{note}")
     section.say(f"The sample of {sizes[0]}, and that of {sizes[1]}.")
     if any(summary[file]["missing"] for file in FILES):
         section.say("The bounds assume nothing about the missing outcomes.")
@@ -70,12 +72,14 @@ def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> N
 def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> None:
     bounds, estimate = summary["bounds"], summary["estimate"]
     within = f"Within the strata of {listed(settings.strata)}, the" if settings.strata else "The"
+    if settings.x.weights or settings.y.weights:
+        within += " weighted"
     section.say(
         f"{within} bounds on the chance θ of both events are {interval(bounds)}, and the "
         f"{percent(settings.level)} confidence interval is {interval(summary['interval'])}."
     )
     if estimate is not None:
-        given = " given the stratum" * bool(settings.strata)
+        given = " given the stratum" if settings.strata else ""
         section.say(f"Assuming independence{given} picks the single value {number(estimate)}.")
     finding = f"Two separate samples bound the chance of both events by {interval(bounds)}"
     if (truth := summary.get("truth")) is not None:
@@ -91,54 +95,33 @@ def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> No
     section.finding(f"{finding}.")
 
 
-def _mark_truth(axes: Axes, summary: dict[str, Any]) -> str:
-    if "truth" not in summary:
-        return ""
-    axes.axvline(summary["truth"], color=VERMILION, linestyle="--", label="True share")
-    return " The true share is that of the records before they were split."
+def _truth_note(summary: dict[str, Any]) -> str:
+    note = " The true value is the share of the records before they were split."
+    return note if "truth" in summary else ""
 
 
 def _curve(results: Results, section: Section) -> None:
-    figure, axes = panels(height=2.1)
-    shared.draw_corroboration(axes, results, THETA)
-    axes.axvline(results.summary["estimate"], color=BLACK, linestyle=":", label="If independent")
-    truth = _mark_truth(axes, results.summary)
-    legend_above(figure)
-    section.figure(
-        "curves",
-        figure,
-        f"{'Exact' if 'exact' in results.tables['curve'] else 'Normal'} corroboration: the chance "
-        f"that the bounds from two new samples contain each value.{truth}",
+    caption = (
+        f"{shared.curve_method(results)} corroboration: the chance that the bounds from two new "
+        f"samples contain each value.{_truth_note(results.summary)}"
     )
+    estimates = {"If independent": results.summary["estimate"]}
+    shared.curve_figure(section, results, THETA, caption, estimates=estimates)
 
 
 def _forest(settings: Settings, summary: dict[str, Any], section: Section) -> None:
     rows = {"All records": summary}
     if settings.strata:
         rows = {"Without strata": summary["unstratified"], "Within strata": summary}
-    intervals, bounds = (
-        [list(row[ends].values()) for row in rows.values()] for ends in ("interval", "bounds")
-    )
+    frame = pd.json_normalize(list(rows.values()), sep="_").assign(group=list(rows))
     figure, axes = panels(height=forest_height(len(rows)))
-    forest(
-        axes,
-        list(rows),
-        intervals,
-        estimates=[row["estimate"] for row in rows.values()],
-        bounds=bounds,
-        names=(f"{percent(settings.level)} interval", "If independent", "Bounds"),
-    )
-    truth = _mark_truth(axes, summary)
-    if truth:
-        axes.set_xlim(
-            min(axes.get_xlim()[0], summary["truth"]), max(axes.get_xlim()[1], summary["truth"])
-        )
-    axes.set(xlabel=THETA)
+    bounds_forest(axes, frame, level=settings.level, estimate_name="If independent", label=THETA)
+    mark_values(axes, {}, summary.get("truth"))
     legend_above(figure)
     section.say(Ref("bounds"), " shows these values.")
     section.figure(
         "bounds",
         figure,
         "Bounds on the chance of both events, their confidence interval, and the value that "
-        f"follows if the two outcomes are independent.{truth}",
+        f"follows if the two outcomes are independent.{_truth_note(summary)}",
     )

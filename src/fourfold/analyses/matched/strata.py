@@ -11,7 +11,7 @@ _METHODS = {"cross-fit": "Cross-fitted", "imbens-manski": "Imbens–Manski"}
 
 
 def law_name(p: float, q: float) -> str:
-    return f"{plain(p)}, {plain(q)}" + " (kink)" * (p == q or abs(p + q - 1) < 1e-12)
+    return f"{plain(p)}, {plain(q)}" + (" (kink)" if p == q or abs(p + q - 1) < 1e-12 else "")
 
 
 def describe_strata(results: Results, section: Section) -> None:

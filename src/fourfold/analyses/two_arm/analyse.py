@@ -4,17 +4,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold import TwoArm
 from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.bounds.sensitivity.imor import DIRECTIONS
-from fourfold.bounds.sensitivity.tipping import TippingGrid
-from fourfold.bounds.tables.counts import TooLargeError
-from fourfold.bounds.tables.measures import MEASURES
-from fourfold.bounds.tables.missing import Missing
-from fourfold.bounds.tables.two_arm import TwoArm
-from fourfold.core.results import Interval
+from fourfold.analyses.two_arm.wording import DIRECTIONS, SCALES
+from fourfold.core.errors import TooLargeError
 
 MOST_DRAWN = 300  # completions along one side of the written grid
 TIPPING = [
@@ -31,7 +27,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     for row in table.to_dict("records"):
         trial = _trial(row, settings.measure)
         grid = _grid(trial, settings) if trial else None
-        bounds += [row | _estimates(trial, measure, settings.level) for measure in MEASURES]
+        bounds += [row | _estimates(trial, measure, settings.level) for measure in SCALES]
         tipping.append(row | _tipping(trial, grid, settings))
     tables = {
         "bounds": pd.DataFrame(bounds, columns=[*table, "measure", *ESTIMATES]),
@@ -47,15 +43,11 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
 
     assert trial  # ingest refuses a single comparison with an empty arm
     headlines = shared.headlines(trial, settings)
-    tables |= {
-        "curve": shared.curve(trial, _theta(trial, headlines["maximum_set"])),
-        "tests": shared.tests(trial, settings),
-        "level-sets": shared.level_sets(trial, settings, rng),
-    }
+    tables |= shared.tables(trial, settings, rng, headlines["maximum_set"])
     if grid:
-        tables["tipping-grid"] = _thinned(grid)
+        tables["tipping-grid"] = grid.cells(most=MOST_DRAWN)
     if "mar_conclusion" in tipping[0]:
-        tables["imor"] = _sensitivity(trial, tipping[0], settings)
+        tables["imor"] = trial.imor_curves(**_criterion(settings)).to_frame()
     summary |= {
         "counts": {arm: {cell: row[f"{arm}_{cell}"] for cell in CELLS} for arm in ARMS},
         **headlines,
@@ -70,7 +62,7 @@ def _trial(row: dict[str, Any], measure: str) -> TwoArm | None:
     arms = [[row[f"{arm}_{cell}"] for cell in CELLS] for arm in ARMS]
     if not all(map(any, arms)):
         return None
-    return TwoArm(Missing(*arms[0]), Missing(*arms[1]), measure=measure)
+    return TwoArm(*arms, measure=measure)
 
 
 def _estimates(trial: TwoArm | None, measure: str, level: float) -> dict[str, Any]:
@@ -90,7 +82,7 @@ def _criterion(settings: Settings) -> dict[str, Any]:
     return settings.tipping.model_dump(exclude={"start"}) | {"level": settings.level}
 
 
-def _grid(trial: TwoArm, settings: Settings) -> TippingGrid | None:
+def _grid(trial: TwoArm, settings: Settings) -> Any:
     """None past the size limit, which the section reports."""
     try:
         return trial.tipping_grid(start=settings.tipping.start, **_criterion(settings))
@@ -98,7 +90,7 @@ def _grid(trial: TwoArm, settings: Settings) -> TippingGrid | None:
         return None
 
 
-def _tipping(trial: TwoArm | None, grid: TippingGrid | None, settings: Settings) -> dict[str, Any]:
+def _tipping(trial: TwoArm | None, grid: Any, settings: Settings) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if grid:
         found |= {name: value for name, value in vars(grid).items() if name in TIPPING}
@@ -112,7 +104,7 @@ def _tipping(trial: TwoArm | None, grid: TippingGrid | None, settings: Settings)
 
 
 def _tally(bounds: pd.DataFrame, measure: str) -> dict[str, Any]:
-    rows, null = bounds[bounds["measure"] == measure], MEASURES[measure].no_effect
+    rows, null = bounds[bounds["measure"] == measure], SCALES[measure].no_effect
     return {
         "with_an_empty_arm": rows["bounds_low"].isna().sum(),
         **{
@@ -124,36 +116,3 @@ def _tally(bounds: pd.DataFrame, measure: str) -> dict[str, Any]:
             )
         },
     }
-
-
-def _theta(trial: TwoArm, peak: Interval) -> np.ndarray:
-    """The grid holds the peak, which may be a spike at one attainable value."""
-    if trial.measure == "difference":
-        return np.union1d(shared.theta_grid(trial), peak)
-    # An end at 0 or infinity cannot be drawn, so stop well past every end that can.
-    wide, marks = trial.confidence_interval(0.9999), [*trial.bounds(), *peak]
-    finite = [end for end in (*wide, *marks, 1.0) if 0 < end < np.inf]
-    low = wide.low if wide.low > 0 else min(finite) / 20
-    high = wide.high if wide.high < np.inf else max(finite) * 20
-    return np.union1d(np.geomspace(low, high, 801), np.clip(marks, low, high))
-
-
-def _thinned(grid: TippingGrid) -> pd.DataFrame:
-    """Every completion or, along a side that is too long, evenly spaced ones."""
-    rows, columns = (
-        np.linspace(0, side - 1, min(side, MOST_DRAWN)).round() for side in grid.verdicts.shape
-    )
-    cells = grid.cells()
-    return cells[cells["treated_events"].isin(rows) & cells["control_events"].isin(columns)]
-
-
-def _sensitivity(trial: TwoArm, tipping: dict[str, Any], settings: Settings) -> pd.DataFrame:
-    points = np.array([tipping.get(f"imor_{direction}", 1.0) for direction in DIRECTIONS])
-    reach = 1.15 * np.abs(np.log10(points[(points > 0) & np.isfinite(points)])).max(initial=1)
-    imor = np.logspace(-reach, reach, 81)
-    return pd.concat(
-        trial.imor_sensitivity(treated=imor**first, control=imor**second, **_criterion(settings))
-        .to_frame()
-        .assign(direction=direction, imor=imor)
-        for direction, (first, second) in DIRECTIONS.items()
-    )

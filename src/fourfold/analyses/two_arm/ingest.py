@@ -3,13 +3,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.columns import read_groups, read_outcomes
+from fourfold.analyses.columns import read_groups
+from fourfold.analyses.corroboration.ingest import cells_of
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.bounds.tables.tallies import tally
 from fourfold.core.cells import paired
 from fourfold.core.errors import DataError
+from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records, read_records
 
 MOST_COMPARISONS = 2_000
@@ -30,10 +31,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
 
     totals = np.zeros((len(groups), len(arms), len(CELLS)), np.int64)
     if settings.outcome:
-        outcome, repeats, _ = read_outcomes(records, settings.outcome, None)
         cell = paired(group, arm, len(groups), len(arms))
-        found = tally(outcome, cell, len(groups) * len(arms), counts=repeats)
-        totals[...] = np.transpose(list(found.values())).reshape(totals.shape)
+        place = paired(cell, cells_of(records.binary(settings.outcome)), totals.size // 3, 3)
+        totals += whole_sums(place, records.counts, totals.size).reshape(totals.shape)
     for index, counts in enumerate(reversed(settings.count_blocks())):
         np.add.at(totals, (group, arm + index), records.across(counts))
     rows = [

@@ -4,13 +4,11 @@ from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.groups import compare_groups
-from fourfold.analyses.two_arm.robustness import imor_sensitivity, tipping_grid
+from fourfold.analyses.two_arm.sensitivity import imor_sensitivity, tipping_grid
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import INDEPENDENCE, SCALES, arm_name, counts_of
 from fourfold.core.formatting import count, interval, number, percent
-from fourfold.plots.style import GREY, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -88,16 +86,18 @@ def _bounds(settings: Settings, results: Results, row: Any, section: Section) ->
 
 
 def _curve(settings: Settings, results: Results, section: Section) -> None:
-    scale, theta = SCALES[settings.measure], results.tables["curve"]["theta"]
-    figure, axes = panels(height=1.9)
-    axes.set(xscale="log" if scale.log else "linear")
-    shared.draw_corroboration(axes, results, f"θ, the {scale.name}")
-    if theta.min() <= scale.no_effect <= theta.max():
-        axes.axvline(scale.no_effect, color=GREY, linewidth=0.8, linestyle=":", label="No effect")
-    legend_above(figure)
-    section.figure(
-        "curve",
-        figure,
-        f"{'Exact' if 'exact' in results.tables['curve'] else 'Normal'} corroboration of the "
-        f"{scale.name}: the chance that the bounds of a resampled trial contain each value.",
+    scale = SCALES[settings.measure]
+    caption = (
+        f"{shared.curve_method(results)} corroboration of the {scale.name}: the chance that the "
+        "bounds of a resampled trial contain each value."
+    )
+    shared.curve_figure(
+        section,
+        results,
+        f"θ, the {scale.name}",
+        caption,
+        name="curve",
+        height=1.9,
+        null=scale.no_effect,
+        log=scale.log,
     )

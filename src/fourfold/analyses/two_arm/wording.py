@@ -18,6 +18,7 @@ SCALES = {
     "ratio": Scale("risk ratio", 1.0, True),
     "odds-ratio": Scale("odds ratio", 1.0, True),
 }
+DIRECTIONS = ("treated", "control", "opposite")
 _TESTS = {
     "score": "the score test",
     "wald": "the Wald test",

@@ -1,15 +1,19 @@
-"""Corroboration, level sets, the test and assurance, written once for every setting."""
+"""Corroboration, level sets, the test and assurance, written once for every kind of table."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged
 from fourfold.bounds.corroboration.normal import NormalCurves
-from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.bounds.display import drawn, headlines
 from fourfold.core.arguments import (
     confidence_level,
     number_in,
@@ -18,11 +22,15 @@ from fourfold.core.arguments import (
     shaped_like,
     whole_number,
 )
-from fourfold.core.errors import ArgumentError
+from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array, Seed
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 RESAMPLES = 10_000
+GRID_POINTS = 801
 FINEST_LEVEL = 1e-9
 
 
@@ -54,6 +62,15 @@ class Assurance(Result):
     resamples: int
 
 
+@dataclass(frozen=True)
+class Maximum(Result):
+    """The best corroborated values of θ, their corroboration, and the method that found them."""
+
+    theta: Interval
+    corroboration: float
+    method: str
+
+
 def only(ends: Ends) -> Interval:
     return Interval(ends[0].item(), ends[1].item())
 
@@ -74,6 +91,11 @@ class PartlyIdentified(ABC):
     def support(self) -> Interval:
         """The values that θ can take."""
         return Interval(0.0, 1.0)
+
+    @property
+    def no_effect(self) -> float | None:
+        """The θ at which two groups are alike. None if θ compares no groups."""
+        return None
 
     @abstractmethod
     def _observed(self) -> Array:
@@ -106,7 +128,16 @@ class PartlyIdentified(ABC):
         return only(self._bounds_of(self._observed()))
 
     def confidence_interval(self, level: float = 0.95, *, method: str | None = None) -> Interval:
-        """By default, covers the whole identification region with probability `level` or more."""
+        """An interval for θ that allows for both chance and the unseen part of the table.
+
+        Parameters
+        ----------
+        level : float
+            Confidence level.
+        method : str, optional
+            One of `interval_methods`. The default, its first, covers the whole identification
+            region.
+        """
         return only(self._intervals(self._observed(), level, method))
 
     def corroboration(
@@ -117,8 +148,56 @@ class PartlyIdentified(ABC):
         resamples: int = RESAMPLES,
         rng: Seed = None,
     ) -> Any:
-        """The chance that the bounds of a resample cover θ. A float for one θ, else an array."""
+        """The chance that the bounds of a resample cover θ. A float for one θ, else an array.
+
+        Parameters
+        ----------
+        theta : array_like
+            Values of θ.
+        method : {"exact", "normal", "bootstrap"}, optional
+            The law of a resample's bounds. By default the first of `methods`.
+        resamples : int
+            How many the bootstrap draws.
+        rng : int or numpy.random.Generator, optional
+            The bootstrap's seed.
+        """
         return self._read(self._own_curve(method, resamples, rng), theta)
+
+    def curve(self, *, through: ArrayLike = ()) -> pd.DataFrame:
+        """Corroboration on a grid of θ, with one column for each method that is feasible.
+
+        Parameters
+        ----------
+        through : array_like
+            Values for the grid to hold, besides the bounds.
+        """
+        import pandas as pd
+
+        theta = self._grid(np.append(self.bounds(), numbers("through", through)))
+        values = self._feasible(lambda method: self.corroboration(theta, method=method))
+        return pd.DataFrame({"theta": theta, **dict(values)})
+
+    def maximum(self) -> Maximum:
+        """The maximum set and its corroboration: exact where that is feasible, or else normal."""
+        method, best = next(self._feasible(lambda method: self.maximum_set(method=method)))
+        return Maximum(best, float(self.corroboration(best, method=method).max()), method)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the bounds and the corroboration curve, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.corroboration import corroboration_curve
+
+        best = self.maximum()
+        parts = self.curve(through=best.theta), self.bounds(), best.theta, best.corroboration
+        log = bool(np.isinf(self.support.high))
+        return drawn(
+            ax, lambda axes: corroboration_curve(axes, *parts, null=self.no_effect, log=log)
+        )
 
     def level_set(
         self,
@@ -129,7 +208,19 @@ class PartlyIdentified(ABC):
         resamples: int = RESAMPLES,
         rng: Seed = None,
     ) -> Interval:
-        """The hull of the θ whose corroboration is within h of its maximum, or at least alpha."""
+        """The hull of the θ whose corroboration is within h of its maximum, or at least alpha.
+
+        Parameters
+        ----------
+        h, alpha : float
+            Give one of them.
+        method : {"exact", "normal", "bootstrap"}, optional
+            The law of a resample's bounds. By default the first of `methods`.
+        resamples : int
+            How many the bootstrap draws.
+        rng : int or numpy.random.Generator, optional
+            The bootstrap's seed.
+        """
         if (h is None) == (alpha is None):
             raise ArgumentError("Give either h or alpha, such as h=0.01 or alpha=0.9.")
         curve = self._own_curve(method, resamples, rng)
@@ -147,7 +238,17 @@ class PartlyIdentified(ABC):
     def maximum_set(
         self, *, method: str | None = None, resamples: int = RESAMPLES, rng: Seed = None
     ) -> Interval:
-        """The best corroborated θ: those that are hardest to refute."""
+        """The best corroborated θ: those that are hardest to refute.
+
+        Parameters
+        ----------
+        method : {"exact", "normal", "bootstrap"}, optional
+            The law of a resample's bounds. By default the first of `methods`.
+        resamples : int
+            How many the bootstrap draws.
+        rng : int or numpy.random.Generator, optional
+            The bootstrap's seed.
+        """
         return self.level_set(h=0, method=method, resamples=resamples, rng=rng)
 
     def test(
@@ -158,7 +259,19 @@ class PartlyIdentified(ABC):
         resamples: int = RESAMPLES,
         rng: Seed = None,
     ) -> CorroborationTest:
-        """Test that θ lies in the identification region."""
+        """Test that θ lies in the identification region.
+
+        Parameters
+        ----------
+        theta : float
+            The value to test.
+        method : {"exact", "normal", "bootstrap"}, optional
+            The law of a resample's bounds. By default the first of `methods`.
+        resamples : int
+            How many the bootstrap draws.
+        rng : int or numpy.random.Generator, optional
+            The bootstrap's seed.
+        """
         theta = number_in("theta", theta, *self.support)
         value = self.corroboration(theta, method=method, resamples=resamples, rng=rng)
         inside = self._contains(np.array(theta), np.array(theta))
@@ -175,8 +288,20 @@ class PartlyIdentified(ABC):
     ) -> Assurance:
         """How often the level set at h, found afresh in a resample, lies within the bounds.
 
-        Resamples are enumerated unless there are too many or `method` is "bootstrap". With
-        method="normal", `step` confines θ to a grid.
+        Resamples are enumerated unless there are too many or `method` is "bootstrap".
+
+        Parameters
+        ----------
+        h : float
+            Depth of the level set below the maximum.
+        method : {"exact", "normal", "bootstrap"}, optional
+            The law of a resample's bounds. By default the first of `methods`.
+        step : float, optional
+            With method="normal", confines θ to a grid of this step.
+        resamples : int, optional
+            How many to draw, where they are not enumerated.
+        rng : int or numpy.random.Generator, optional
+            Their seed.
         """
         h, method = _checked_h(h), self._method(method)
         curve = "normal" if method == "normal" or "exact" not in self.methods else "exact"
@@ -208,6 +333,27 @@ class PartlyIdentified(ABC):
         return Assurance(
             h, value, error, expected, computation, curve, len(tables) if listed else draws
         )
+
+    def _headlines(self) -> dict[str, Any]:
+        return headlines(self, self.interval_methods[0])
+
+    def _feasible(self, work: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
+        """`work` by each method that draws nothing, less any for which the table is too large."""
+        for method in self.methods:
+            if method != "bootstrap":
+                with suppress(TooLargeError):
+                    yield method, work(method)
+
+    def _grid(self, marks: Array) -> Array:
+        """Spans all that is visibly corroborated, and holds `marks`."""
+        wide = self.confidence_interval(0.9999)
+        if np.isfinite(self.support.high):
+            return np.union1d(np.linspace(*wide, GRID_POINTS), marks)
+        # A ratio of 0 or infinity cannot be drawn, so stop well past every end that can.
+        finite = [end for end in (*wide, *marks, 1.0) if 0 < end < np.inf]
+        low = wide.low if wide.low > 0 else min(finite) / 20
+        high = wide.high if wide.high < np.inf else max(finite) * 20
+        return np.union1d(np.geomspace(low, high, GRID_POINTS), marks.clip(low, high))
 
     def _method(self, method: str | None) -> str:
         return self.methods[0] if method is None else one_of("method", method, self.methods)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.bounds.corroboration.curves import Curves, Ends, hull, nudged, step_level_sets
 from fourfold.bounds.intervals.binomial import DEPTH, Binomials
-from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.core.errors import TooLargeError
 from fourfold.core.roots import first_true
 from fourfold.core.types import Array
 

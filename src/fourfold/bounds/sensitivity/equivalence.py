@@ -7,7 +7,7 @@ missing over its odds among the observed. Missing at random (MAR) is an IMOR of 
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from scipy.special import xlogy
 
 from fourfold.core.arguments import numbers
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Result
+from fourfold.core.results import Readable, Result
 from fourfold.core.types import Array
 
 if TYPE_CHECKING:
@@ -40,21 +40,28 @@ class FullDataModel(Result):
     mar: bool
 
 
-class ModelFamily(tuple[FullDataModel, ...]):
+class ModelFamily(Readable, tuple[FullDataModel, ...]):
     """Equivalent models in order of θ."""
 
     def to_frame(self) -> pd.DataFrame:
+        """One row a model. A ratio that is 0/0 is NaN."""
         import pandas as pd
 
         columns = [field.name for field in fields(FullDataModel)]
-        return pd.DataFrame([vars(model) for model in self], columns=columns)
+        frame = pd.DataFrame([vars(model) for model in self], columns=columns)
+        return frame.astype(float).astype({"mar": bool})
 
-    def __str__(self) -> str:
-        return self.to_frame().to_string(index=False)
+    def _shown(self) -> dict[str, Any]:
+        return {"models": len(self)}
+
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame()
 
 
 @dataclass(frozen=True)
 class ImorEstimate(Result):
+    """θ under one IMOR, with its variance by the delta method."""
+
     imor: float
     estimate: float
     variance: float

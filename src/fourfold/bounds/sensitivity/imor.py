@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import ndtri
 
+from fourfold.bounds.display import Tabulated, drawn
 from fourfold.bounds.intervals.melded import melded_interval
 from fourfold.bounds.sensitivity.equivalence import Counts, risk_under_imor
 from fourfold.bounds.sensitivity.significance import Criterion
@@ -43,12 +44,16 @@ class ImorSensitivity(Result):
     verdict: Any
 
     def to_frame(self) -> pd.DataFrame:
+        """One row for each pair of IMORs."""
         import pandas as pd
 
-        return pd.DataFrame({name: np.ravel(value) for name, value in self._shown().items()})
+        return pd.DataFrame({name: np.ravel(value) for name, value in vars(self).items()})
 
-    def __str__(self) -> str:
-        return self.to_frame().to_string(index=False)
+    def _shown(self) -> dict[str, Any]:
+        return {}
+
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame()
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,50 @@ class TippingImor(Result):
     treated: float | None
     control: float | None
     opposite: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class ImorCurves(Tabulated):
+    """θ and its interval as the IMOR moves in each direction, to past the tipping points."""
+
+    tipping: TippingImor = field(repr=False)
+    _criterion: Criterion = field(repr=False)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw one panel for each direction, and return the three axes.
+
+        Parameters
+        ----------
+        ax : three matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.tipping import imor_panels
+
+        criterion, scale = self._criterion, self._criterion.measure
+        return drawn(
+            ax,
+            lambda axes: imor_panels(
+                axes,
+                self._frame,
+                vars(self.tipping),
+                label=scale.label,
+                level=criterion.level,
+                null=criterion.null,
+                log=scale.logarithmic,
+            ),
+            3,
+        )
+
+
+def imor_curves(treated: Counts, control: Counts, criterion: Criterion) -> ImorCurves:
+    tipping = tipping_imor(treated, control, criterion)
+    points = np.array([getattr(tipping, direction) or 1.0 for direction in DIRECTIONS])
+    reach = 1.15 * np.abs(np.log10(points[np.isfinite(points)])).max(initial=1)
+    imor = np.logspace(-reach, reach, 81)
+    first, second = imor ** np.array(list(DIRECTIONS.values())).T[:, :, None]
+    frame = imor_sensitivity(treated, control, (first, second), criterion).to_frame()
+    frame = frame.assign(direction=np.repeat(list(DIRECTIONS), len(imor)), imor=np.tile(imor, 3))
+    return ImorCurves(frame, tipping, criterion)
 
 
 def imor_sensitivity(

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from fourfold.bounds.tables.counts import TooLargeError
 from fourfold.bounds.tables.measures import Count, Measure
 from fourfold.core.arguments import confidence_level, number_in, one_of
-from fourfold.core.errors import ArgumentError
+from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.roots import boundary
 from fourfold.core.types import Array
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fourfold.bounds.display import drawn
 from fourfold.bounds.sensitivity.equivalence import Counts
 from fourfold.bounds.sensitivity.significance import Criterion
-from fourfold.bounds.tables.counts import TooLargeError
-from fourfold.core.arguments import one_of
+from fourfold.core.arguments import one_of, whole_number
+from fourfold.core.errors import TooLargeError
 from fourfold.core.results import Result
 from fourfold.core.types import Array
 
@@ -46,18 +47,43 @@ class TippingGrid(Result):
     pvalues: Array = field(repr=False, compare=False)
     verdicts: Array = field(repr=False, compare=False)
 
-    def cells(self) -> pd.DataFrame:
-        """One row a completion."""
+    def cells(self, *, most: int = MOST_COMPLETIONS) -> pd.DataFrame:
+        """One row a completion.
+
+        Parameters
+        ----------
+        most : int
+            Along a side that is longer, take this many evenly spaced completions.
+        """
         import pandas as pd
 
-        treated, control = np.indices(self.verdicts.shape)
-        columns: dict[str, Any] = {
-            "treated_events": treated,
-            "control_events": control,
-            "pvalue": self.pvalues,
-            "verdict": self.verdicts,
-        }
-        return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+        most = whole_number("most", most, least=2)
+        sides = (
+            np.linspace(0, n - 1, min(n, most)).round().astype(int) for n in self.verdicts.shape
+        )
+        treated, control = (each.ravel() for each in np.meshgrid(*sides, indexing="ij"))
+        return pd.DataFrame(
+            {
+                "treated_events": treated,
+                "control_events": control,
+                "pvalue": self.pvalues[treated, control],
+                "verdict": self.verdicts[treated, control],
+            }
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the verdict of each completion, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.tipping import verdict_grid
+
+        parts = self.cells(most=300), self.start, self.nearest if self.fewest_changes else None
+        margin = "non-inferior" in self.conclusion
+        return drawn(ax, lambda axes: verdict_grid(axes, *parts, noninferiority=margin))
 
 
 def tipping_grid(treated: Counts, control: Counts, criterion: Criterion, start: str) -> TippingGrid:

@@ -1,7 +1,8 @@
-"""Settings made of counts, whose behaviour at a stated true law can be enumerated."""
+"""Tables of counts, whose behaviour at a stated true law can be enumerated."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import nudged
 from fourfold.bounds.corroboration.identified import PartlyIdentified, only
-from fourfold.bounds.tables.counts import TooLargeError
+from fourfold.bounds.display import Tabulated, drawn
+from fourfold.bounds.tables.counts import count
 from fourfold.core.arguments import one_of
+from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
 
@@ -37,6 +40,25 @@ class IntervalCoverage(Result):
     mean_width: float
 
 
+@dataclass(frozen=True, eq=False)
+class Convergence(Tabulated):
+    """Actual corroboration at each sample size, were the fitted law the true one."""
+
+    region: Interval
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw one curve for each size, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.corroboration import convergence_curves
+
+        return drawn(ax, lambda axes: convergence_curves(axes, self._frame, self.region))
+
+
 def independent_pairs(
     first: tuple[Array, Array], second: tuple[Array, Array], most: int
 ) -> tuple[Array, Array] | None:
@@ -48,40 +70,129 @@ def independent_pairs(
     return np.column_stack([first[0][i], second[0][j]]), weights[i, j]
 
 
-class CountedSetting(PartlyIdentified):
-    @classmethod
+class CountedTable(PartlyIdentified):
+    """Counts whose samples from a true law can be listed."""
+
     @abstractmethod
-    def _expected(cls, law: Any, n: Any, **options: Any) -> tuple[Self, Array]:
-        """A setting with these sample sizes, and the row of its expected counts under `law`."""
+    def _fitted_law(self) -> Any: ...
 
     @classmethod
-    def actual_bounds(cls, *, law: Any, **options: Any) -> Interval:
-        """The identification region of a true law."""
-        setting, table = cls._expected(law, 1, **options)
-        return only(setting._bounds_of(table))
+    @abstractmethod
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:
+        """A table with these sample sizes, and the row of its expected counts under `law`."""
+
+    @classmethod
+    def _stated(cls, law: Any, n: Any, measure: str | None) -> tuple[Self, Array]:
+        sample: Any
+        sample, table = cls._expected(law, n)
+        if measure is not None and sample.no_effect is None:
+            raise ArgumentError(f"measure does not apply to {cls.__name__}.")
+        return sample if measure is None else replace(sample, measure=measure), table
+
+    def convergence(self, sizes: Sequence[int]) -> Convergence:
+        """Corroboration as the sample grows, were the fitted law the true one.
+
+        Parameters
+        ----------
+        sizes : sequence of int
+            Sizes of the sample, or of each of two.
+        """
+        import pandas as pd
+
+        sizes = [count("sizes", n, least=1) for n in sizes]
+        if not sizes or np.isinf(self.support.high):
+            raise ArgumentError(
+                "convergence needs at least one size, and does not apply to ratios."
+            )
+        law = self._fitted_law()
+        region, margin = self.actual_bounds(law=law), 1.5 / min(sizes) ** 0.5
+        theta = np.linspace(*np.add(region, [-margin, margin]).clip(*self.support), 601)
+        curves = (
+            {
+                "n": n,
+                "theta": theta,
+                "corroboration": self.actual_corroboration(theta, law=law, n=n),
+            }
+            for n in sizes
+        )
+        return Convergence(pd.concat(map(pd.DataFrame, curves), ignore_index=True), region)
+
+    @classmethod
+    def actual_bounds(cls, *, law: Any, measure: str | None = None) -> Interval:
+        """The identification region of a true law.
+
+        Parameters
+        ----------
+        law : sequence
+            The true chances, as the class describes them.
+        measure : str, optional
+            The scale of θ, for `TwoArm` only.
+        """
+        sample, table = cls._stated(law, 1, measure)
+        return only(sample._bounds_of(table))
 
     @classmethod
     def actual_corroboration(
-        cls, theta: ArrayLike, *, law: Any, n: Any, method: str = "exact", **options: Any
+        cls,
+        theta: ArrayLike,
+        *,
+        law: Any,
+        n: Any,
+        method: str = "exact",
+        measure: str | None = None,
     ) -> Any:
-        """The chance that the bounds of a sample of size `n` from a true law cover θ."""
-        setting, table = cls._expected(law, n, **options)
+        """The chance that the bounds of a sample of size `n` from a true law cover θ.
+
+        Parameters
+        ----------
+        theta : array_like
+            Values of θ.
+        law : sequence
+            The true chances, as the class describes them.
+        n : int or pair of int
+            The size of the sample, or of each.
+        method : {"exact", "normal"}
+            The law of the bounds.
+        measure : str, optional
+            The scale of θ, for `TwoArm` only.
+        """
+        sample, table = cls._stated(law, n, measure)
         exact = one_of("method", method, ("exact", "normal")) == "exact"
-        curves = setting._exact_curves if exact else setting._normal_curves
-        return setting._read(curves(table), theta)
+        curves = sample._exact_curves if exact else sample._normal_curves
+        return sample._read(curves(table), theta)
 
     @classmethod
     def interval_coverage(
-        cls, *, law: Any, n: Any, level: float = 0.95, method: str | None = None, **options: Any
+        cls,
+        *,
+        law: Any,
+        n: Any,
+        level: float = 0.95,
+        method: str | None = None,
+        measure: str | None = None,
     ) -> IntervalCoverage:
-        """The coverage of `confidence_interval`, over every sample of size `n` from a true law."""
-        setting, table = cls._expected(law, n, **options)
-        listed = setting._enumerate(table, MOST_SAMPLES)
+        """The coverage of `confidence_interval`, over every sample of size `n` from a true law.
+
+        Parameters
+        ----------
+        law : sequence
+            The true chances, as the class describes them.
+        n : int or pair of int
+            The size of the sample, or of each.
+        level : float
+            Confidence level.
+        method : str, optional
+            One of `interval_methods`.
+        measure : str, optional
+            The scale of θ, for `TwoArm` only.
+        """
+        sample, table = cls._stated(law, n, measure)
+        listed = sample._enumerate(table, MOST_SAMPLES)
         if listed is None:
             raise TooLargeError(f"n={n} gives over {MOST_SAMPLES:,} samples to list. Lower n.")
         tables, weights = listed[0], listed[1] / listed[1].sum()
-        low, high = setting._intervals(tables, level, method)
-        bounds = only(setting._bounds_of(table))
+        low, high = sample._intervals(tables, level, method)
+        bounds = only(sample._bounds_of(table))
         too_high, too_low = nudged(low, -1) > bounds.low, nudged(high, 1) < bounds.high
         with np.errstate(invalid="ignore"):
             widths = np.where(low < high, high - low, 0)

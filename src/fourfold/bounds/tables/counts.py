@@ -4,14 +4,9 @@ from numbers import Real
 from typing import Any
 
 from fourfold.core.arguments import parts, whole_number
-from fourfold.core.errors import ArgumentError
 
 CELLS = ("events", "nonevents", "missing")
 MOST_COUNT = 10**9
-
-
-class TooLargeError(ArgumentError):
-    """An exact calculation would take too long. The message names the method to use."""
 
 
 def count(name: str, value: object, *, least: int = 0) -> int:

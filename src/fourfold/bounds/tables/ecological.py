@@ -11,8 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.display import drawn
 from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import column, labelled, refuse
+from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
 
@@ -21,24 +23,46 @@ MOST_PEOPLE = 1e15
 
 @dataclass(frozen=True, eq=False)
 class Ecological(Result):
-    """For each unit: its people, those in the group, and those with the event."""
+    """Units that count a group and an event apart. θ is the group's share with the event.
+
+    Parameters
+    ----------
+    total, group, events : array_like
+        For each unit: its people, those in the group, and those with the event.
+    truth : array_like, optional
+        If known: those in the group who have the event.
+
+    Examples
+    --------
+    >>> print(ff.Ecological(total=[100, 100], group=[90, 10], events=[80, 20]).bounds())
+    [0.7, 0.9]
+    """
 
     total: Array = field(repr=False)
     group: Array = field(repr=False)
     events: Array = field(repr=False)
+    truth: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         total = column("total", self.total).copy()
         refuse("total", ~((total >= 0) & (total <= MOST_PEOPLE)), total, "from 0 to 1e15")
         object.__setattr__(self, "total", total)
-        for name in ("group", "events"):
+        for name in ("group", "events") if self.truth is None else ("group", "events", "truth"):
             part = column(name, getattr(self, name), len(total)).copy()
             refuse(name, ~((part >= 0) & (part <= total)), part, "from 0 to the unit's total")
             object.__setattr__(self, name, part)
 
     @classmethod
     def from_shares(cls, total: ArrayLike, group: ArrayLike, events: ArrayLike) -> Self:
-        """`group` and `events` are shares of each unit's total."""
+        """Start from shares of each unit's total.
+
+        Parameters
+        ----------
+        total : array_like
+            Each unit's people.
+        group, events : array_like
+            The shares of them in the group and with the event.
+        """
         total, counts = column("total", total), []
         for name, values in (("group", group), ("events", events)):
             share = column(name, values, len(total))
@@ -47,7 +71,7 @@ class Ecological(Result):
         return cls(total, *counts)
 
     def bounds(self) -> Interval | None:
-        """For all the units together. None if the group is absent from every one."""
+        """The bounds for all the units together. None if the group is absent from every one."""
         size = self.group.sum()
         return Interval(*(float(end.sum() / size) for end in self._joint())) if size else None
 
@@ -56,9 +80,16 @@ class Ecological(Result):
         size = self.group.sum()
         return float(self._independent().sum() / size) if size else None
 
+    def true_share(self) -> float | None:
+        """θ itself. None without `truth`, or if the group is absent from every unit."""
+        size = self.group.sum()
+        return float(self.truth.sum() / size) if size and self.truth is not None else None
+
     def others(self) -> Self:
         """The same units, with everyone outside the group as the group."""
-        return type(self)(self.total, self.total - self.group, self.events)
+        rest = self.total - self.group
+        truth = None if self.truth is None else (self.events - self.truth).clip(0, rest)
+        return type(self)(self.total, rest, self.events, truth)
 
     def merged(self) -> Self:
         """All the units as one: what the district's totals say alone."""
@@ -70,8 +101,42 @@ class Ecological(Result):
         low, high = (ratio(end, self.group, np.nan) for end in self._joint())
         return pd.DataFrame({"bounds_low": low, "bounds_high": high})
 
+    def by_unit(self) -> pd.DataFrame:
+        """Each unit's counts, its bounds for the group and for the others, and any true shares."""
+        sides = {"": self, "others_": self.others()}
+        counts = pd.DataFrame({"total": self.total, "group": self.group, "events": self.events})
+        bounds = (side.unit_bounds().add_prefix(prefix) for prefix, side in sides.items())
+        truths = {
+            f"{prefix}true_share": ratio(side.truth, side.group, np.nan)
+            for prefix, side in sides.items()
+            if side.truth is not None
+        }
+        return pd.concat([counts, *bounds], axis=1).assign(**truths)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the tomography plot and each unit's bounds, and return the two axes.
+
+        Parameters
+        ----------
+        ax : pair of matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.tomography import tomography
+
+        if (bounds := self.bounds()) is None:
+            raise ArgumentError("The group is absent from every unit, so there is nothing to draw.")
+        return drawn(
+            ax, lambda axes: tomography(axes, self.by_unit(), bounds, self.others().bounds()), 2
+        )
+
     def district_bounds(self, by: Any) -> pd.DataFrame:
-        """One row for each label of `by`, which puts every unit in a district."""
+        """The bounds of each district, one a row.
+
+        Parameters
+        ----------
+        by : array_like
+            Each unit's district.
+        """
         district, names = labelled("by", by, len(self.total))
         size, low, high, independent = (
             np.bincount(district, x, len(names))
@@ -95,6 +160,7 @@ class Ecological(Result):
     def _shown(self) -> dict[str, Any]:
         return {
             "units": len(self.total),
+            "estimate": self.point_estimate(),
             "bounds": self.bounds(),
             "others_bounds": self.others().bounds(),
         }

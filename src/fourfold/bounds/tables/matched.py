@@ -9,7 +9,7 @@ from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves, Smaller
 from fourfold.bounds.corroboration.pairs import PairCurves, PairLaws
 from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
-from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, CountedSetting, independent_pairs
+from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, CountedTable, independent_pairs
 from fourfold.bounds.tables.counts import count, two_sizes
 from fourfold.core.arguments import number_in, parts
 from fourfold.core.errors import ArgumentError
@@ -19,11 +19,20 @@ from fourfold.core.types import Array
 
 
 @dataclass(frozen=True)
-class Matched(CountedSetting, Result):
-    """The (events, size) of each sample.
+class Matched(CountedTable, Result):
+    """Two independent samples, one of X and one of Y. θ is the chance that both are 1.
 
-    A true `law` is the two chances of an event, and its `n` one size or two. A row of tables
-    holds the events of each sample.
+    A true `law` is the two chances of an event, and its `n` one size or two.
+
+    Parameters
+    ----------
+    x, y : pair of int
+        The events and the size of each sample.
+
+    Examples
+    --------
+    >>> print(ff.Matched(x=(70, 100), y=(72, 120)).bounds())
+    [0.3, 0.6]
     """
 
     x: tuple[int, int]
@@ -45,10 +54,16 @@ class Matched(CountedSetting, Result):
         return self.x[0] * self.y[0] / (self.x[1] * self.y[1])
 
     @classmethod
-    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:  # type: ignore[override]
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:
         shares = [number_in("law", p, 0, 1) for p in parts("law", law, "P(X=1)", "P(Y=1)")]
         sizes = two_sizes(n)
         return cls((0, sizes[0]), (0, sizes[1])), np.multiply([shares], sizes)
+
+    def _shown(self) -> dict[str, Any]:
+        return super()._shown() | self._headlines()
+
+    def _fitted_law(self) -> list[float]:
+        return [events / size for events, size in (self.x, self.y)]
 
     def _observed(self) -> Array:
         return np.array([[self.x[0], self.y[0]]])

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends, nudged
 from fourfold.bounds.corroboration.identified import only
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
+from fourfold.bounds.display import drawn, headlines
 from fourfold.bounds.intervals.cross_fit import (
     Cells,
     Pair,
@@ -31,6 +32,7 @@ from fourfold.core.streams import stable
 from fourfold.core.types import Array, Seed
 
 MOST_SIMULATED = 10**7  # replicates times strata
+JOINT = ("both", "x_only", "y_only", "neither")
 BATCH = 20_000  # cells that stay in the processor's cache
 
 
@@ -50,9 +52,21 @@ class SimulatedCoverage(Result):
 
 @dataclass(frozen=True, eq=False)
 class MatchedStrata(Result):
-    """θ is the chance that X and Y are both 1. `totals` is the table that `from_records` makes.
+    """Two weighted samples that share strata. θ is the chance that X and Y are both 1.
 
     A stratum that one file lacks, and a missing outcome, widen the bounds: neither is dropped.
+
+    Parameters
+    ----------
+    totals : pandas.DataFrame
+        One row a stratum, as `from_records` makes it.
+
+    Examples
+    --------
+    >>> strata = ["a", "a", "b", "b"]
+    >>> files = ff.MatchedStrata.from_records([1, 1, 0, 0], [1, 0, 1, 0], strata=(strata, strata))
+    >>> print(files.bounds())
+    [0.25, 0.25]
     """
 
     totals: pd.DataFrame = field(repr=False)
@@ -69,8 +83,47 @@ class MatchedStrata(Result):
         weights: Any = (None, None),
         counts: Any = (None, None),
     ) -> Self:
-        """An outcome is 1, 0 or NaN. Each option is a pair: x's column, then y's."""
+        """Total the records of two files.
+
+        Parameters
+        ----------
+        x, y : array_like
+            Each file's outcomes: 1, 0 or NaN.
+        strata, weights, counts : pair of array_like
+            Each row's stratum, weight and number of like records: x's column, then y's.
+        """
         return cls(matched_totals(x, y, strata=strata, weights=weights, counts=counts))
+
+    @classmethod
+    def from_split(cls, complete: pd.DataFrame, share: float, *, rng: Seed = None) -> Self:
+        """Deal complete records at random into two files, to try matching where θ is known.
+
+        Parameters
+        ----------
+        complete : pandas.DataFrame
+            One row a `stratum`, with the counts `both`, `x_only`, `y_only` and `neither`.
+        share : float
+            The share of the records that goes to the file of X.
+        rng : int or numpy.random.Generator, optional
+            The seed.
+        """
+        cells = complete[list(JOINT)].to_numpy()
+        size = int(
+            np.clip(round(number_in("share", share, 0, 1) * cells.sum()), 1, cells.sum() - 1)
+        )
+        # Counts are dealt, not rows, so that the order of a file cannot matter.
+        x = np.random.default_rng(rng).multivariate_hypergeometric(cells.ravel(), size)
+        x = x.reshape(cells.shape)
+        y = cells - x
+        columns = {
+            "x_events": x[:, 0] + x[:, 1],
+            "x_nonevents": x[:, 2] + x[:, 3],
+            "x_missing": 0,
+            "y_events": y[:, 0] + y[:, 2],
+            "y_nonevents": y[:, 1] + y[:, 3],
+            "y_missing": 0,
+        }
+        return cls(complete[["stratum"]].assign(**columns))
 
     def __post_init__(self) -> None:
         for file, (_, weights, _) in zip(FILES, self._moments, strict=True):
@@ -78,12 +131,21 @@ class MatchedStrata(Result):
                 raise ArgumentError(f"{file} is empty: it has no record, or all its weights are 0.")
 
     def bounds(self) -> Interval:
+        """The mean over strata of each stratum's bounds."""
         least, most = self._filled
         low, high = self._mean(plug_in_lower(*least)[0]), self._mean(plug_in_upper(*most)[0])
         return Interval(min(low, high), high)
 
     def confidence_interval(self, level: float = 0.95, *, method: str | None = None) -> Interval:
-        """By default, covers the whole region. Imbens–Manski's fails where the shares are close."""
+        """An interval for θ that allows for both chance and the unseen pairing.
+
+        Parameters
+        ----------
+        level : float
+            Confidence level.
+        method : {"cross-fit", "imbens-manski"}, optional
+            The default covers the whole region. Imbens–Manski's fails where the shares are close.
+        """
         return only(_intervals(*self._filled, confidence_level(level), method))
 
     def point_estimate(self) -> float | None:
@@ -100,6 +162,22 @@ class MatchedStrata(Result):
     def unstratified(self) -> Self:
         """The same samples, with the common variables ignored."""
         return type(self)(self.totals.drop(columns="stratum").agg(["sum"]).assign(stratum=""))
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the bounds and interval, without the strata and within them. Returns the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.bounds import bounds_forest
+
+        rows = pd.concat([self.unstratified().to_frame(), self.to_frame()])
+        rows["group"] = ["Without strata", "Within strata"]
+        return drawn(
+            ax, lambda axes: bounds_forest(axes, rows, level=0.95, estimate_name="If independent")
+        )
 
     def by_stratum(self) -> pd.DataFrame:
         """Each stratum's share of the population, the files that have it, and its own bounds."""
@@ -128,7 +206,25 @@ class MatchedStrata(Result):
         replicates: int = 2_000,
         rng: Seed = None,
     ) -> SimulatedCoverage:
-        """Simulated, for equally likely strata that all have the two chances of `law`."""
+        """Simulate the coverage of `confidence_interval` in equally likely, like strata.
+
+        Parameters
+        ----------
+        law : pair of float
+            The chances of X's event and of Y's.
+        n : int or pair of int
+            The size of the sample, or of each.
+        strata : int
+            How many there are.
+        level : float
+            Confidence level.
+        method : {"cross-fit", "imbens-manski"}, optional
+            The default covers the whole region. Imbens–Manski's fails where the shares are close.
+        replicates : int
+            How many samples to draw.
+        rng : int or numpy.random.Generator, optional
+            The seed.
+        """
         p, q = (number_in("law", p, 0, 1) for p in parts("law", law, "P(X=1)", "P(Y=1)"))
         strata = whole_number("strata", strata, least=1, most=MOST_SIMULATED // 100)
         replicates = whole_number("replicates", replicates, least=1, most=MOST_SIMULATED // strata)
@@ -194,8 +290,7 @@ class MatchedStrata(Result):
             "strata": len(found),
             "only_in_x": int((found == "x").sum()),
             "only_in_y": int((found == "y").sum()),
-            "bounds": self.bounds(),
-        }
+        } | headlines(self, self.interval_methods[0])
 
 
 def _intervals(least: Pair, most: Pair, level: float, method: str | None) -> Ends:

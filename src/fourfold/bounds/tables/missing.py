@@ -1,7 +1,7 @@
 """One sample of a binary outcome, some of it missing. θ is the chance of the event."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from fourfold.bounds.sensitivity.equivalence import (
     full_data_model,
     risk_under_imor,
 )
-from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedSetting
+from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedTable
 from fourfold.bounds.tables.counts import CELLS, count
 from fourfold.core.arguments import number_in, numbers, parts, shaped_like, whole_number
 from fourfold.core.errors import ArgumentError
@@ -28,13 +28,26 @@ from fourfold.core.results import Result
 from fourfold.core.streams import stable
 from fourfold.core.types import Array
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True)
-class Missing(CountedSetting, Result):
-    """Counts of events, nonevents and missing outcomes.
+class Missing(CountedTable, Result):
+    """One sample of a binary outcome, some of it missing. θ is the chance of the event.
 
-    A true `law` is the three probabilities in that order. A row of tables holds the fewest and
-    the most events that the complete sample can have.
+    A true `law` is the chances of an event, a nonevent and a missing outcome.
+
+    Parameters
+    ----------
+    events, nonevents, missing : int
+        The three counts.
+
+    Examples
+    --------
+    >>> table = ff.Missing(events=32, nonevents=54, missing=24)
+    >>> print(table.bounds(), table.confidence_interval())
+    [0.290909, 0.509091] [0.208244, 0.605656]
     """
 
     events: int
@@ -51,10 +64,12 @@ class Missing(CountedSetting, Result):
 
     @property
     def counts(self) -> Counts:
+        """The events, nonevents and missing outcomes."""
         return self.events, self.nonevents, self.missing
 
     @property
     def n(self) -> int:
+        """The size of the sample."""
         return sum(self.counts)
 
     def point_estimate(self) -> float | None:
@@ -63,45 +78,102 @@ class Missing(CountedSetting, Result):
         return self.events / observed if observed else None
 
     def profile_likelihood(self, theta: ArrayLike) -> Any:
-        """With no assumption on why outcomes are missing. It is 1 between the bounds."""
+        """The relative likelihood with no assumption on the missing. It is 1 between the bounds.
+
+        Parameters
+        ----------
+        theta : array_like
+            Values of θ.
+        """
         given, (low, high) = numbers("theta", theta), self.bounds()
         below = _likelihood(given, self.events, self.nonevents + self.missing)
         above = _likelihood(given, self.events + self.missing, self.nonevents)
         return shaped_like(given, np.select([given < low, given > high], [below, above], 1.0))
 
     def mcar_likelihood(self, theta: ArrayLike) -> Any:
-        """Of the observed outcomes alone, scaled to a maximum of 1."""
+        """The likelihood of the observed outcomes alone, scaled to a maximum of 1.
+
+        Parameters
+        ----------
+        theta : array_like
+            Values of θ.
+        """
         given = numbers("theta", theta)
         return shaped_like(given, _likelihood(given, self.events, self.nonevents))
 
+    def curve(self, *, through: ArrayLike = ()) -> "pd.DataFrame":
+        """Corroboration on a grid of θ, with the `profile` and the `mcar` likelihood.
+
+        Parameters
+        ----------
+        through : array_like
+            Values for the grid to hold, besides the bounds.
+        """
+        curve = super().curve(through=through)
+        theta = curve["theta"].to_numpy()
+        return curve.assign(
+            profile=self.profile_likelihood(theta), mcar=self.mcar_likelihood(theta)
+        )
+
     def equivalent_model(self, theta: float) -> FullDataModel:
-        """The full-data model that has this θ and fits the table perfectly."""
+        """The full-data model that has this θ and fits the table perfectly.
+
+        Parameters
+        ----------
+        theta : float
+            A value within the bounds.
+        """
         low, high = self.bounds()
         theta = number_in("theta", theta, low - 1e-14, high + 1e-14)
         return full_data_model(self.counts, min(max(theta, low), high))
 
-    def equivalent_models(self, *, points: int = 11) -> ModelFamily:
-        """Equivalent models at evenly spaced θ from bound to bound, and the MAR one among them."""
-        grid = np.linspace(*self.bounds(), whole_number("points", points, least=2, most=100_000))
+    def equivalent_models(self, *, points: int = 11, theta: ArrayLike | None = None) -> ModelFamily:
+        """Equivalent models from bound to bound, with the MAR one among them.
+
+        Parameters
+        ----------
+        points : int
+            How many evenly spaced values of θ.
+        theta : array_like, optional
+            Values to take instead. No model fits as well outside the bounds, so those give none.
+        """
+        low, high = self.bounds()
+        grid = np.linspace(low, high, whole_number("points", points, least=2, most=100_000))
+        if theta is not None:
+            wanted = numbers("theta", theta).ravel()
+            grid = np.append([low, high], wanted[(low <= wanted) & (wanted <= high)])
         if (mar := self.point_estimate()) is not None:
             grid = np.append(grid[np.abs(grid - mar) > 1e-14], mar)
         return ModelFamily(map(self.equivalent_model, np.unique(grid).tolist()))
 
     def imor_estimate(self, imor: float) -> ImorEstimate:
-        """θ if the odds of the event among the missing are `imor` times the observed odds."""
+        """θ if the odds of the event among the missing are `imor` times the observed odds.
+
+        Parameters
+        ----------
+        imor : float
+            The informative missingness odds ratio, from 0 to infinity.
+        """
         imor = number_in("imor", imor, 0, np.inf)
         risk, variance = map(float, risk_under_imor(self.counts, checked_imors("imor", imor)))
         return ImorEstimate(imor, risk, variance, variance**0.5)
 
     @classmethod
-    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:  # type: ignore[override]
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:
         shares = [number_in("law", p, 0, 1) for p in parts("law", law, *CELLS)]
         if abs(sum(shares) - 1) > 1e-9:
             raise ArgumentError(f"law must add up to 1, not {sum(shares):.10g}.")
-        setting, running = cls(count("n", n, least=1), 0, 0), np.cumsum(np.take(shares, [0, 2, 1]))
-        return setting, running[None, :2] / running[2] * setting.n
+        sample, running = cls(count("n", n, least=1), 0, 0), np.cumsum(np.take(shares, [0, 2, 1]))
+        return sample, running[None, :2] / running[2] * sample.n
+
+    def _shown(self) -> dict[str, Any]:
+        return super()._shown() | self._headlines()
+
+    def _fitted_law(self) -> Array:
+        return np.divide(self.counts, self.n)
 
     def _observed(self) -> Array:
+        """The fewest and the most events that the complete sample can have."""
         return np.array([[self.events, self.events + self.missing]])
 
     def _bounds_of(self, tables: Array) -> Ends:

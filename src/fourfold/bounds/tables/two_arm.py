@@ -13,14 +13,16 @@ from fourfold.bounds.intervals.binomial import Binomials
 from fourfold.bounds.intervals.melded import melded_interval
 from fourfold.bounds.sensitivity.equivalence import checked_imors
 from fourfold.bounds.sensitivity.imor import (
+    ImorCurves,
     ImorSensitivity,
     TippingImor,
+    imor_curves,
     imor_sensitivity,
     tipping_imor,
 )
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.bounds.sensitivity.tipping import TippingGrid, tipping_grid
-from fourfold.bounds.tables.counted import CountedSetting, independent_pairs
+from fourfold.bounds.tables.counted import CountedTable, independent_pairs
 from fourfold.bounds.tables.counts import CELLS, two_sizes
 from fourfold.bounds.tables.measures import MEASURES, Measure
 from fourfold.bounds.tables.missing import Missing
@@ -35,15 +37,25 @@ Side = tuple[int, int, float]
 
 
 @dataclass(frozen=True)
-class TwoArm(CountedSetting, Result):
-    """Each arm is a `Missing` or its three counts. `measure` may be "ratio" or "odds-ratio".
+class TwoArm(CountedTable, Result):
+    """Two arms, each with missing outcomes. θ compares the treated risk with the control.
 
-    A true `law` is the pair of the arms' laws, and its `n` one size or two. A row of tables is
-    the treated arm's row, then the control arm's.
+    A true `law` is the pair of the arms' laws, and its `n` one size or two.
 
-    The sensitivity analyses share their options. `test` is "score", "wald", "yates" or "fisher",
-    two-sided at 1 − `level`. With a non-inferiority `margin` on the scale of `measure`, `better`
-    says whether a "higher" or a "lower" risk of the event is the good result.
+    Parameters
+    ----------
+    treated, control : Missing or three int
+        Each arm's events, nonevents and missing outcomes.
+    measure : {"difference", "ratio", "odds-ratio"}
+        The scale of θ.
+
+    Examples
+    --------
+    >>> trial = ff.TwoArm(treated=(29, 18, 22), control=(20, 14, 34))
+    >>> print(trial.bounds())
+    [-0.373828, 0.445013]
+    >>> trial.tipping_grid().conclusion
+    'no difference shown'
     """
 
     treated: Missing
@@ -66,7 +78,13 @@ class TwoArm(CountedSetting, Result):
 
     @property
     def support(self) -> Interval:
+        """The values that θ can take."""
         return self._scale.support
+
+    @property
+    def no_effect(self) -> float:
+        """The θ at which the arms are alike."""
+        return self._scale.no_effect
 
     def point_estimate(self) -> float | None:
         """θ from the observed outcomes alone. None if an arm has none, or the ratio is 0/0."""
@@ -83,11 +101,22 @@ class TwoArm(CountedSetting, Result):
         better: str | None = None,
         start: str = "observed",
     ) -> TippingGrid:
-        """Test every completion, and find the fewest changed outcomes that overturn the conclusion.
+        """Test every completion, and find the fewest changed outcomes that overturn the result.
 
-        By default the conclusion is that of the observed outcomes, and changes count from the
-        completion at the observed risks. With `start` "nonevent" or "event", both come from
-        giving every missing outcome that value.
+        Parameters
+        ----------
+        test : {"score", "wald", "yates", "fisher"}
+            The test, two-sided at 1 − `level`.
+        level : float
+            Confidence level.
+        margin : float, optional
+            A non-inferiority margin, on the scale of `measure`.
+        better : {"higher", "lower"}, optional
+            With a margin: which risk of the event is the good result.
+        start : {"observed", "nonevent", "event"}
+            By default the conclusion is that of the observed outcomes, and changes count from the
+            completion at the observed risks. Otherwise both come from giving every missing
+            outcome this value.
         """
         criterion = Criterion.checked(self._scale, test, level, margin, better)
         return tipping_grid(self.treated.counts, self.control.counts, criterion, start)
@@ -100,7 +129,19 @@ class TwoArm(CountedSetting, Result):
         margin: float | None = None,
         better: str | None = None,
     ) -> TippingImor:
-        """The least departures from MAR that overturn the conclusion."""
+        """The least departures from MAR that overturn the conclusion.
+
+        Parameters
+        ----------
+        test : {"score", "wald", "yates", "fisher"}
+            The test, two-sided at 1 − `level`.
+        level : float
+            Confidence level.
+        margin : float, optional
+            A non-inferiority margin, on the scale of `measure`.
+        better : {"higher", "lower"}, optional
+            With a margin: which risk of the event is the good result.
+        """
         criterion = Criterion.checked(self._scale, test, level, margin, better)
         return tipping_imor(self.treated.counts, self.control.counts, criterion)
 
@@ -114,7 +155,22 @@ class TwoArm(CountedSetting, Result):
         margin: float | None = None,
         better: str | None = None,
     ) -> ImorSensitivity:
-        """θ, its interval and the test under each arm's IMOR. Arrays of IMORs broadcast."""
+        """θ, its interval and the test under each arm's IMOR.
+
+        Parameters
+        ----------
+        treated, control : array_like
+            The odds of the event among the arm's missing over its odds among the observed. Arrays
+            broadcast.
+        test : {"score", "wald", "yates", "fisher"}
+            The test, two-sided at 1 − `level`.
+        level : float
+            Confidence level.
+        margin : float, optional
+            A non-inferiority margin, on the scale of `measure`.
+        better : {"higher", "lower"}, optional
+            With a margin: which risk of the event is the good result.
+        """
         criterion = Criterion.checked(self._scale, test, level, margin, better)
         first, second = checked_imors("treated", treated), checked_imors("control", control)
         try:
@@ -124,6 +180,30 @@ class TwoArm(CountedSetting, Result):
         counts = self.treated.counts, self.control.counts
         return imor_sensitivity(*counts, (first, second), criterion)
 
+    def imor_curves(
+        self,
+        *,
+        test: str = "score",
+        level: float = 0.95,
+        margin: float | None = None,
+        better: str | None = None,
+    ) -> ImorCurves:
+        """`imor_sensitivity` in each direction of `tipping_imor`, to past its tipping points.
+
+        Parameters
+        ----------
+        test : {"score", "wald", "yates", "fisher"}
+            The test, two-sided at 1 − `level`.
+        level : float
+            Confidence level.
+        margin : float, optional
+            A non-inferiority margin, on the scale of `measure`.
+        better : {"higher", "lower"}, optional
+            With a margin: which risk of the event is the good result.
+        """
+        criterion = Criterion.checked(self._scale, test, level, margin, better)
+        return imor_curves(self.treated.counts, self.control.counts, criterion)
+
     @property
     def _scale(self) -> Measure:
         return MEASURES[self.measure]
@@ -131,15 +211,16 @@ class TwoArm(CountedSetting, Result):
     def _shown(self) -> dict[str, Any]:
         arms = {"treated": self.treated, "control": self.control}
         cells = {f"{name}_{cell}": getattr(arms[name], cell) for name in arms for cell in CELLS}
-        return cells | {"measure": self.measure}
+        return cells | {"measure": self.measure} | self._headlines()
 
     @classmethod
-    def _expected(  # type: ignore[override]
-        cls, law: Any, n: Any, measure: str = "difference"
-    ) -> tuple[Self, Array]:
+    def _expected(cls, law: Any, n: Any) -> tuple[Self, Array]:
         laws = parts("law", law, "treated arm's law", "control arm's law")
         (treated, first), (control, second) = map(Missing._expected, laws, two_sizes(n))
-        return cls(treated, control, measure=measure), np.hstack([first, second])
+        return cls(treated, control), np.hstack([first, second])
+
+    def _fitted_law(self) -> tuple[Array, Array]:
+        return self.treated._fitted_law(), self.control._fitted_law()
 
     def _observed(self) -> Array:
         return np.hstack([self.treated._observed(), self.control._observed()])

@@ -4,29 +4,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator
 
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import (
+    DIRECTIONS,
     SCALES,
     STARTS,
     arm_name,
     conclusion_phrase,
     criterion_name,
 )
-from fourfold.core.formatting import count, listed, number, percent, pvalue
-from fourfold.plots.forest import shortened
-from fourfold.plots.style import BLACK, BLUE, GREY, ORANGE, SHADE, legend_above
+from fourfold.core.formatting import count, listed, number, pvalue
+from fourfold.plots.style import legend_above
+from fourfold.plots.tipping import imor_panels, verdict_grid
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
-
-# Dark, light and middling, so that they stay apart in grey.
-_COLOURS = {-1: ORANGE, 0: "0.95", 1: BLUE}
-_PANELS = {"treated": "Treated arm", "control": "Control arm", "opposite": "Both, opposite ways"}
 
 
 def tipping_grid(settings: Settings, results: Results, row: Any, section: Section) -> None:
@@ -57,19 +51,17 @@ def tipping_grid(settings: Settings, results: Results, row: Any, section: Sectio
         section.say(opening, overturning, Ref("tipping"), f"). {nearest}")
 
     figure, axes = panels(height=2.4)
-    _draw_verdicts(axes, cells, settings, row)
-    ring = {"color": BLACK, "markersize": 6, "linestyle": "", "clip_on": False}
-    axes.plot(row.start_control, row.start_treated, "o", mfc="white", label="Start", **ring)
-    if changes:
-        place = row.nearest_control, row.nearest_treated
-        axes.plot(*place, "X", mec="white", mew=0.5, label="Nearest that overturns", **ring)
-    treated, control = (shortened(arm_name(settings, row, side), 26) for side in ARMS)
-    axes.set(
-        xlabel=f"Events among the {count(row.control_missing)} missing in {control}",
-        ylabel=f"Events among the {count(row.treated_missing)} missing\nin {treated}",
+    treated, control = (arm_name(settings, row, side) for side in ARMS)
+    verdict_grid(
+        axes,
+        cells,
+        (row.start_treated, row.start_control),
+        (row.nearest_treated, row.nearest_control) if changes else None,
+        noninferiority=settings.tipping.margin is not None,
+        arms=(treated, control),
     )
     legend_above(figure)
-    thinned = " Evenly spaced cells stand for the rest." * (len(cells) < row.completions)
+    thinned = " Evenly spaced cells stand for the rest." if len(cells) < row.completions else ""
     section.figure(
         "tipping",
         figure,
@@ -80,33 +72,12 @@ def tipping_grid(settings: Settings, results: Results, row: Any, section: Sectio
     section.compare("fewest-changes", "Fewest changed outcomes that overturn the result", changes)
 
 
-def _draw_verdicts(axes: Axes, cells: pd.DataFrame, settings: Settings, row: Any) -> None:
-    grid = cells.pivot(index="treated_events", columns="control_events", values="verdict")
-    axes.imshow(
-        grid,
-        cmap=ListedColormap(list(_COLOURS.values())),
-        vmin=-1,
-        vmax=1,
-        origin="lower",
-        aspect="auto",
-        interpolation="nearest",
-        extent=(-0.5, row.control_missing + 0.5, -0.5, row.treated_missing + 0.5),
-    )
-    names = {1: "Higher", 0: "No difference shown", -1: "Lower"}
-    if settings.tipping.margin is not None:
-        names = {1: "Non-inferior", 0: "Not shown non-inferior", -1: "Non-inferior"}
-    for verdict in sorted(cells["verdict"].unique(), reverse=True):
-        axes.fill([], [], color=_COLOURS[verdict], ec=GREY, lw=0.4, label=names[verdict])
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-
-
 def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Section) -> None:
     if "imor" not in results.tables:
         section.say("An arm has no observed outcome, so there are no observed odds for an IMOR.")
         return
     treated, control = (arm_name(settings, row, side) for side in ARMS)
-    points = {name: results.summary["tipping"][f"imor_{name}"] for name in _PANELS}
+    points = {name: results.summary["tipping"][f"imor_{name}"] for name in DIRECTIONS}
     places = {
         "treated": f"in {treated} alone",
         "control": f"in {control} alone",
@@ -114,8 +85,8 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
     }
     tips = [f"{number(k)} {places[name]}" for name, k in points.items() if k is not None]
     holds = [places[name] for name, k in points.items() if k is None]
-    sentences = [f"That changes at an IMOR of {', or of '.join(tips)}"] * bool(tips)
-    sentences += [f"No IMOR {listed(holds, 'or')} changes it"] * bool(holds)
+    sentences = [f"That changes at an IMOR of {', or of '.join(tips)}"] if tips else []
+    sentences += [f"No IMOR {listed(holds, 'or')} changes it"] if holds else []
     test = "the test" if "tipping-grid" in results.tables else criterion_name(settings)
     section.say(
         f"Under MAR, {test} {conclusion_phrase(row.mar_conclusion, treated)}. "
@@ -126,32 +97,18 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
     section.limitation(
         "The data cannot say which IMOR is plausible; that is the reader's judgement."
     )
-    _draw_sensitivity(settings, results.tables["imor"], points, row, section)
+    _imor_figure(settings, results.tables["imor"], points, row, section)
 
 
-def _draw_sensitivity(
+def _imor_figure(
     settings: Settings, table: pd.DataFrame, points: dict[str, Any], row: Any, section: Section
 ) -> None:
     scale = SCALES[settings.measure]
     null = scale.no_effect if np.isnan(row.null) else row.null
-    values = np.append(table[["estimate", "low", "high"]], null)
-    values = values[np.isfinite(values) & ((values > 0) | (not scale.log))]
-    edges = (values.min() / 10, values.max() * 10) if scale.log else (-1, 1)
-    figure, each = panels(1, 3, height=2.1, sharex=True, sharey=True)
-    for axes, (name, title) in zip(each, _PANELS.items(), strict=True):
-        rows = table[table["direction"] == name]
-        band = rows["low"].clip(*edges), rows["high"].clip(*edges)
-        axes.fill_between(
-            rows["imor"], *band, color=SHADE, label=f"{percent(settings.level)} interval"
-        )
-        axes.plot(rows["imor"], rows["estimate"], color=BLUE, label="Estimate")
-        label = "No effect" if null == scale.no_effect else "Margin"
-        axes.axhline(null, color=GREY, linewidth=0.8, linestyle=":", label=label)
-        if points[name] is not None and 0 < points[name] < np.inf:
-            axes.axvline(points[name], color=BLACK, lw=0.9, linestyle="--", label="Tipping IMOR")
-        axes.set(title=title, xlabel="IMOR", xscale="log", yscale="log" if scale.log else "linear")
-        axes.margins(x=0)
-    each[0].set(ylabel=scale.name.capitalize())
+    figure, each = panels(1, 3, height=2.1)
+    imor_panels(
+        each, table, points, label=scale.name, level=settings.level, null=null, log=scale.log
+    )
     legend_above(figure)
     section.figure(
         "imor",

@@ -1,0 +1,49 @@
+"""How the tables and results of this package print and draw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fourfold.core.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def drawn(ax: Any, figure: Callable[[Any], object], panels: int = 1) -> Any:
+    """Draws on the caller's axes, or on new ones, and returns them with a legend."""
+    from fourfold.plots.style import axes_or_new
+
+    axes = axes_or_new(ax, panels)
+    figure(axes)
+    np.ravel(axes)[0].legend()
+    return axes
+
+
+def headlines(table: Any, method: str) -> dict[str, Any]:
+    """What any table with bounds shows of itself."""
+    return {
+        "estimate": table.point_estimate(),
+        "bounds": table.bounds(),
+        "interval": table.confidence_interval(),
+        "level": 0.95,
+        "method": method,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated(Result):
+    """A result that is a table of many rows."""
+
+    _frame: pd.DataFrame = field(repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table, as a frame of its own."""
+        return self._frame.copy()
+
+    def _table(self) -> pd.DataFrame:
+        return self._frame

@@ -1,0 +1,60 @@
+"""Bounds side by side, and single values set against them."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fourfold.core.formatting import percent
+from fourfold.plots.forest import MOST_ROWS, forest, shortened
+from fourfold.plots.style import BLACK, VERMILION, literal
+
+MOST_DRAWN = 500  # finer than this, a page shows no more
+BOUNDS, INTERVAL = ["bounds_low", "bounds_high"], ["interval_low", "interval_high"]
+
+
+def drawn_one_in(groups: int) -> int:
+    return -(-groups // MOST_DRAWN)
+
+
+def bounds_forest(
+    axes: Axes,
+    groups: pd.DataFrame,
+    *,
+    level: float | None,
+    estimate_name: str,
+    label: str = "θ",
+    by: str = "",
+    null: float | None = None,
+    log: bool = False,
+) -> None:
+    """`groups` has group, estimate, the ends of the bounds and, with a `level`, of the interval.
+
+    Groups that are too many to name stand in the order of their lower bounds.
+    """
+    if len(groups) > MOST_ROWS:
+        groups = groups.sort_values(BOUNDS, kind="stable").iloc[:: drawn_one_in(len(groups))]
+    forest(
+        axes,
+        list(map(str, groups["group"])),
+        groups[INTERVAL if level else BOUNDS],
+        estimates=groups["estimate"].astype(float),
+        bounds=groups[BOUNDS],
+        null=null,
+        log=log,
+        names=(f"{percent(level)} interval" if level else "", estimate_name, "Bounds"),
+    )
+    axes.set_xlabel(literal(shortened(label, 60)))
+    axes.set_ylabel(literal(shortened(by, 10 + 3 * len(groups))))
+
+
+def mark_values(axes: Axes, estimates: dict[str, float | None], truth: float | None = None) -> None:
+    """A line for each named estimate and for the truth, with the axis widened to hold them."""
+    low, high = axes.get_xlim()
+    lines = [
+        (name, at, BLACK, dash)
+        for (name, at), dash in zip(estimates.items(), [":", "-."], strict=False)
+    ]
+    for name, value, colour, dash in [*lines, ("True value", truth, VERMILION, "--")]:
+        if value is not None and (axes.get_xscale() == "linear" or 0 < value < float("inf")):
+            axes.axvline(value, color=colour, linestyle=dash, label=name)
+            low, high = min(low, value), max(high, value)
+    axes.set_xlim(low, high)
