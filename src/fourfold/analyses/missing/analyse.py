@@ -6,7 +6,6 @@ import pandas as pd
 from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.sensitivity.equivalence import ModelFamily
 from fourfold.bounds.tables.missing import CELLS, Missing
 from fourfold.bounds.tables.subgroups import missing_by_group, shares
 from fourfold.core.results import Interval
@@ -40,12 +39,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     if settings.by:
         groups = sample.groups(settings.level).to_frame()
         return Results({"groups": groups}, summary | _contrast(groups))
-    tables = {
-        "curve": shared.curve(sample, shared.theta_grid(sample)),
-        "tests": shared.tests(sample, settings),
-        "level-sets": shared.level_sets(sample, settings, rng),
-    }
-    return Results(tables, summary)
+    return Results(shared.tables(sample, settings, rng), summary)
 
 
 def _contrast(groups: pd.DataFrame) -> dict[str, Any]:
@@ -57,37 +51,15 @@ def _contrast(groups: pd.DataFrame) -> dict[str, Any]:
 def _binomial_tables(
     sample: Missing, settings: Settings, rng: np.random.Generator
 ) -> dict[str, pd.DataFrame]:
-    theta = shared.theta_grid(sample)
-    tests = shared.tests(sample, settings)
-    tables = {
-        "curve": shared.curve(sample, theta).assign(
-            profile=sample.profile_likelihood(theta), mcar=sample.mcar_likelihood(theta)
-        ),
-        "tests": tests.assign(
-            profile_ratio=sample.profile_likelihood(tests["theta"].to_numpy(float))
-        ),
-        "level-sets": shared.level_sets(sample, settings, rng),
-        "models": _numeric(sample.equivalent_models(points=101)),
-    }
+    tables = shared.tables(sample, settings, rng)
+    tests = tables["tests"]
+    tests["profile_ratio"] = sample.profile_likelihood(tests["theta"].to_numpy(float))
+    tables["models"] = sample.equivalent_models(points=101).to_frame()
     if settings.models is not None:
-        tables["named-models"] = _named_models(sample, settings.models)
+        tables["named-models"] = sample.equivalent_models(theta=settings.models).to_frame()
     if settings.convergence:
-        law = np.divide(sample.counts, sample.n)
-        tables["convergence"] = shared.convergence(Missing, law, settings.convergence)
+        tables["convergence"] = sample.convergence(settings.convergence).to_frame()
     if settings.coverage:
         cases = [(case.law, case.n) for case in settings.coverage]
         tables["coverage"] = shared.coverage(Missing, cases, settings.level)
     return tables
-
-
-def _named_models(sample: Missing, wanted: list[float]) -> pd.DataFrame:
-    """The two extremes, MAR, and each wanted θ that fits. The section names those that do not."""
-    low, high = sample.bounds()
-    candidates = {low, high, sample.point_estimate(), *wanted}
-    fitting = sorted(theta for theta in candidates if theta is not None and low <= theta <= high)
-    return _numeric(ModelFamily(map(sample.equivalent_model, fitting)))
-
-
-def _numeric(family: ModelFamily) -> pd.DataFrame:
-    """A ratio that is undefined in every model is still a column of numbers."""
-    return family.to_frame().astype(float).astype({"mar": bool})

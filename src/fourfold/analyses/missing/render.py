@@ -5,9 +5,7 @@ from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.missing.survey import describe_design, survey_curve
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, interval, number, percent, plain
-from fourfold.plots.style import BLACK, VERMILION, legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 THETA = "θ, the chance of the event"
 
@@ -73,20 +71,15 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
 
 
 def _curves(results: Results, section: Section, theta_label: str) -> None:
-    curve = results.tables["curve"]
-    figure, axes = panels(height=2.4)
-    shared.draw_corroboration(axes, results, theta_label)
-    axes.plot(curve["theta"], curve["profile"], "--", color=VERMILION, label="Profile likelihood")
-    axes.plot(curve["theta"], curve["mcar"], ":", color=BLACK, label="MCAR likelihood")
-    axes.set(ylabel="Corroboration, relative likelihood")
-    legend_above(figure)
-    section.figure(
-        "curves",
-        figure,
+    shared.curve_figure(
+        section,
+        results,
+        theta_label,
         "Three readings of one table. The profile likelihood assumes nothing and is flat between "
         "the bounds; the other likelihood assumes that outcomes are missing completely at random "
         "(MCAR). Exact corroboration moves in steps, because the bounds of a resample are "
         "fractions.",
+        height=2.4,
     )
 
 

@@ -6,9 +6,7 @@ from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, number
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Cite, Section
-from fourfold.publishing.style import panels
 
 _TREATMENTS = {
     "centre": "measured from the overall mean",
@@ -46,12 +44,10 @@ def describe_design(settings: Settings, summary: dict[str, Any], section: Sectio
 
 
 def survey_curve(results: Results, section: Section, theta_label: str) -> None:
-    figure, axes = panels(height=2.0)
-    shared.draw_corroboration(axes, results, theta_label)
-    legend_above(figure)
-    section.figure(
-        "curves",
-        figure,
+    shared.curve_figure(
+        section,
+        results,
+        theta_label,
         "The chance that the bounds of a repeated survey contain each value, from normal laws "
         "with the design's variances.",
     )

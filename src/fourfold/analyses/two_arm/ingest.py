@@ -8,9 +8,8 @@ from fourfold.analyses.corroboration.ingest import cells_of
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.core.cells import paired
+from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
-from fourfold.core.sums import whole_sums
 from fourfold.inputs.records import Records, read_records
 
 MOST_COMPARISONS = 2_000

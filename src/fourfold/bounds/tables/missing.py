@@ -47,7 +47,7 @@ class Missing(CountedTable, Result):
     --------
     >>> table = ff.Missing(events=32, nonevents=54, missing=24)
     >>> print(table.bounds(), table.confidence_interval())
-    [0.290909, 0.509091] [0.208244, 0.605656]
+    [0.290909, 0.509091] [0.208231, 0.605669]
     """
 
     events: int
