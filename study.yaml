@@ -253,6 +253,7 @@ analyses:
     data: {file: data/hundred-by-two.csv}
     rows: row
     columns: [half-1, half-2]
+    shares: true
     known: columns
     n: 100
     sizes: [200, 500, 2000]
@@ -273,6 +274,7 @@ analyses:
     data: {file: data/hundred-by-two.csv}
     rows: row
     columns: [tenth, nine-tenths]
+    shares: true
     known: columns
     n: 1000
     sizes: [100, 200, 2000]
@@ -281,12 +283,11 @@ analyses:
       input: "75e6eceaa86f"
       figures:
         helps-at-2000: {claim: below 1}
-        harms-below-2000:
-          claim: some below 2,000
+        harms-at-each-below-2000:
+          claim: at every size tried but 2,000
           note: >-
             The source reports harm at every size that it tried except 2,000. We do not have its
-            list of sizes, so we check only this weaker claim. At any size past the range shown the
-            stronger one does not reproduce, though just past it the exact gain is smaller than a
+            list of sizes. At 1,000 the exact risks favour the sums, though by less than a
             simulation's error. The source's third example was not available to us.
 
   information:

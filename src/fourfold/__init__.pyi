@@ -27,5 +27,6 @@ from .surveys.survey import Survey as Survey
 from .trials.trial import Trial as Trial
 
 __version__: str
+from .margins.advice import margin_advice as margin_advice
 from .margins.alternatives import compare_margins as compare_margins
 from .margins.profile import risk_profile as risk_profile

@@ -108,7 +108,7 @@ def test_a_row_of_probability_zero():
 def test_risk_under_both_margins_matches_an_independent_simulation(n, risk, error):
     ours = ff.kl_risk(BREAST, n, known="both", rng=1)
     assert ours.method == "simulation"
-    assert ours.standard_error == pytest.approx(error, rel=0.1)
+    assert ours.standard_error < error  # control variates
     assert abs(ours.value - risk) < 4 * np.hypot(error, ours.standard_error)
 
 

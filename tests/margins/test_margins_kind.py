@@ -19,6 +19,7 @@ READY = BREAST | {"data": {"file": "t.csv"}, "rows": "income", "columns": ["old"
 LONG = READY | {"data": {"file": "t.csv", "count": "k"}, "columns": "age"}
 TABLE = {"t.csv": "income,old,young\nlow,10,20\nhigh,30,20\n"}
 CORNER = {"cells": {"rows": "low", "columns": "old"}}
+LOW = {"cells": {"rows": "low"}}
 
 
 def test_the_breast_cancer_table_and_its_excluded_record(build):
@@ -41,6 +42,7 @@ def test_the_breast_cancer_table_and_its_excluded_record(build):
 def test_the_advice_reverses_where_the_margin_does_harm(build):
     data = {"data": {"file": "data/hundred-by-two.csv"}, "rows": "row"}
     settings = BREAST | data | {"columns": ["half-1", "half-2"], "n": 100, "sizes": [500]}
+    settings["shares"] = True
     tidy = (build(settings, until="ingest").folder / "input.csv").read_bytes()
     figures = {"harms-at-100": {"claim": "x"}, "harms-at-500": {"claim": "x"}, "full-at-100": 1.004}
     published = {"source": "S", "input": hashlib.sha256(tidy).hexdigest(), "figures": figures}
@@ -73,7 +75,24 @@ def test_both_margins(build):
     built = build(READY | {"known": "both", "sums": sums}, files)
     assert built.table("cells")["estimate"][2] == pytest.approx(0.216337, abs=1e-6)
     assert built.summary["advice"] == "use"
-    assert "standard error" in built.section["finding"]
+    assert "column 'old' holds 50.0% of it against a known 30.0%" in built.text
+
+
+def test_groups_that_overlap(build):
+    """One row and one column of a 2×2 table are both of its margins."""
+    groups = {"a": LOW | {"sum": 0.6}, "b": {"cells": {"columns": "old"}, "sum": 0.3}}
+    files = {"t.csv": "income,old,young\nlow,30,10\nhigh,20,40\n"}
+    built = build(READY | {"known": "groups", "groups": groups}, files)
+    assert built.table("cells")["estimate"][2] == pytest.approx(0.216337, abs=1e-6)
+    assert built.summary["dimension"] == {"full": 3, "submodel": 1}
+    assert "simulation shows the group sums" in built.text
+
+
+def test_the_range_of_harm_is_given_under_each_rule(build):
+    data = {"data": {"file": "data/hundred-by-two.csv"}, "rows": "row", "shares": True}
+    built = build(BREAST | data | {"columns": ["tenth", "nine-tenths"], "n": 1000})
+    assert "raises the risk at n = 34 to 936" in built.text
+    assert "n = 2 to 936 if such samples are discarded" in built.text
 
 
 def test_one_known_cell_of_a_one_way_table(build):
@@ -86,7 +105,9 @@ def test_one_known_cell_of_a_one_way_table(build):
 def test_a_ready_table_of_shares(build):
     files = {"t.csv": "income,old,young\nlow,0.125,0.25\nhigh,0.375,0.25\n"}
     shares = build(READY | {"shares": True, "n": 80}, files, until="analyse").summary
-    assert shares == build(READY, TABLE, until="analyse").summary
+    counts = build(READY, TABLE, until="analyse").summary
+    assert shares.pop("plausible_ratio") == {"low": shares["ratio"], "high": shares["ratio"]}
+    assert shares.items() <= counts.items()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +138,14 @@ def test_degenerate_tables(build, changes, lines, phrase):
         ),
         ({"known": "both", "empty": "worst"}, "leave out `empty`"),
         ({"groups": {"a": CORNER}}, "go together"),
-        ({"known": "groups", "groups": {"a": CORNER, "b": {"cells": {}}}}, "share a cell"),
+        (
+            {"known": "groups", "groups": {"a": CORNER | {"sum": 0.6}, "b": LOW | {"sum": 0.5}}},
+            "contradict each other: no table has those of group 'a' and group 'b'",
+        ),
+        (
+            {"known": "groups", "groups": {"a": CORNER | {"sum": 0.5}, "b": LOW | {"sum": 0.5}}},
+            "no probability for the cells in group 'b' and no other",
+        ),
         ({"known": "groups", "groups": {"a": {"cells": {"rows": "mid"}}}}, "the row 'mid'"),
         ({"known": "groups", "groups": {"a": {"cells": {}, "sum": 0.5}}}, "must add to 1"),
         ({"columns": "income"}, "different columns"),

@@ -16,7 +16,8 @@ class Risk(Result):
     """E KL(estimate ‖ truth), in nats.
 
     `empty_probability` is the chance that a sample leaves a known group empty; with both margins
-    known, the larger of the chances for rows and for columns. `replicates` counts the samples kept.
+    known, the larger of the chances for rows and for columns. Overlapping sets are cut into groups
+    of cells that are in the same sets. `replicates` counts the samples kept.
     """
 
     value: float

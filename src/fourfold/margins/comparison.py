@@ -7,12 +7,13 @@ import numpy as np
 
 from fourfold.core.arguments import one_of, whole_number
 from fourfold.core.errors import ArgumentError
+from fourfold.core.streams import root_entropy
 from fourfold.core.types import Seed
 from fourfold.margins.answers import HarmfulSizes, RequiredSize, Risk, RiskRatio
 from fourfold.margins.exact import exact_risk
-from fourfold.margins.models import EMPTY_RULES, BothMargins, Partition
+from fourfold.margins.models import EMPTY_RULES, Model, Overlapping, Partition
 from fourfold.margins.occupancy import chance_of_an_empty_group
-from fourfold.margins.simulation import mean_and_error, replicate_count, simulated_losses
+from fourfold.margins.simulation import LEAST_REPLICATES, replicate_count, simulated_risk
 from fourfold.margins.size_search import crossings
 
 LARGEST_N = 10**9
@@ -29,27 +30,27 @@ class Comparison:
 
     def __init__(
         self,
-        model: Partition | BothMargins,
+        model: Model,
         *,
         method: str | None = None,
         empty: str = "uniform",
         replicates: int | None = None,
         rng: Seed = None,
     ) -> None:
-        both = isinstance(model, BothMargins)
+        overlapping = isinstance(model, Overlapping)
         if method is None:
-            method = "simulation" if both else "exact"
+            method = "simulation" if overlapping else "exact"
         self.model = model
         self.method = one_of("method", method, ("exact", "expansion", "simulation"))
         self.empty = one_of("empty", empty, EMPTY_RULES)
-        if both and method == "exact":
-            raise ArgumentError("With both margins known, method cannot be 'exact': leave it out.")
-        if both and empty != "uniform":
-            raise ArgumentError("With both margins known, empty must be 'uniform'.")
+        if overlapping and method == "exact":
+            raise ArgumentError("With sums that overlap, method cannot be 'exact': leave it out.")
+        if overlapping and empty != "uniform":
+            raise ArgumentError("With sums that overlap, empty must be 'uniform'.")
         self.simulated = method == "simulation"
         if self.simulated:
             self.replicates = replicate_count(model, replicates)
-            self._seed = int(np.random.default_rng(rng).integers(2**63))
+            self._seed = root_entropy(rng)
         elif replicates is not None:
             raise ArgumentError("replicates is used only with method='simulation'.")
         self.smallest = 1
@@ -62,6 +63,14 @@ class Comparison:
         """The full model under the same truth. It is never simulated, as it need not be."""
         method = "exact" if self.simulated else self.method
         return Comparison(Partition(self.model.truth), method=method)
+
+    @cached_property
+    def rough(self) -> "Comparison":
+        """For scans over n, where control variates let a tenth of the samples do."""
+        if not (self.simulated and isinstance(self.model, Overlapping)):
+            return self
+        fewer = max(LEAST_REPLICATES, self.replicates // 10)
+        return Comparison(self.model, replicates=fewer, rng=self._seed)
 
     def value(self, n: int) -> float:
         return self._risk(n)[0]
@@ -82,15 +91,12 @@ class Comparison:
             return model.dimension / (2 * n) + model.second_order / n**2, 0.0, 0
         if isinstance(model, Partition) and not self.simulated:
             return exact_risk(model, n, self.empty), 0.0, 0
-        rng = np.random.default_rng([self._seed, n])
-        losses = simulated_losses(model, n, self.empty, self.replicates, rng)
-        return *mean_and_error(losses), len(losses)
+        return simulated_risk(model, n, self.empty, self.replicates, self._seed)
 
     def risk(self, n: int) -> Risk:
         value, error, kept = self._risk(n)
-        sides = self.model.sides if isinstance(self.model, BothMargins) else [self.model]
-        chance = max(chance_of_an_empty_group(side.sums, n) for side in sides)
-        first_order = isinstance(self.model, BothMargins) and not self.simulated
+        chance = max(chance_of_an_empty_group(side.sums, n) for side in self.model.sides)
+        first_order = isinstance(self.model, Overlapping) and not self.simulated
         return Risk(value, error, n, "first-order" if first_order else self.method, chance, kept)
 
     def ratio(self, n: int) -> RiskRatio:
@@ -103,27 +109,25 @@ class Comparison:
         """The full model's risk, for a comparison that has a meaning."""
         if self.full.model.dimension == 0:
             raise ArgumentError("counts has one positive cell, so there is no risk to compare.")
-        if isinstance(self.model, BothMargins) and not self.simulated:
+        if isinstance(self.model, Overlapping) and not self.simulated:
             raise ArgumentError(
-                "With both margins known there is no second-order expansion: leave method out."
+                "With sums that overlap there is no second-order expansion: leave method out."
             )
         return self.full.value(n)
 
     def required_size(self, n: int) -> RequiredSize:
-        target = self._target(n)
+        target, error = self._target(n), 0.0
+        size: float
         if self.method == "expansion":
             half = self.model.dimension / (4 * target)
             square = half**2 + self.model.second_order / target
             # With no root, the expansion lies below the target at every size.
             size = max(1, half + math.sqrt(square)) if square >= 0 else 1
         else:
-            size = self._last_crossing(n, target)
-        degenerate, error = size == self.smallest, 0.0
-        if self.simulated and not degenerate:  # the risk's error over its slope
-            near, far = int(size) - 1, 2 * int(size)
-            slope = math.log(self.value(near) / self.value(far)) / math.log(far / near)
-            error = size * self._risk(int(size))[1] / target / abs(slope)
-        return RequiredSize(size, error, degenerate, n, target, self.method)
+            size = self.rough._last_crossing(n, target)
+            if self.simulated and size > self.smallest:
+                size, error = self._refined(size, target)
+        return RequiredSize(size, error, size == self.smallest, n, target, self.method)
 
     def _last_crossing(self, n: int, target: float) -> int:
         def excess(size: int) -> float:
@@ -134,13 +138,25 @@ class Comparison:
             top *= 2
         return next(crossings(excess, self.smallest, top, noisy=self.simulated), self.smallest)
 
+    def _refined(self, size: int, target: float) -> tuple[int, float]:
+        """One step of Newton's method in logarithms, and the risk's error over its slope."""
+        near, far = max(self.smallest, min(size - 1, round(size / 1.3))), math.ceil(size * 1.3)
+        risk, error, _ = self.rough._risk(size)
+        ends = self.rough.value(near), self.rough.value(far)
+        if min(risk, *ends) == 0 or ends[0] <= ends[1]:
+            return size, float(size)
+        slope = math.log(ends[0] / ends[1]) / math.log(far / near)
+        step = np.clip(math.log(risk / target) / slope, math.log(near / size), math.log(far / size))
+        return max(self.smallest + 1, math.ceil(size * math.exp(step))), size * error / risk / slope
+
     def harmful_sizes(self) -> HarmfulSizes:
         def excess(n: int) -> float:
-            value, error, _ = self._risk(n)
+            value, error, _ = self.rough._risk(n)
             return (value - CONVINCING * error) / self._target(n) - 1 - _ROUNDING
 
         top = math.ceil(min(self.model.harmless, LARGEST_N))
         edges = list(crossings(excess, self.smallest, top, noisy=self.simulated))[::-1]
-        edges = [self.smallest] * (excess(self.smallest) > 0) + edges + [top + 1]
-        runs = tuple((first, end - 1) for first, end in zip(edges[::2], edges[1::2], strict=False))
-        return HarmfulSizes(runs, self.method)
+        if excess(self.smallest) > 0:
+            edges.insert(0, self.smallest)
+        pairs = zip(edges[::2], [*edges[1::2], top + 1], strict=False)
+        return HarmfulSizes(tuple((first, end - 1) for first, end in pairs), self.method)

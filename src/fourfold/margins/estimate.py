@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold.core.results import Result
-from fourfold.margins.both import fit_both_margins
-from fourfold.margins.knowledge import Groups, Known, Margins, read_knowledge
+from fourfold.margins.grid import fit_both_margins
+from fourfold.margins.knowledge import Groups, Knowledge, Known, Margins, read_knowledge
+from fourfold.margins.overlapping import fit_sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,12 +45,13 @@ def margin_estimate(counts: ArrayLike, *, known: Known, sums: Any = None) -> Mar
     ----------
     counts : array or DataFrame
         The table, of counts or probabilities.
-    known : {"columns", "rows", "both"} or array
-        Which sums are known. An array shaped like `counts` labels each cell's group.
+    known : {"columns", "rows", "both"}, array or dict
+        Which sums are known. An array shaped like `counts` labels each cell's group. A dict
+        gives named sets of cells, each a boolean array; they may overlap.
     sums : optional
-        One probability for each column, row or group, in order or by label. For "both" it is the
-        pair (rows, columns), and for a boolean `known` it may be the marked cells' probability.
-        By default the table's own.
+        One probability for each column, row, group or set, in order or by label. For "both" it is
+        the pair (rows, columns), and for a boolean `known` it may be the marked cells'
+        probability. By default the table's own.
 
     Returns
     -------
@@ -66,9 +68,13 @@ def margin_estimate(counts: ArrayLike, *, known: Known, sums: Any = None) -> Mar
     return MarginEstimate(table, tied, tuple(getattr(counts, "axes", ())))
 
 
-def fit(knowledge: Groups | Margins) -> tuple[np.ndarray, bool]:
+def fit(knowledge: Knowledge) -> tuple[np.ndarray, bool]:
     """The estimate, and whether it is tied."""
-    return _fit_groups(*knowledge) if isinstance(knowledge, Groups) else _fit_margins(*knowledge)
+    if isinstance(knowledge, Groups):
+        return _fit_groups(knowledge.shares, knowledge.group, knowledge.sums)
+    if isinstance(knowledge, Margins):
+        return _fit_margins(knowledge.shares, knowledge.rows, knowledge.columns)
+    return fit_sets(knowledge)
 
 
 def _fit_groups(shares: np.ndarray, group: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, bool]:

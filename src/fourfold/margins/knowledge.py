@@ -1,16 +1,18 @@
 """A table and what is known about it, checked."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold.core.arguments import not_negative, one_of
+from fourfold.core.arguments import floats, not_negative, one_of
 from fourfold.core.errors import ArgumentError
 
-Known: TypeAlias = str | ArrayLike | None
+Known: TypeAlias = str | ArrayLike | Mapping[Any, ArrayLike] | None
 MOST_CELLS = 1_000_000
 LONGEST_SHORT_SIDE = 200  # of a table with both margins known: its cost is cubic in this
+MOST_SETS, MOST_CELLS_IN_SETS = 200, 10_000  # where known sums overlap
 SUM_TOLERANCE = 1e-6
 _SMALLEST_SHARE = 1e-100
 
@@ -21,20 +23,55 @@ class Groups(NamedTuple):
     shares: np.ndarray
     group: np.ndarray
     sums: np.ndarray
+    names: list[str]
+
+    def totals(self, table: np.ndarray) -> np.ndarray:
+        return np.bincount(self.group.ravel(), table.ravel(), len(self.sums))
+
+    def groupings(self) -> list[np.ndarray]:
+        return [self.group]
 
 
 class Margins(NamedTuple):
     shares: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
+    names: list[str]
+
+    def totals(self, table: np.ndarray) -> np.ndarray:
+        return np.r_[table.sum(axis=1), table.sum(axis=0)]
+
+    def groupings(self) -> list[np.ndarray]:
+        return list(np.indices(self.shares.shape))
 
 
-def read_knowledge(counts: ArrayLike, known: Known, sums: Any) -> Groups | Margins:
+class Sets(NamedTuple):
+    """Sets of cells that overlap. `members` has a row for each set and a column for each cell."""
+
+    shares: np.ndarray
+    members: np.ndarray
+    sums: np.ndarray
+    names: list[str]
+
+    def totals(self, table: np.ndarray) -> np.ndarray:
+        return self.members @ table.ravel()
+
+    def groupings(self) -> list[np.ndarray]:
+        """One: cells that are in the same sets make a group."""
+        return [np.unique(self.members, axis=1, return_inverse=True)[1].reshape(self.shares.shape)]
+
+
+Knowledge: TypeAlias = Groups | Margins | Sets
+
+
+def read_knowledge(counts: ArrayLike, known: Known, sums: Any) -> Knowledge:
     shares = _shares(counts)
     if known is None:
         if sums is not None:
             raise ArgumentError("sums needs known, such as known='columns', to say what they are.")
-        return Groups(shares, np.zeros(shares.shape, int), np.ones(1))
+        return Groups(shares, np.zeros(shares.shape, int), np.ones(1), ["the table"])
+    if isinstance(known, Mapping):
+        return _named_sets(counts, shares, known, sums)
     if not isinstance(known, str):
         return _labelled_groups(counts, shares, known, sums)
     one_of("known", known, ("columns", "rows", "both"))
@@ -43,7 +80,8 @@ def read_knowledge(counts: ArrayLike, known: Known, sums: Any) -> Groups | Margi
     if known == "both":
         return _margins(counts, shares, sums)
     axis = int(known == "columns")
-    return Groups(shares, np.indices(shares.shape)[axis], _margin(counts, shares, axis, sums))
+    sums = _margin(counts, shares, axis, sums)
+    return Groups(shares, np.indices(shares.shape)[axis], sums, _names(counts, shares, axis))
 
 
 def _shares(counts: ArrayLike) -> np.ndarray:
@@ -60,6 +98,10 @@ def _shares(counts: ArrayLike) -> np.ndarray:
 
 def _labels(counts: Any, shares: np.ndarray, axis: int) -> list[Any]:
     return list(counts.axes[axis] if hasattr(counts, "axes") else range(shares.shape[axis]))
+
+
+def _names(counts: Any, shares: np.ndarray, axis: int) -> list[str]:
+    return [f"{('row', 'column')[axis]} {label!r}" for label in _labels(counts, shares, axis)]
 
 
 def _in_order(sums: Any, labels: list[Any], noun: str) -> np.ndarray:
@@ -118,13 +160,18 @@ def _margins(counts: ArrayLike, shares: np.ndarray, sums: Any) -> Margins:
                 f"The two margins in sums contradict each other: the rows add to "
                 f"{rows.sum():.10g} and the columns to {columns.sum():.10g}. Each must add to 1."
             )
-    return Margins(shares, _margin(counts, shares, 0, rows), _margin(counts, shares, 1, columns))
+    rows, columns = _margin(counts, shares, 0, rows), _margin(counts, shares, 1, columns)
+    return Margins(shares, rows, columns, _names(counts, shares, 0) + _names(counts, shares, 1))
 
 
-def _labelled_groups(counts: Any, shares: np.ndarray, known: Any, sums: Any) -> Groups:
+def _require_same_labels(counts: Any, known: Any) -> None:
     axes = [list(map(list, getattr(frame, "axes", []))) for frame in (known, counts)]
     if all(axes) and axes[0] != axes[1]:
         raise ArgumentError("known must have the same labels as counts, in the same order.")
+
+
+def _labelled_groups(counts: Any, shares: np.ndarray, known: Any, sums: Any) -> Groups:
+    _require_same_labels(counts, known)
     try:
         names, group = np.unique(np.asarray(known), return_inverse=True)
     except (TypeError, ValueError):
@@ -140,4 +187,38 @@ def _labelled_groups(counts: Any, shares: np.ndarray, known: Any, sums: Any) -> 
             raise ArgumentError(f"sums must be a probability, not {marked:g}.")
         sums = {False: 1 - marked, True: marked}
     seen = np.bincount(group.ravel(), shares.ravel())
-    return Groups(shares, group, _checked(sums, seen, names.tolist(), "group"))
+    sums = _checked(sums, seen, names.tolist(), "group")
+    return Groups(shares, group, sums, [f"group {name!r}" for name in names.tolist()])
+
+
+def _named_sets(
+    counts: Any, shares: np.ndarray, known: Mapping[Any, Any], sums: Any
+) -> Groups | Sets:
+    """Sets that share no cell are a partition, with the other cells as one more group."""
+    if not 1 <= len(known) <= MOST_SETS:
+        raise ArgumentError(f"known must have from 1 to {MOST_SETS} sets, not {len(known):,}.")
+    for name, marked in known.items():
+        _require_same_labels(counts, marked)
+        cells = floats(f"known[{name!r}]", marked)
+        if cells.shape != shares.shape or not np.isin(cells, (0, 1)).all() or not cells.any():
+            raise ArgumentError(
+                f"known[{name!r}] must mark at least one cell True, in an array of shape "
+                f"{shares.shape}."
+            )
+    members = np.array([np.asarray(marked, bool).ravel() for marked in known.values()])
+    names = [f"group {name!r}" for name in known]
+    values = members @ shares.ravel() if sums is None else _in_order(sums, list(known), "set")
+    if values.max() > 1 + SUM_TOLERANCE:
+        raise ArgumentError(f"sums must be probabilities, but one is {values.max():g}.")
+    if members.sum(axis=0).max() > 1:
+        if shares.size > MOST_CELLS_IN_SETS:
+            raise ArgumentError(
+                f"With sets that overlap, counts may have at most {MOST_CELLS_IN_SETS:,} cells."
+            )
+        return Sets(shares, members, values, names)
+    labels, others = list(known), ~members.any(axis=0)
+    if others.any():
+        members, values = np.vstack([members, others]), np.r_[values, max(0, 1 - values.sum())]
+        labels, names = [*labels, "(other cells)"], [*names, "the other cells"]
+    values = _checked(None if sums is None else values, members @ shares.ravel(), labels, "set")
+    return Groups(shares, members.argmax(axis=0).reshape(shares.shape), values, names)

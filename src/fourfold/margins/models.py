@@ -3,19 +3,24 @@
 Only cells of positive probability take part.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
 from fourfold.core.quadrature import condense
-from fourfold.margins.both import fit_both_margins
 from fourfold.margins.estimate import fit
-from fourfold.margins.knowledge import Groups, Known, read_knowledge
+from fourfold.margins.grid import fit_both_margins
+from fourfold.margins.knowledge import Groups, Knowledge, Known, Sets, read_knowledge
+from fourfold.margins.overlapping import SetSums
+from fourfold.margins.solver import most_likely
 
 EMPTY_RULES = ("uniform", "worst", "discard", "zero")
+_SIMULATION_FLOOR = 1e-10
 
 
 class DistinctCells(NamedTuple):
@@ -39,11 +44,13 @@ class DistinctCells(NamedTuple):
 class Partition:
     """Known sums of groups of cells. With one group it is the full model."""
 
+    work = 1
+
     def __init__(self, truth: np.ndarray, group: np.ndarray | None = None) -> None:
         positive = truth > 0
         cells = truth[positive]
         labels = np.zeros(len(cells), int) if group is None else group[positive]
-        order = np.lexsort((cells, labels))
+        self.order = order = np.lexsort((cells, labels))
         self.truth, self.cells = truth, cells[order]
         sizes = np.bincount(labels)
         self.sizes = sizes[sizes > 0]
@@ -52,6 +59,10 @@ class Partition:
         totals = self.totals(self.cells)
         self.sums, self.shares = totals / totals.sum(), self.cells / totals[self.group]
         self.dimension = len(cells) - len(self.sizes)
+
+    @property
+    def sides(self) -> list["Partition"]:
+        return [self]
 
     def totals(self, by_cell: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_cell, self.starts, axis=-1)
@@ -108,38 +119,76 @@ class Partition:
         return loss[~unseen.any(axis=1)] if empty == "discard" else loss
 
 
-class BothMargins:
-    """Known row and column sums. No second-order term is known."""
+class Overlapping(ABC):
+    """Known sums that share cells. No second-order term is known.
+
+    `sides` are partitions whose exact risks are close to this model's.
+    """
 
     second_order = 0.0
+    truth: np.ndarray
+    dimension: int
+    work: int  # of fitting one cell of one sample, where a partition takes 1
 
-    def __init__(self, truth: np.ndarray) -> None:
-        self.truth = truth[np.ix_(truth.any(axis=1), truth.any(axis=0))]
-        self.cells = self.truth[self.truth > 0]
-        self.sides = [Partition(self.truth, np.indices(self.truth.shape)[k]) for k in (0, 1)]
+    def __init__(self, truth: np.ndarray, groupings: Iterable[np.ndarray]) -> None:
+        self.truth, self.cells = truth, truth[truth > 0]
+        self.sides = [Partition(truth, group) for group in groupings]
         self.settled = max(side.settled for side in self.sides)
         self.harmless = max(side.harmless for side in self.sides)
 
-    @cached_property
-    def dimension(self) -> int:
-        """(R − 1)(C − 1) if no cell is zero."""
-        from scipy.sparse import block_array, csgraph  # deferred: only this needs it
-
-        graph = block_array([[None, self.truth > 0], [self.truth.T > 0, None]])
-        blocks = csgraph.connected_components(graph, return_labels=False)
-        return int(len(self.cells) - sum(self.truth.shape) + blocks)
+    @abstractmethod
+    def fitted(self, shares: np.ndarray) -> np.ndarray:
+        """The estimates of the positive cells, with one sample a column."""
 
     def losses(self, samples: np.ndarray, empty: str) -> np.ndarray:
-        shares = np.zeros((*self.truth.shape, len(samples)))
-        shares[self.truth > 0] = samples.T / samples.sum(axis=1)
-        fitted = fit_both_margins(shares, self.truth, floor=1e-10)
-        return rel_entr(fitted, self.truth[..., None]).sum(axis=(0, 1))
+        fitted = self.fitted(samples.T / samples.sum(axis=1))
+        return rel_entr(fitted, self.cells[:, None]).sum(axis=0)
 
 
-def true_model(counts: ArrayLike, known: Known, sums: Any) -> Partition | BothMargins:
+class BothMargins(Overlapping):
+    """Known row and column sums. The dimension is (R − 1)(C − 1) if no cell is zero."""
+
+    def __init__(self, truth: np.ndarray) -> None:
+        from scipy.sparse import block_array, csgraph  # deferred: only this needs it
+
+        truth = truth[np.ix_(truth.any(axis=1), truth.any(axis=0))]
+        super().__init__(truth, np.indices(truth.shape))
+        graph = block_array([[None, truth > 0], [truth.T > 0, None]])
+        blocks = csgraph.connected_components(graph, return_labels=False)
+        self.dimension = int(len(self.cells) - sum(truth.shape) + blocks)
+        self.work = 10 + min(truth.shape) // 2
+
+    def fitted(self, shares: np.ndarray) -> np.ndarray:
+        tables = np.zeros((*self.truth.shape, shares.shape[1]))
+        tables[self.truth > 0] = shares
+        return fit_both_margins(tables, self.truth, floor=_SIMULATION_FLOOR)[self.truth > 0]
+
+
+class OverlappingSets(Overlapping):
+    """Known sums of any sets. Its one side groups the cells that are in the same sets."""
+
+    def __init__(self, truth: np.ndarray, sets: Sets) -> None:
+        super().__init__(truth, sets.groupings())
+        self._sums = SetSums(sets.members[:, truth.ravel() > 0], self.cells)
+        self.dimension = len(self.cells) - len(self._sums.multipliers)
+        self.work = 10 + 2 * len(self._sums.multipliers)
+
+    def fitted(self, shares: np.ndarray) -> np.ndarray:
+        return most_likely(shares, self._sums, floor=_SIMULATION_FLOOR)
+
+
+Model: TypeAlias = Partition | Overlapping
+
+
+def model_of(truth: np.ndarray, knowledge: Knowledge) -> Model:
+    if isinstance(knowledge, Groups):
+        return Partition(truth, knowledge.group)
+    if isinstance(knowledge, Sets):
+        return OverlappingSets(truth, knowledge)
+    return BothMargins(truth)
+
+
+def true_model(counts: ArrayLike, known: Known, sums: Any) -> Model:
     """The truth is the estimate under the known sums: the table itself if they are its own."""
     knowledge = read_knowledge(counts, known, sums)
-    truth = knowledge.shares if sums is None else fit(knowledge)[0]
-    return (
-        Partition(truth, knowledge.group) if isinstance(knowledge, Groups) else BothMargins(truth)
-    )
+    return model_of(knowledge.shares if sums is None else fit(knowledge)[0], knowledge)

@@ -13,7 +13,7 @@ from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.types import Seed
 from fourfold.margins.answers import HarmfulSizes
-from fourfold.margins.comparison import CONVINCING, LARGEST_N, Comparison, sample_size
+from fourfold.margins.comparison import LARGEST_N, Comparison, sample_size
 from fourfold.margins.knowledge import Known
 from fourfold.margins.models import EMPTY_RULES, Partition, true_model
 from fourfold.margins.size_search import size_grid
@@ -31,13 +31,12 @@ class RiskProfile(Result):
     curves : DataFrame
         The risks on a fine grid of sizes.
     ranges : DataFrame
-        The sizes at which the sums do harm, at which the expansion says so, and at which the two
-        disagree.
+        The sizes at which the sums do harm. For a partition, also those under each rule for empty
+        groups, those at which the expansion predicts harm, and those at which it is wrong.
     penalty : float or None
         For a partition, the submodel's coefficient of 1/n² less the full model's.
     """
 
-    advice: str
     method: str
     full_dimension: int
     dimension: int
@@ -114,19 +113,20 @@ def risk_profile(
         ranges["expansion-harm"] = expected = expansion.harmful_sizes()
         ranges["expansion-wrong"] = _disagreement(ranges["harm"], expected, main.smallest)
         penalty = model.second_order - main.full.model.second_order
+    largest = max([*sizes, *(last for found in ranges.values() for _, last in found.ranges)])
+    if expansion:
+        for rule in EMPTY_RULES:
+            under_rule = main if rule == empty else Comparison(model, empty=rule)
+            ranges[f"harm-{rule}"] = under_rule.harmful_sizes()
     runs = [(name, *run) for name, found in ranges.items() for run in found.ranges]
-    ratio, advice = main.ratio(n), "either"
-    if abs(ratio.value - 1) > CONVINCING * ratio.standard_error + 1e-9:
-        advice = "use" if ratio.value < 1 else "ignore"
     return RiskProfile(
-        advice,
         main.method,
         main.full.model.dimension,
         model.dimension,
         penalty,
         simulated.replicates,
         risks,
-        _curves(main, expansion, 2 * max([*sizes, *(run[-1] for run in runs)])),
+        _curves(main, expansion, 2 * largest),
         pd.DataFrame(runs, columns=["range", "first", "last"]),
     )
 
@@ -176,7 +176,7 @@ def _disagreement(one: HarmfulSizes, other: HarmfulSizes, smallest: int) -> Harm
 
 def _curves(main: Comparison, expansion: Comparison | None, largest: int) -> pd.DataFrame:
     sizes = size_grid(main.smallest, largest, 1.6 if main.simulated else 1.25**0.5)
-    ratios = pd.DataFrame([asdict(main.ratio(n)) for n in sizes])
+    ratios = pd.DataFrame([asdict(main.rough.ratio(n)) for n in sizes])
     curves = ratios.rename(columns={"value": "ratio", "standard_error": "ratio_error"})
     curves = curves[["n", "full", "submodel", "ratio", "ratio_error"]]
     if expansion is None:

@@ -9,11 +9,12 @@ from scipy.special import rel_entr
 
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
+from fourfold.core.streams import root_entropy
 from fourfold.core.types import Seed
 from fourfold.margins.comparison import sample_size
 from fourfold.margins.knowledge import Known
 from fourfold.margins.models import Partition, true_model
-from fourfold.margins.simulation import batches, mean_and_error, replicate_count
+from fourfold.margins.simulation import mean_and_error, replicate_count, simulate
 
 _ROUNDING = 1e-13
 
@@ -63,15 +64,17 @@ def projection_gain(
     """
     model, n = true_model(counts, known, sums), sample_size(n)
     if not isinstance(model, Partition):
-        raise ArgumentError("known must be a partition: 'both' has no one projection.")
-    replicates, truth, gains = replicate_count(model, replicates), model.cells, []
-    for samples in batches(model, n, replicates, np.random.default_rng(rng)):
+        raise ArgumentError("known must be a partition: sums that overlap have no one projection.")
+    replicates, truth = replicate_count(model, replicates), model.cells
+
+    def gains(samples: np.ndarray) -> np.ndarray:
         plain = (samples + 0.5) / (n + len(truth) / 2)
         scaled = model.project(plain)
         forward = rel_entr(plain, truth) - rel_entr(scaled, truth)
         backward = rel_entr(truth, plain) - rel_entr(truth, scaled)
-        gains.append([forward.sum(axis=1), backward.sum(axis=1)])
-    forward, backward = np.concatenate(gains, axis=1)
+        return np.column_stack([forward.sum(axis=1), backward.sum(axis=1)])
+
+    forward, backward = simulate(gains, model, n, replicates, root_entropy(rng)).T
     return ProjectionGain(
         *mean_and_error(forward),
         int((forward < -_ROUNDING).sum()),

@@ -18,7 +18,7 @@ def crossings(
     """Each n, largest first, at which `function(n) > 0` differs from `function(n − 1) > 0`.
 
     A smooth function is searched to the last unit, and round each turning point for a crossing
-    that the grid would miss. A noisy one is searched to 1%.
+    that the grid would miss. A noisy one is searched to 5%.
     """
     value = cache(function)
     grid = size_grid(low, high, 1.6 if noisy else 1.25)[::-1]
@@ -36,7 +36,7 @@ def crossings(
 
 
 def _bisect(value: Callable[[int], float], low: int, high: int, noisy: bool) -> int:
-    step = max(1, low // 100) if noisy else 1
+    step = max(1, low // 20) if noisy else 1
     sizes = [*range(low, high, step), high] if noisy else range(low, high + 1)
     return sizes[bisect_left(sizes, True, key=lambda n: (value(n) > 0) == (value(high) > 0))]
 

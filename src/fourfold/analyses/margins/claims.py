@@ -2,7 +2,7 @@
 
 from fourfold.analyses.margins import words
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, fixed, number
+from fourfold.core.formatting import count, fixed, listed, number
 from fourfold.publishing.section import Section
 
 _RULES = {"uniform": "spread evenly", "worst": "at their worst", "discard": "discarded"}
@@ -31,3 +31,12 @@ def offer_claims(results: Results, section: Section) -> None:
             section.compare(f"{verb}-at-{n}", f"Risk ratio {at}", holds, shown=fixed(ratio, 4))
         below = any(first < n for first, _ in words.runs(ranges, "harm"))
         section.compare(f"harms-below-{n}", "Sizes with harm", below, shown=harm or "none")
+        smaller = risks[risks["n"] < n]
+        if len(smaller):
+            helped = listed(map(count, smaller.loc[smaller["ratio"] <= 1, "n"]))
+            section.compare(
+                f"harms-at-each-below-{n}",
+                f"Harm at each tabulated size below {count(n)}",
+                not helped,
+                shown=f"none at {helped}" if helped else "at each",
+            )

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.margins.settings import SUM_TOLERANCE, Settings
+from fourfold.analyses.margins.settings import SUM_OF, SUM_TOLERANCE, Settings
 from fourfold.core.errors import DataError
 from fourfold.inputs.spelling import keys_of, listing, quoted
 
@@ -23,7 +23,10 @@ def with_known_sums(table: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     cells["count"] = table.to_numpy().ravel()
     sums_by = {side.removesuffix("s"): sums for side, sums in given.items()}
     if settings.groups:
-        cells["group"] = _groups(table, settings).ravel()
+        members = _members(table, settings)
+        if members.sum(axis=1).max() > 1:
+            return cells.join(_overlapping_sums(members, cells["count"], settings))
+        cells["group"] = members.idxmax(axis=1).where(members.any(axis=1), OTHER_CELLS)
         sums_by["group"] = _group_sums(settings, (cells["group"] == OTHER_CELLS).any())
     for name, sums in sums_by.items():
         seen = cells.groupby(name)["count"].sum()
@@ -53,23 +56,26 @@ def _matched(table: pd.DataFrame, side: str, sums: dict[str, float], file: str) 
     return pd.Series(matched | dict(sorted(by_key.values())), dtype=float)
 
 
-def _groups(table: pd.DataFrame, settings: Settings) -> np.ndarray:
-    names = np.full(table.shape, OTHER_CELLS, object)
+def _members(table: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Whether each cell, a row, is in each group, a column."""
+    members = {}
     for name, group in settings.groups.items():
         place = f"{settings.data.file}: group {quoted(name)} names"
         inside = np.zeros(table.shape, bool)
         for block in group.cells:
             rows = _chosen(table.index, block.rows, f"{place} the row")
-            inside[np.ix_(rows, _chosen(table.columns, block.columns, f"{place} the column"))] = (
-                True
-            )
-        if taken := set(names[inside]) - {OTHER_CELLS}:
-            raise DataError(
-                f"The groups {quoted(min(taken))} and {quoted(name)} share a cell. "
-                "Put each cell in one group at most."
-            )
-        names[inside] = name
-    return names
+            columns = _chosen(table.columns, block.columns, f"{place} the column")
+            inside[np.ix_(rows, columns)] = True
+        members[name] = inside.ravel()
+    return pd.DataFrame(members)
+
+
+def _overlapping_sums(members: pd.DataFrame, counts: pd.Series, settings: Settings) -> pd.DataFrame:
+    """A column for each group, with its sum beside its own cells."""
+    sums = counts @ members / counts.sum()
+    if settings.gives_sums:
+        sums = pd.Series({name: group.sum for name, group in settings.groups.items()})
+    return (members * sums).where(members).add_prefix(SUM_OF)
 
 
 def _chosen(labels: Collection[str], wanted: list[str], place: str) -> np.ndarray:
@@ -88,6 +94,10 @@ def _group_sums(settings: Settings, other_cells: bool) -> dict[str, float] | Non
     if not sums:
         return None
     rest = 1 - sum(sums.values())
+    if rest < -SUM_TOLERANCE:
+        raise DataError(
+            f"The groups share no cell, so their sums must add to at most 1, not {1 - rest:.10g}."
+        )
     if not other_cells and rest > SUM_TOLERANCE:
         raise DataError(
             f"The groups cover the table, so their sums must add to 1, not {1 - rest:.10g}."

@@ -1,15 +1,14 @@
-from typing import Any
-
 import pandas as pd
 
 from fourfold.analyses.margins import words
 from fourfold.analyses.margins.alternatives import alternatives
 from fourfold.analyses.margins.claims import offer_claims
 from fourfold.analyses.margins.curves import curves
+from fourfold.analyses.margins.recommendation import recommendation
 from fourfold.analyses.margins.risks import risk_table
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, fixed, listed, number, percent, plain
+from fourfold.core.formatting import count, fixed, listed, number, plain
 from fourfold.publishing.section import Ref, Section
 
 MOST_ROWS, MOST_COLUMNS = 15, 8  # of a table of counts that is printed
@@ -23,12 +22,12 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     curves(settings, results, section)
     if settings.alternatives:
         alternatives(results, section)
-    _recommendation(settings, results, section)
+    recommendation(settings, results, section)
     offer_claims(results, section)
     section.limitation(
-        "Risks under known sums take the estimated table as the truth, so a cell estimated at zero "
-        "is held to be impossible. They assume a simple random sample and sums that are exactly "
-        "right; correcting an unrepresentative sample is a benefit that they do not count."
+        "Tabulated risks under known sums take the estimated table as the truth, so a cell "
+        "estimated at zero is held to be impossible. They assume a simple random sample and sums "
+        "that are exactly right."
     )
 
 
@@ -63,10 +62,14 @@ def _print_table(settings: Settings, cells: pd.DataFrame, given: bool, section: 
     columns = {settings.rows: list(cells["row"].unique())}
     for label, column in cells.groupby("column", sort=False):
         pairs = zip(column["count"], column["estimate"], strict=True)
-        heading = str(label) + "\u00a0" * (label in columns)
-        columns[heading] = [plain(x) + f" ({number(m)})" * given for x, m in pairs]
-    by = " and ".join([settings.rows, *settings.columns] * (len(settings.columns) < 2))
-    caption = f"{'Shares' if settings.shares else 'Counts'} by {by or settings.rows}."
+        heading = f"{label}\u00a0" if label in columns else str(label)
+        columns[heading] = [f"{plain(x)} ({number(m)})" if given else plain(x) for x, m in pairs]
+    by = (
+        " and ".join([settings.rows, *settings.columns])
+        if len(settings.columns) < 2
+        else settings.rows
+    )
+    caption = f"{'Shares' if settings.shares else 'Counts'} by {by}."
     if given:
         caption += (
             f" In parentheses, the probability estimated under {words.KNOWN[settings.known]}."
@@ -77,14 +80,16 @@ def _print_table(settings: Settings, cells: pd.DataFrame, given: bool, section: 
 def _risks(settings: Settings, results: Results, section: Section) -> None:
     ranges, known = results.tables["ranges"], words.KNOWN[settings.known]
     harm, wrong = words.sizes(ranges, "harm"), words.sizes(ranges, "expansion-wrong")
-    if settings.known == "both":
-        opening = f"Simulation shows {known} raising the risk "
+    if results.summary["method"] != "exact":
+        opening = f"With that truth, simulation shows {known} raising the risk "
         opening += f"at about {harm}" if harm else "at none of the sizes tried"
         closing = ""
     else:
-        opening = f"Using {known} never raises the risk, whatever the sample size"
+        opening = f"With that truth, using {known} never raises the risk, whatever the sample size"
         if harm:
-            opening = f"Using {known} raises the risk at {harm}, and at no other size"
+            opening = (
+                f"With that truth, using {known} raises the risk at {harm}, and at no other size"
+            )
         expected = words.sizes(ranges, "expansion-harm")
         closing = f" The expansion predicts {f'harm at {expected}' if expected else 'no harm'}"
         where = "there" if wrong == expected else f"at {wrong}"
@@ -92,8 +97,24 @@ def _risks(settings: Settings, results: Results, section: Section) -> None:
         if expected != harm:  # `discard` leaves no sample at the smallest sizes
             verdict += " at every size that has a risk to compare"
         closing += f", so it has the wrong sign {where}." if wrong else f", {verdict}."
+        closing += _harm_by_rule(settings, ranges)
         closing += _empty_rules(settings, results.tables["risks"].iloc[0])
     section.say(f"{opening} (", Ref("risks"), ", ", Ref("curves"), f").{closing}")
+
+
+def _harm_by_rule(settings: Settings, ranges: pd.DataFrame) -> str:
+    harm = words.sizes(ranges, "harm")
+    others = [
+        f"{found or 'no size'} if {phrase}"
+        for rule, phrase in words.RULES.items()
+        if (found := words.sizes(ranges, f"harm-{rule}")) != harm
+    ]
+    if not others:
+        return ""
+    return (
+        f" Where harm occurs depends on the rule for an empty {words.GROUP[settings.known]}. "
+        f"Here {words.RULES[settings.empty]}; harm occurs at {listed(others, 'and at')}."
+    )
 
 
 def _empty_rules(settings: Settings, row: pd.Series) -> str:
@@ -110,51 +131,3 @@ def _empty_rules(settings: Settings, row: pd.Series) -> str:
     if pd.notna(row["submodel_discard"]):
         text += f", and discarding those samples gives {number(row['submodel_discard'], 4)}"
     return f"{text}. The full model's is {number(row['full'], 4)}."
-
-
-def _recommendation(settings: Settings, results: Results, section: Section) -> None:
-    summary, known = results.summary, words.KNOWN[settings.known]
-    at, effect = f"n\u00a0=\u00a0{count(summary['n'])}", _effect(summary)
-    advice = {
-        "use": f"use {known}",
-        "ignore": f"keep the plain shares and do not use {known}",
-        "either": "either estimate will do",
-    }[summary["advice"]]
-    text = f"Recommendation for {at}: {advice}. Using the sums {effect}"
-    worth = ""
-    if summary["degenerate"] and summary["advice"] == "use":
-        text += (
-            ". They would beat the plain shares even with the smallest possible sample, so the "
-            "gain cannot be put as a sample size"
-        )
-    elif summary["advice"] != "either" and summary["required_size"] != summary["n"]:
-        about = "about " * (summary["required_size_error"] > 0)
-        worth = (
-            f", so that it takes a sample of {about}{count(summary['required_size'])} to match "
-            f"{count(summary['n'])} without them"
-        )
-    text += f"{worth}."
-    if summary["advice"] != "either" and abs(summary["ratio"] - 1) < _WORTH_A_MENTION:
-        text += " The difference is too small to matter much."
-    row = results.tables["risks"].set_index("n").loc[summary["n"]]
-    if "submodel_worst" in row and row["submodel_zero"] < row["full"] < row["submodel_worst"]:
-        text += (
-            f" Another way of filling an empty {words.GROUP[settings.known]} could reverse this."
-        )
-    section.say(text)
-    harm = words.sizes(results.tables["ranges"], "harm")
-    caution = f"; it does harm at {'about ' * (settings.known == 'both')}{harm}"
-    section.finding(f"At {at}, using {known} {effect}{caution if harm else worth}.")
-
-
-def _effect(summary: dict[str, Any]) -> str:
-    change, error = 100 * abs(summary["ratio"] - 1), summary["ratio_error"]
-    if summary["advice"] == "either":
-        return (
-            "changes the risk by less than simulation resolves"
-            if error
-            else "leaves the risk as it is"
-        )
-    verb = "lowers" if summary["advice"] == "use" else "raises"
-    simulated = f" (standard error {percent(error, 1)})" * (error > 0)
-    return f"{verb} the Kullback–Leibler risk by {number(change, 2)}%{simulated}"

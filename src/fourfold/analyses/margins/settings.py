@@ -7,6 +7,7 @@ from fourfold.inputs.vocabulary import Columns, Data, OneOrMore, Strict, Text
 
 SUM_TOLERANCE = 1e-6
 MOST_CELLS = 1_000_000
+SUM_OF = "sum of "  # heads the column of input.csv for each group, where groups overlap
 
 
 class Sums(Strict):
@@ -50,13 +51,13 @@ class Settings(Analysis):
     columns: Columns = Field(
         [], description="Column whose values label the columns, or a ready table's count columns."
     )
-    shares: bool = Field(False, description="A ready table holds shares, not counts. Needs `n`.")
+    shares: bool = Field(False, description="A ready table is the truth, not a sample. Needs `n`.")
     known: Literal["columns", "rows", "both", "groups"] = Field(
         description="Which sums of the table are known."
     )
     sums: Sums | None = Field(None, description="The known margins; the table's own by default.")
     groups: dict[Text, Group] = Field(
-        {}, description="For `known: groups`, by name. The other cells form one more group."
+        {}, description="For `known: groups`, by name. They may share cells."
     )
     n: Size | None = Field(None, description="Sample size to advise on; the table's by default.")
     sizes: Annotated[list[Size], OneOrMore] | None = Field(
@@ -107,6 +108,4 @@ class Settings(Analysis):
         sums = [group.sum for group in self.groups.values() if group.sum is not None]
         if 0 < len(sums) < len(self.groups):
             raise ValueError("give a `sum` for every group or for none")
-        if sum(sums) > 1 + SUM_TOLERANCE:
-            raise ValueError(f"the groups' sums add to {sum(sums):.10g}, which is more than 1")
         return self

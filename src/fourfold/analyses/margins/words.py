@@ -13,6 +13,11 @@ KNOWN = {
     "groups": "the group sums",
 }
 GROUP = {"columns": "column", "rows": "row", "both": "row or column", "groups": "group"}
+RULES = {
+    "uniform": "its sum is spread evenly",
+    "worst": "its sum goes to its rarest cell",
+    "discard": "such samples are discarded",
+}
 
 
 def runs(ranges: pd.DataFrame, name: str) -> list[tuple[int, int]]:
