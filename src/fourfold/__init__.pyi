@@ -4,10 +4,13 @@ from .bounds.tables.matched_strata import MatchedStrata as MatchedStrata
 from .bounds.tables.missing import Missing as Missing
 from .bounds.tables.subgroups import missing_by_group as missing_by_group
 from .bounds.tables.two_arm import TwoArm as TwoArm
+from .conditional.information.costs import MatchedBias as MatchedBias
+from .conditional.information.costs import conditioning_loss as conditioning_loss
 from .conditional.information.decomposition import information as information
 from .conditional.information.matched_sets import matched_limits as matched_limits
-from .conditional.ratios.fits import odds_ratio as odds_ratio
-from .conditional.ratios.fits import rate_ratio as rate_ratio
+from .conditional.ratios.fits import RatioFit as RatioFit
+from .conditional.ratios.measures import odds_ratio as odds_ratio
+from .conditional.ratios.measures import rate_ratio as rate_ratio
 from .conditional.truncation.parametric import fit_truncated as fit_truncated
 from .conditional.truncation.sample import lynden_bell as lynden_bell
 from .core.errors import FourfoldError as FourfoldError

@@ -3,14 +3,11 @@
 import math
 from typing import Any
 
-import pandas as pd
-from matplotlib.axes import Axes
-
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.settings import Stratified
 from fourfold.core.formatting import count, interval, listed, number, percent, plain, pvalue
-from fourfold.plots.forest import MOST_ROWS, forest, forest_height, shortened
-from fourfold.plots.style import BLUE, GREY, SHADE
+from fourfold.plots import ratios
+from fourfold.plots.forest import forest_height, shortened
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
@@ -107,13 +104,14 @@ def _figure(settings: Stratified, results: Results, section: Section, measure: s
         f"as a share of its supremum. The band is the exact {level} interval."
     )
     shown = strata[strata["informative"]]
-    if "estimate" in strata and len(shown) < MOST_ROWS and not strata["private"].any():
+    if "estimate" in strata and len(shown) <= ratios.MOST_STRATA and not strata["private"].any():
         height = max(1.9, forest_height(len(shown) + 1) - 0.45)
         figure, (trees, curve) = panels(1, 2, height=height, width_ratios=[3, 2])
         if height > 3.5:
             curve.set(box_aspect=1, anchor="S")
-        _forest(trees, settings, shown, summary)
-        trees.set(xlabel=measure.capitalize())
+        common = summary["estimate"], *summary["interval"].values()
+        ratios.stratum_ratios(strata, trees, {"Common": common}, measure, settings.null_ratio)
+        trees.set(ylabel=shortened(", ".join(settings.strata), 24))
         caption = (
             f"Left: conditional estimates and exact {level} intervals in each informative stratum "
             "and in common."
@@ -124,31 +122,7 @@ def _figure(settings: Stratified, results: Results, section: Section, measure: s
     else:
         figure, curve = panels(height=2.0)
         caption = f"The {likelihood}"
-    _likelihood(curve, results, settings.null_ratio)
-    curve.set(xlabel=f"Common {measure}" if len(strata) > 1 else measure.capitalize())
+    name = f"common {measure}" if len(strata) > 1 else measure
+    band = list(summary["interval"].values())
+    ratios.likelihood(results.tables["likelihood"], curve, band, name, settings.null_ratio)
     section.figure("ratio", figure, caption)
-
-
-def _forest(
-    axes: Axes, settings: Stratified, strata: pd.DataFrame, summary: dict[str, Any]
-) -> None:
-    common = summary["interval"]
-    forest(
-        axes,
-        [*strata["stratum"], "Common"],
-        [*strata[["low", "high"]].to_numpy(), (common["low"], common["high"])],
-        estimates=[*strata["estimate"], summary["estimate"]],
-        null=settings.null_ratio,
-        log=True,
-    )
-    axes.axhspan(len(strata) - 0.5, len(strata) + 0.5, color=SHADE, linewidth=0, zorder=0)
-    axes.set(ylabel=shortened(", ".join(settings.strata), 24))
-
-
-def _likelihood(axes: Axes, results: Results, null: float) -> None:
-    curve, ends = results.tables["likelihood"], results.summary["interval"]
-    first, last = curve["ratio"].iloc[[0, -1]]
-    axes.axvspan(max(ends["low"], first), min(ends["high"], last), color=SHADE, linewidth=0)
-    axes.plot(curve["ratio"], curve["likelihood"], color=BLUE)
-    axes.axvline(null, color=GREY, linewidth=0.7, linestyle=":")
-    axes.set(xscale="log", xlim=(first, last), ylim=(0, 1.04), ylabel="Relative likelihood")

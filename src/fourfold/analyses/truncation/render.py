@@ -4,9 +4,10 @@ from typing import Any
 import pandas as pd
 
 from fourfold.analyses.products import Results
-from fourfold.analyses.truncation.figure import NAMES, curves_and_profiles
+from fourfold.analyses.truncation.figure import curves_and_profiles
 from fourfold.analyses.truncation.settings import Settings
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent
+from fourfold.plots.truncation import NAMES
 from fourfold.publishing.section import Ref, Section
 
 

@@ -1,9 +1,11 @@
 """Efficient information about one parameter, split at a statistic into two parts."""
 
+from __future__ import annotations
+
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -11,6 +13,10 @@ from fourfold.conditional.information.examples import EXAMPLES, Scores
 from fourfold.core.arguments import one_of
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 _ROUNDING = 1e-24  # a squared residual below this share of the squared score is zero
 
@@ -32,9 +38,69 @@ class Information(Result):
     lost_share: float
     by_degree: tuple[float, ...] = field(repr=False)
 
+    @property
+    def sum_error(self) -> float:
+        """The relative error with which the parts add up to the whole."""
+        return abs((self.conditional + self.marginal) / self.full - 1)
 
-def information(model: str, **parameters: Any) -> Information:
-    """Full, conditional and marginal information in one of six models."""
+    def degrees(self) -> pd.DataFrame:
+        """`by_degree` as a table, from degree 1, which gives the Fisher version."""
+        import pandas as pd
+
+        left = self.by_degree[1:]
+        return pd.DataFrame({"degree": range(1, len(left) + 1), "marginal": left})
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the marginal information by the degree projected out, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw.
+        """
+        from fourfold.plots.information import marginal_by_degree
+
+        return marginal_by_degree(self.degrees(), ax)
+
+
+def information(
+    model: str,
+    *,
+    probability: float | None = None,
+    rate: float | None = None,
+    means: Sequence[float] | None = None,
+    n: int | None = None,
+    variance: float | None = None,
+    sizes: Sequence[int] | None = None,
+    probabilities: Sequence[float] | None = None,
+    truncation_rate: float | None = None,
+    truncation_law: Literal["unspecified", "exponential", "known"] | None = None,
+) -> Information:
+    """Full, conditional and marginal information in one of six models.
+
+    Parameters
+    ----------
+    model : str
+        One of the six below. Each takes its own parameters, all of which have defaults.
+    probability, rate : float
+        "signed-exponential": the chance of a positive value, and the rate of the absolute value.
+    means : two floats
+        "two-normals" and "two-poissons".
+    n, variance : int, float
+        "normal-variance": the size of the sample, and its true variance.
+    sizes, probabilities : two ints, two floats
+        "two-binomials": the sizes and the risks of the groups.
+    truncation_rate, truncation_law : float, {"unspecified", "exponential", "known"}
+        "right-truncation", with `rate`: the truncation time's rate, and what is assumed of its law.
+
+    Examples
+    --------
+    >>> round(ff.information("two-binomials", sizes=(1, 1)).lost_share, 3)
+    0.18
+    """
+    given = dict(locals())
+    parameters = {name: value for name, value in given.items() if value is not None}
+    del parameters["model"]
     example = EXAMPLES[one_of("model", model, EXAMPLES)]
     for name in parameters:
         one_of(f"A parameter of {model}", name, inspect.signature(example).parameters)

@@ -31,7 +31,21 @@ def treated_risk(odds_ratio: float, baseline: float) -> float:
 def matched_limits(odds_ratio: float, *, per_arm: int = 1, baseline: float = 0.5) -> Estimators:
     """Where the estimates tend as sets of `per_arm` + `per_arm` people grow in number.
 
-    Each limit is the zero of an expected score. `baseline` is the controls' risk.
+    Each limit is the zero of an expected score.
+
+    Parameters
+    ----------
+    odds_ratio : float
+        The true odds ratio.
+    per_arm : int
+        The number of people in each arm of a set, up to 20.
+    baseline : float
+        The controls' risk.
+
+    Examples
+    --------
+    >>> round(ff.matched_limits(3).unconditional, 6)
+    9.0
     """
     size = whole_number("per_arm", per_arm, least=1, most=20)
     (treated, first), (control, second) = (

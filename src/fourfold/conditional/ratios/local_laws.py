@@ -19,14 +19,14 @@ _BLOCK = 20_000  # strata at a time, to bound memory
 
 
 class Moments(NamedTuple):
-    """Of the total over strata, counted from the window's `origin`."""
+    """Moments of the total over strata, counted from the `origin` of the laws."""
 
     log_sum: float
     mean: float
     variance: float
 
 
-class Window:
+class LocalLaws:
     """Built at one log ratio `theta`, and good for those near it."""
 
     def __init__(self, strata: Strata, theta: float) -> None:
@@ -72,17 +72,17 @@ class Window:
         parts = np.array([np.log(sums), means, variances])
         return Moments(*parts.dot(self.strata.repeats).tolist())
 
-    def covering(self, theta: float) -> tuple["Window", Moments]:
-        """This window if it is good at `theta`, and otherwise a new one."""
+    def covering(self, theta: float) -> tuple["LocalLaws", Moments]:
+        """These laws if they are good at `theta`, and otherwise new ones."""
         if (moments := self.moments(theta)) is not None:
             return self, moments
-        window = Window(self.strata, theta)
-        moments = window.moments(theta)
+        laws = LocalLaws(self.strata, theta)
+        moments = laws.moments(theta)
         assert moments is not None
-        return window, moments
+        return laws, moments
 
-    def log_gain(self, other: "Window", theta: float) -> float:
-        """The log weight of the other window's modes over that of these."""
+    def log_gain(self, other: "LocalLaws", theta: float) -> float:
+        """The log weight of the other laws' modes over that of these."""
         if other is self:
             return 0.0
         everyone, steps = np.arange(len(self.modes)), other.modes - self.modes

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy import special
 
-from fourfold.conditional.ratios.local_laws import Window
+from fourfold.conditional.ratios.local_laws import LocalLaws
 from fourfold.conditional.ratios.strata import Strata
 from fourfold.core.roots import rising_root
 
@@ -24,16 +24,16 @@ class Total:
     def __init__(self, strata: Strata, value: float, start: float) -> None:
         self.strata, self.value = strata, value
         self.top = float(round(strata.repeats @ strata.top))
-        self._window = Window(strata, start)
+        self._laws = LocalLaws(strata, start)
         self.theta = rising_root(self._excess, start)
-        self._window, self._moments = self._window.covering(self.theta)
+        self._laws, self._moments = self._laws.covering(self.theta)
         self.variance = self._moments.variance
         self._convolve()
 
     def _excess(self, theta: float) -> tuple[float, float]:
-        self._window, moments = self._window.covering(theta)
+        self._laws, moments = self._laws.covering(theta)
         mean = min(max(self.value, 0.5), self.top - 0.5)
-        return self._window.origin - mean + moments.mean, moments.variance
+        return self._laws.origin - mean + moments.mean, moments.variance
 
     def _convolve(self) -> None:
         """Keep the Fourier coefficients that are not negligible: some 30, at any size."""
@@ -44,8 +44,8 @@ class Total:
         odd = np.arange(1, 2 * min(reach, math.ceil(highest * reach / math.pi) + 1), 2)
         frequencies = odd * (math.pi / 2 / reach)
         self._turns = -1j * frequencies
-        coefficients = self._window.characteristic(self.theta, frequencies) / reach
-        coefficients *= np.exp(self._turns * (self.value - self._window.origin))
+        coefficients = self._laws.characteristic(self.theta, frequencies) / reach
+        coefficients *= np.exp(self._turns * (self.value - self._laws.origin))
         self.point = float(coefficients.sum().real)
         at_reach = 1j * (odd % 4 - 2)
         mirrored = coefficients.conj()
@@ -65,10 +65,10 @@ class Total:
 
     def log_ratio(self, theta: float) -> tuple[float, float]:
         """The log of P(value) at `theta` over P(value) at the centre, and its slope."""
-        window, moments = self._window.covering(theta)
-        log = (theta - self.theta) * (self.value - self._window.origin)
-        log -= self._window.log_gain(window, theta) + moments.log_sum - self._moments.log_sum
-        return log, self.value - window.origin - moments.mean
+        laws, moments = self._laws.covering(theta)
+        log = (theta - self.theta) * (self.value - self._laws.origin)
+        log -= self._laws.log_gain(laws, theta) + moments.log_sum - self._moments.log_sum
+        return log, self.value - laws.origin - moments.mean
 
     def log_point(self, theta: float) -> float:
         return math.log(self.point) + self.log_ratio(theta)[0]
@@ -106,8 +106,8 @@ class Total:
 
     def log_no_likelier(self, theta: float) -> float:
         """The log chance of all totals that are no likelier than this one."""
-        window, moments = self._window.covering(theta)
-        mean = window.origin + moments.mean
+        laws, moments = self._laws.covering(theta)
+        mean = laws.origin + moments.mean
         side = 1 if self.value > mean else -1
         bar = self.log_point(theta) + _TIE
         own = self.log_tail(theta, side)[0]

@@ -1,8 +1,10 @@
 """Parametric fits to right-truncated times, with profile-likelihood intervals."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,10 @@ from fourfold.core.arguments import confidence_level, one_of
 from fourfold.core.errors import FitError
 from fourfold.core.results import Interval, Result
 from fourfold.core.roots import crossing, peak
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 Parameter = Literal["shape", "scale"]
 
@@ -29,12 +35,14 @@ class TruncatedFit(Result):
     """
 
     family: str
+    likelihood: str
     shape: float
     scale: float
     median: float
     log_likelihood: float
     on_boundary: bool
     power_law_exponent: float
+    _horizon: float = field(repr=False)
     _model: Family = field(repr=False)
     _log_unit: float = field(repr=False)
     _log_scale: float = field(repr=False)
@@ -42,7 +50,15 @@ class TruncatedFit(Result):
     def confidence_interval(
         self, level: float = 0.95, *, parameter: Parameter = "scale"
     ) -> Interval:
-        """The values whose profile likelihood passes a χ² test. The upper end may be infinite."""
+        """The values whose profile likelihood passes a χ² test. The upper end may be infinite.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        parameter : {"scale", "shape"}
+            Which of the two it is for.
+        """
         depth = float(special.ndtri((1 - confidence_level(level)) / 2)) ** 2 / 2
         model, step = self._model, math.sqrt(2 * depth / self._model.n)
         if one_of("parameter", parameter, ("shape", "scale")) == "shape":
@@ -60,7 +76,15 @@ class TruncatedFit(Result):
         return Interval(_exp(low + unit), _exp(high + unit))
 
     def profile(self, values: ArrayLike, *, parameter: Parameter = "scale") -> np.ndarray:
-        """The profile log-likelihood, less its supremum."""
+        """The profile log-likelihood, less its supremum.
+
+        Parameters
+        ----------
+        values : array
+            Values of the parameter.
+        parameter : {"scale", "shape"}
+            Which of the two is held at them.
+        """
         unit = self._log_unit * (one_of("parameter", parameter, ("shape", "scale")) == "scale")
         points = arguments.floats("values", values)
         arguments.refuse("values", points, ~(points > 0), "above 0")
@@ -68,7 +92,15 @@ class TruncatedFit(Result):
         return np.minimum(np.reshape(logs, points.shape), 0)
 
     def cdf(self, time: ArrayLike, *, given: float = math.inf) -> np.ndarray:
-        """P(Y ≤ time | Y ≤ given). On the boundary only a finite `given` leaves it above 0."""
+        """P(Y ≤ time | Y ≤ given). On the boundary only a finite `given` leaves it above 0.
+
+        Parameters
+        ----------
+        time : array
+            Times of 0 or more.
+        given : float
+            The longest time that is considered.
+        """
         times = np.minimum(arguments.not_negative("time", time), given)
         arguments.within("given", given, 1e-300, math.inf)
         if self.on_boundary:
@@ -77,6 +109,83 @@ class TruncatedFit(Result):
             logs = np.log(np.append(times, given)) - self._log_unit
         logs = self._model.log_cdf(logs, self.shape, self._log_scale)
         return np.exp(logs[:-1] - logs[-1]).reshape(times.shape)
+
+    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+        """One row, with the profile intervals of the shape and the scale.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        """
+        import pandas as pd
+
+        row = super()._shown()
+        for parameter in ("shape", "scale"):
+            ends = self.confidence_interval(level, parameter=parameter)
+            row[f"{parameter}_low"], row[f"{parameter}_high"] = ends
+        return pd.DataFrame([row])
+
+    def curve(self) -> pd.DataFrame:
+        """The fitted `cdf` by `time`, among times up to the longest truncation time."""
+        import pandas as pd
+
+        times = np.linspace(0, self._horizon, 101)
+        names = {"family": self.family, "likelihood": self.likelihood}
+        return pd.DataFrame(names | {"time": times, "cdf": self.cdf(times, given=self._horizon)})
+
+    def profile_curve(self, level: float = 0.95) -> pd.DataFrame:
+        """The profile `log_likelihood` by `scale`, reaching far to either side of its interval.
+
+        Parameters
+        ----------
+        level : float
+            The level of that interval.
+        """
+        import pandas as pd
+
+        low, high = self.confidence_interval(level)
+        low = min(max(low, 1e-100), 1e100)
+        unit = min(np.log(self.scale / low), 1.0) if self.scale > low else 1.0
+        reach = max(np.log(min(high, 1e15 * low) / low) / unit, 1.0)
+        # Dense about the lower limit, where the profile is steep.
+        ends = -np.arcsinh(2 if unit < 1 else 9), np.arcsinh(1.5 * reach)
+        scales = low * np.exp(unit * np.sinh(np.linspace(*ends, 41)))
+        profile = {"scale": scales, "log_likelihood": self.profile(scales)}
+        return pd.DataFrame({"family": self.family} | profile)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw `curve()`, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw, such as the axes of a Lynden-Bell estimate's plot.
+        """
+        from fourfold.plots.truncation import fitted_curves
+
+        return fitted_curves(self.curve(), ax)
+
+    def plot_profile(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+        """Draw the profile log-likelihood of the scale, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw.
+        level : float
+            The level of the interval that the thin line cuts off.
+        """
+        from fourfold.plots.truncation import scale_profiles
+
+        return scale_profiles(self.profile_curve(level), ax, level)
+
+    def _shown(self) -> dict[str, Any]:
+        return super()._shown() | {
+            "shape_interval": self.confidence_interval(parameter="shape"),
+            "scale_interval": self.confidence_interval(parameter="scale"),
+            "method": "95% profile likelihood",
+        }
 
     @property
     def _log_shape(self) -> float:
@@ -104,7 +213,24 @@ def fit_truncated(
 ) -> TruncatedFit:
     """Maximise the likelihood of each time given its truncation time.
 
-    `ignore_truncation` gives the ordinary fit, which is biased towards short times, to compare.
+    Parameters
+    ----------
+    time : array
+        Each case's time from its start to its event.
+    truncation : array
+        The longest time that the case could have had and still be seen.
+    family : {"weibull", "gamma", "lognormal"}
+        The law of the time.
+    counts : array, optional
+        The number of cases that each row stands for.
+    ignore_truncation : bool
+        Give the ordinary fit, which is biased towards short times, to compare.
+
+    Examples
+    --------
+    >>> time, truncation = [1, 2, 2, 3, 3, 4, 5, 7], [3, 9, 4, 8, 6, 9, 7, 9]
+    >>> round(ff.fit_truncated(time, truncation, family="gamma").median, 1)
+    3.8
     """
     make = FAMILIES[one_of("family", family, FAMILIES)]
     times, limits, cases = checked_cases(time, truncation, counts)
@@ -125,12 +251,14 @@ def fit_truncated(
     shape, log_scale, height = _maximum(model, exponent)
     return TruncatedFit(
         family=family,
+        likelihood="naive" if ignore_truncation else "conditional",
         shape=shape,
         scale=_exp(log_scale + unit),
         median=_exp(model.log_median(shape, log_scale) + unit),
         log_likelihood=height - model.n * unit,
         on_boundary=log_scale == math.inf,
         power_law_exponent=exponent,
+        _horizon=float(limits.max()),
         _model=model,
         _log_unit=unit,
         _log_scale=log_scale,

@@ -17,6 +17,7 @@ from fourfold.core.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 class Tally(NamedTuple):
@@ -71,12 +72,27 @@ class LyndenBell(Result):
     _at_risk: np.ndarray = field(repr=False)
 
     def cdf(self, time: ArrayLike) -> np.ndarray:
+        """The estimated share of events by each time.
+
+        Parameters
+        ----------
+        time : array
+            Times of 0 or more.
+        """
         return _steps(self._times.counts, self._at_risk)[0][self._place(time)]
 
     def confidence_interval(
         self, time: ArrayLike, level: float = 0.95
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Pointwise, by Greenwood's variance on the log(−log) scale. NaN where `cdf` is 0."""
+        """Pointwise, by Greenwood's variance on the log(−log) scale. NaN where `cdf` is 0.
+
+        Parameters
+        ----------
+        time : array
+            Times of 0 or more.
+        level : float
+            The confidence level.
+        """
         z = -special.ndtri((1 - confidence_level(level)) / 2)
         place = self._place(time)
         cdf, variance = (part[place] for part in _steps(self._times.counts, self._at_risk))
@@ -85,7 +101,13 @@ class LyndenBell(Result):
             return cdf**power, cdf ** (1 / power)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
-        """One row for each distinct time."""
+        """One row for each distinct time.
+
+        Parameters
+        ----------
+        level : float
+            The level of the pointwise intervals.
+        """
         import pandas as pd
 
         times, events = self._times
@@ -94,6 +116,23 @@ class LyndenBell(Result):
         return pd.DataFrame(
             {"time": times, **risk_sets, "cdf": self.cdf(times), "low": low, "high": high}
         )
+
+    def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+        """Draw the estimate in its band of pointwise intervals, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            Where to draw.
+        level : float
+            The confidence level.
+        """
+        from fourfold.plots.truncation import step_curve
+
+        return step_curve(self.to_frame(level), ax, self.horizon)
+
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame()
 
     def _place(self, time: ArrayLike) -> np.ndarray:
         return self._times.values.searchsorted(arguments.not_negative("time", time), side="right")
@@ -110,7 +149,22 @@ def _steps(events: np.ndarray, at_risk: np.ndarray) -> tuple[np.ndarray, np.ndar
 def lynden_bell(
     time: ArrayLike, truncation: ArrayLike, *, counts: ArrayLike | None = None
 ) -> LyndenBell:
-    """The nonparametric conditional estimate: Kaplan and Meier's, with time run backwards."""
+    """The nonparametric conditional estimate: Kaplan and Meier's, with time run backwards.
+
+    Parameters
+    ----------
+    time : array
+        Each case's time from its start to its event.
+    truncation : array
+        The longest time that the case could have had and still be seen.
+    counts : array, optional
+        The number of cases that each row stands for.
+
+    Examples
+    --------
+    >>> ff.lynden_bell([1, 2, 2, 3], [2, 3, 4, 4]).cdf([1, 2]).round(3).tolist()
+    [0.222, 0.667]
+    """
     *columns, cases = checked_cases(time, truncation, counts)
     times, limits = (Tally.of(column[cases > 0], cases[cases > 0]) for column in columns)
     seen = times.counts.cumsum()

@@ -1,0 +1,48 @@
+"""Odds and rate ratios: stratum by stratum, and as a likelihood."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fourfold.plots.forest import MOST_ROWS, forest
+from fourfold.plots.style import BLUE, GREY, SHADE, axes_or_new
+
+MOST_STRATA = MOST_ROWS - 1
+
+
+def stratum_ratios(
+    strata: pd.DataFrame,
+    ax: Axes | None,
+    overall: Mapping[str, Sequence[float]],
+    measure: str,
+    null: float = 1,
+) -> Axes:
+    """The informative strata, then shaded rows of `overall`: each an estimate and two limits."""
+    axes, shown = axes_or_new(ax), strata[strata["informative"]]
+    rows = [*shown[["estimate", "low", "high"]].to_numpy(), *overall.values()]
+    forest(
+        axes,
+        [*shown["stratum"], *overall],
+        [row[1:] for row in rows],
+        estimates=[row[0] for row in rows],
+        null=null,
+        log=True,
+    )
+    axes.axhspan(len(shown) - 0.5, len(rows) - 0.5, color=SHADE, linewidth=0, zorder=0)
+    axes.set(xlabel=measure.capitalize())
+    return axes
+
+
+def likelihood(
+    curve: pd.DataFrame, ax: Axes | None, band: Sequence[float], measure: str, null: float = 1
+) -> Axes:
+    """The relative likelihood, over a band from one limit to the other."""
+    axes = axes_or_new(ax)
+    first, last = curve["ratio"].iloc[[0, -1]]
+    axes.axvspan(max(band[0], first), min(band[1], last), color=SHADE, linewidth=0)
+    axes.plot(curve["ratio"], curve["likelihood"], color=BLUE)
+    axes.axvline(null, color=GREY, linewidth=0.7, linestyle=":")
+    axes.set(xscale="log", xlim=(first, last), ylim=(0, 1.04))
+    axes.set(xlabel=measure.capitalize(), ylabel="Relative likelihood")
+    return axes
