@@ -15,8 +15,8 @@ from fourfold.trials.posterior import completed_products
 
 
 def model_of(trial, strategy=1, quantities=None):
-    layout = trial.layout
-    patients = Patients(layout.arm, layout.covariates, layout.outcomes, strategy)
+    data = trial.data
+    patients = Patients(data.arm, data.covariates, data.outcomes, strategy)
     return TrialModel(patients, quantities)
 
 

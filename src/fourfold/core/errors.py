@@ -1,5 +1,7 @@
 """Errors that are the user's to fix. They are shown as a message, never as a traceback."""
 
+from typing import Any
+
 
 class FourfoldError(ValueError):
     """Base of every error that fourfold raises on purpose."""
@@ -23,3 +25,11 @@ class DataError(FourfoldError):
 
 class StudyError(FourfoldError):
     """The study file is invalid, or the study cannot be run as it stands."""
+
+
+class RowError(ArgumentError):
+    """A fault in the rows of a frame that `mask` marks. A file's reader can say where they are."""
+
+    def __init__(self, mask: Any, column: str, values: str, problem: str, remedy: str) -> None:
+        self.mask, self.column, self.problem, self.remedy = mask, column, problem, remedy
+        super().__init__(f"Column {column!r}: {values}: {problem}. {remedy}")

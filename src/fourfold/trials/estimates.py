@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fourfold.imputation.inference.pooling import Pooled
@@ -69,6 +70,11 @@ class Tipping(Estimates):
 
     points: tuple[float, ...]
 
+    @property
+    def point(self) -> float | None:
+        """The tipping point nearest to zero, if the range holds one."""
+        return min(self.points, key=abs, default=None)
+
     def __str__(self) -> str:
         points = ", ".join(f"{point:.4g}" for point in self.points) or "none in this range"
         return f"{self._text(['reference_delta', 'delta'])}\nTipping points: {points}"
@@ -83,3 +89,11 @@ def crossings(line: Sequence[Estimate]) -> tuple[float, ...]:
         if (before > 0) != (after > 0)
     )
     return tuple(sorted(found))
+
+
+def search_ranges(deviation: float) -> Iterator[np.ndarray]:
+    """Ten round steps each way, which reach two standard deviations, and then ten."""
+    for least_step in (deviation / 5, deviation):
+        power = int(np.floor(np.log10(least_step)))
+        step = next(step for step in (1, 2, 5, 10) if step * 10.0**power >= least_step)
+        yield np.round(np.arange(-10, 11) * step * 10.0**power, -power)

@@ -12,12 +12,12 @@ from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Seed
 from fourfold.imputation.methods import METHODS, Draws, default_imputations
 from fourfold.trials.ancova import Quantities
+from fourfold.trials.data import TrialData
 from fourfold.trials.diagnosis import checked_fit
-from fourfold.trials.estimates import Estimate, Estimates, Tipping, crossings
+from fourfold.trials.estimates import Estimate, Estimates, Tipping, crossings, search_ranges
 from fourfold.trials.jackknife import jackknife
 from fourfold.trials.model import TrialModel
 from fourfold.trials.patients import Patients
-from fourfold.trials.reshaping import Layout
 
 Delta: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 
@@ -55,7 +55,7 @@ class Trial:
         covariates: str | Sequence[str] = (),
         visits: Sequence[Any] | None = None,
     ) -> None:
-        self.layout = layout = Layout(
+        self.data = data = TrialData(
             frame,
             subject=subject,
             visit=visit,
@@ -66,18 +66,18 @@ class Trial:
             reference=reference,
             visits=visits,
         )
-        self.arms, self.visits = tuple(layout.arms), tuple(layout.visits)
-        self._reml = checked_fit(layout, Patients(layout.arm, layout.covariates, layout.outcomes))
+        self.arms, self.visits = tuple(data.arms), tuple(data.visits)
+        self._reml = checked_fit(data, Patients(data.arm, data.covariates, data.outcomes))
 
     def __repr__(self) -> str:
-        return f"Trial({len(self.layout.arm):,} patients, arms={self.arms}, visits={self.visits})"
+        return f"Trial({len(self.data.arm):,} patients, arms={self.arms}, visits={self.visits})"
 
     def attendance(self) -> pd.DataFrame:
         """For each arm and visit: patients observed, in a gap, and dropped out."""
-        seen = ~np.isnan(self.layout.outcomes)
+        seen = ~np.isnan(self.data.outcomes)
         followed = np.logical_or.accumulate(seen[:, ::-1], axis=1)[:, ::-1]
         states = {"observed": seen, "gaps": followed & ~seen, "dropped_out": ~followed}
-        members = self.layout.arm == np.arange(len(self.arms))[:, None]
+        members = self.data.arm == np.arange(len(self.arms))[:, None]
         counts = {name: (members.astype(int) @ state).ravel() for name, state in states.items()}
         index = pd.MultiIndex.from_product([self.arms, self.visits], names=["arm", "visit"])
         return pd.DataFrame(counts, index).reset_index()
@@ -112,22 +112,33 @@ class Trial:
 
     def tipping(
         self,
-        deltas: ArrayLike,
+        deltas: ArrayLike | None = None,
         *,
-        reference_deltas: ArrayLike = 0,
+        reference_deltas: ArrayLike | None = 0,
         arm: Any = None,
         visit: Any = None,
         **options: Any,
     ) -> Tipping:
         """The effect at each pair of deltas in `arm` and in the reference, from one set of fits."""
-        own, other = _finite("deltas", deltas), _finite("reference_deltas", reference_deltas)
-        if own.size * other.size > MOST_GRID:
-            raise ArgumentError(f"deltas by reference_deltas must be at most {MOST_GRID:,} points.")
         index, when, unit = self._arm(arm), self._visit(visit), np.eye(len(self.arms))
-        grid = [b * unit[0] + a * unit[index] for b in other for a in own]
-        line = np.outer(np.linspace(own.min(), own.max(), SEARCH_POINTS), unit[index])
-        rows = self._infer([("effect", index, when, point) for point in [*grid, *line]], **options)
-        return Tipping(rows[: len(grid)], crossings(rows[len(grid) :]))
+        deviation = float(np.sqrt(self.covariance().iloc[when, when]))
+        for tried in search_ranges(deviation) if deltas is None else [deltas]:
+            own = _finite("deltas", tried)
+            other = (
+                own if reference_deltas is None else _finite("reference_deltas", reference_deltas)
+            )
+            if own.size * other.size > MOST_GRID:
+                raise ArgumentError(
+                    f"deltas by reference_deltas must be at most {MOST_GRID:,} points."
+                )
+            grid = [b * unit[0] + a * unit[index] for b in other for a in own]
+            line = np.outer(np.linspace(own.min(), own.max(), SEARCH_POINTS), unit[index])
+            rows = self._infer(
+                [("effect", index, when, point) for point in [*grid, *line]], **options
+            )
+            if points := crossings(rows[len(grid) :]):
+                break
+        return Tipping(rows[: len(grid)], points)
 
     def _infer(
         self,
@@ -142,14 +153,14 @@ class Trial:
     ) -> tuple[Estimate, ...]:
         """Each of `wanted` is a quantity's name, its arm, its visit and the arms' deltas."""
         one_of("inference", inference, ("jackknife", *METHODS))
-        level, layout, unit = confidence_level(level), self.layout, np.eye(len(self.arms))
+        level, data, unit = confidence_level(level), self.data, np.eye(len(self.arms))
         names, arms, visits, deltas = map(np.array, zip(*wanted, strict=True))
         contrasts = unit[arms] - np.outer(names == "effect", unit[0])
-        strategies = layout.strategies(strategy)
-        patients = Patients(layout.arm, layout.covariates, layout.outcomes, strategies)
+        strategies = data.strategies(strategy)
+        patients = Patients(data.arm, data.covariates, data.outcomes, strategies)
         model = TrialModel(patients, Quantities(visits, contrasts, deltas))
         if inference == "jackknife":
-            results = jackknife(model, level, layout.subjects)
+            results = jackknife(model, level, data.subjects)
         else:
             if imputations is None:
                 rubin = inference == "rubin"

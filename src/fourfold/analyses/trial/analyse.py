@@ -3,13 +3,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold import Trial
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.build import build_trial
 from fourfold.analyses.trial.labels import as_in_data
 from fourfold.analyses.trial.settings import Grid, Settings, name_of
-from fourfold.trials.trial import Trial
-
-REACHES = (2, 10)  # standard deviations; the wider grid is for a tipping point beyond the first
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -43,17 +41,14 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     }
     last = attendance[attendance["visit"] == trial.visits[-1]]
     summary: dict[str, Any] = {
-        "patients": len(trial.layout.subjects),
+        "patients": len(trial.data.subjects),
         "dropouts": int(last["dropped_out"].sum()),
         "without_outcome": int(attendance.groupby("arm")["dropped_out"].first().sum()),
         "effects": _headlines(estimates[estimates["visit"] == trial.visits[-1]]),
     }
     if settings.tipping:
         options |= {"strategy": settings.tipping_strategy(), "inference": settings.inference[0]}
-        deviation = float(np.sqrt(covariance.iloc[-1, -1]))
-        tables["tipping"], summary["tipping"] = _tipping(
-            trial, settings.tipping, deviation, options
-        )
+        tables["tipping"], summary["tipping"] = _tipping(trial, settings.tipping, options)
     return Results(tables, summary)
 
 
@@ -79,25 +74,14 @@ def _headlines(estimates: pd.DataFrame) -> dict[str, Any]:
 
 
 def _tipping(
-    trial: Trial, grid: Grid, deviation: float, options: dict[str, Any]
+    trial: Trial, grid: Grid, options: dict[str, Any]
 ) -> tuple[pd.DataFrame, dict[str, float | None]]:
     """The grid, and for each arm the delta nearest to zero that changes the conclusion."""
-    for reach in REACHES:
-        deltas = np.union1d(grid.deltas or _round_deltas(reach * deviation), [0])
-        others = np.union1d(grid.reference_deltas or deltas, [0])
-        found = {
-            arm: trial.tipping(deltas, reference_deltas=others, arm=arm, **options)
-            for arm in trial.arms[1:]
-        }
-        if grid.deltas or all(each.points for each in found.values()):
-            break
+    own, other = (given and sorted({0, *given}) for given in (grid.deltas, grid.reference_deltas))
+    found = {
+        arm: trial.tipping(own, reference_deltas=other, arm=arm, **options)
+        for arm in trial.arms[1:]
+    }
     table = pd.concat(each.to_frame() for each in found.values())
-    points = {arm: min(each.points, key=abs, default=None) for arm, each in found.items()}
+    points = {arm: each.point for arm, each in found.items()}
     return table.rename(columns={"method": "inference"}), points
-
-
-def _round_deltas(reach: float) -> np.ndarray:
-    """Ten round steps each way, which go at least as far as `reach`."""
-    power = int(np.floor(np.log10(reach / 10)))
-    step = next(step for step in (1, 2, 5, 10) if step * 10.0**power >= reach / 10)
-    return np.round(np.arange(-10, 11) * step * 10.0**power, -power)

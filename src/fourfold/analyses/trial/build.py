@@ -1,7 +1,7 @@
 import pandas as pd
 
+from fourfold import Trial
 from fourfold.analyses.trial.settings import Settings
-from fourfold.trials.trial import Trial
 
 
 def build_trial(settings: Settings, table: pd.DataFrame, visits: list[str] | None) -> Trial:

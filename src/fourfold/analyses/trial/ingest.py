@@ -3,13 +3,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fourfold import Trial
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.trial.build import build_trial
 from fourfold.analyses.trial.labels import as_in_data
 from fourfold.analyses.trial.settings import Settings, name_of
-from fourfold.core.errors import DataError, FourfoldError
+from fourfold.core.errors import DataError, FourfoldError, RowError
 from fourfold.inputs.records import Records, read_records
-from fourfold.trials.reshaping import Layout, RowError
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
@@ -19,14 +19,14 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         visits = None
         if settings.visits:
             visits = as_in_data(settings.visits, coded[settings.visit].cat.categories, "visits")
-        layout = build_trial(settings, coded, visits).layout
+        trial = build_trial(settings, coded, visits)
         for strategy in [*map(name_of, settings.strategy), settings.tipping_strategy()]:
-            layout.strategies(strategy)
+            trial.data.strategies(strategy)
     except FourfoldError as error:
         if isinstance(error, RowError):
             records.refuse(error.mask, error.column, error.problem, error.remedy)
         raise DataError(f"{records.file}: {error}") from None
-    return Ingested(_tidy(settings, layout), records.coding())
+    return Ingested(_tidy(settings, trial), records.coding())
 
 
 def _coded(settings: Settings, records: Records) -> pd.DataFrame:
@@ -49,16 +49,16 @@ def _coded(settings: Settings, records: Records) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _tidy(settings: Settings, layout: Layout) -> pd.DataFrame:
+def _tidy(settings: Settings, trial: Trial) -> pd.DataFrame:
     """Every patient and visit, absent or not, with the reference arm first and visits in order."""
     patients = pd.DataFrame(
-        {name: layout.each_patient(name, required=False) for name in settings.patient_columns()}
+        {name: trial.data.each_patient(name, required=False) for name in settings.patient_columns()}
     )
-    table = patients.loc[patients.index.repeat(len(layout.visits))]
+    table = patients.loc[patients.index.repeat(len(trial.data.visits))]
     if settings.subject:
-        table.insert(0, settings.subject, layout.subjects[table.index])
+        table.insert(0, settings.subject, trial.data.subjects[table.index])
     if settings.visit:
-        table = table.assign(**{settings.visit: np.tile(layout.visits, len(patients))})
-    table = table.assign(**{settings.outcome.column: layout.outcomes.ravel()})
+        table = table.assign(**{settings.visit: np.tile(trial.data.visits, len(patients))})
+    table = table.assign(**{settings.outcome.column: trial.data.outcomes.ravel()})
     keys = [settings.arm.column] if settings.subject else list(table)
     return table.sort_values(keys, kind="stable", ignore_index=True)

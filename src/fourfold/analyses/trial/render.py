@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.tipping import tipping
 from fourfold.analyses.trial.wording import INFERENCE, assumption, at, short, side
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain, pvalue
-from fourfold.plots.forest import forest, forest_height, shortened
-from fourfold.plots.style import MARKERS, legend_above
+from fourfold.plots import trials as plots
+from fourfold.plots.forest import forest_height, shortened
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
@@ -136,24 +136,22 @@ def _figure(
     reference: str,
     section: Section,
 ) -> None:
-    main, several = effects.iloc[0], effects["arm"].nunique() > 1
+    main = effects.iloc[0]
     figure, (left, right) = panels(1, 2, height=max(2.2, forest_height(len(effects))))
     means = estimates[
         (estimates["quantity"] == "mean")
         & (estimates["strategy"] == main.strategy)
         & (estimates["inference"] == main.inference)
     ]
-    _draw_means(left, means)
+    plots.adjusted_means(left, means)
     outcome = shortened(settings.outcome.column, 14)
     left.set(xlabel=shortened(settings.visit or "", 30), ylabel=f"Adjusted mean {outcome}")
     labels = [
-        f"{shortened(row.arm, 17)}: " * several
-        + short(row.strategy)
-        + f", {INFERENCE[row.inference]}" * (len(settings.inference) > 1)
+        short(row.strategy) + f", {INFERENCE[row.inference]}" * (len(settings.inference) > 1)
         for row in effects.itertuples()
     ]
     legend_above(figure)
-    forest(right, labels, effects[ENDS], estimates=effects["estimate"], null=0)
+    plots.effects(right, effects, labels)
     right.set(xlabel=f"Difference from {shortened(reference + at(settings, main.visit), 26)}")
     section.figure(
         "strategies",
@@ -162,20 +160,6 @@ def _figure(
         f" confidence intervals ({INFERENCE[main.inference]}). Right: the effect and its interval"
         " under each strategy for dropout.",
     )
-
-
-def _draw_means(axes: Axes, means: pd.DataFrame) -> None:
-    visits, arms = means["visit"].unique(), _by_arm(means)
-    for index, (arm, rows) in enumerate(arms):
-        place = np.arange(len(visits)) + 0.25 * (index - (len(arms) - 1) / 2) / len(arms)
-        marker = MARKERS[index % len(MARKERS)]
-        (line,) = axes.plot(place, rows["estimate"], marker=marker, label=shortened(arm))
-        axes.vlines(place, *rows[ENDS].to_numpy().T, color=line.get_color(), linewidth=0.8)
-    crowded = len(visits) * max(len(str(visit)) for visit in visits) > 30
-    axes.set_xticks(
-        range(len(visits)), [shortened(str(visit), 14) for visit in visits], rotation=90 * crowded
-    )
-    axes.set_xlim(-0.4, len(visits) - 0.6)
 
 
 def _table(settings: Settings, effects: pd.DataFrame, reference: str, section: Section) -> None:

@@ -1,18 +1,16 @@
 """The paragraph and figure on tipping points."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.wording import INFERENCE, assumption, at, side
 from fourfold.core.formatting import number, percent, plain
 from fourfold.plots.forest import shortened
-from fourfold.plots.style import BLACK, BLUE, GREY, SHADE, VERMILION, legend_above
+from fourfold.plots.style import legend_above
+from fourfold.plots.trials import tipping_grid, tipping_line
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
-
-VERDICTS = {-1: ("below", BLUE, "v"), 0: ("around", GREY, "."), 1: ("above", VERMILION, "^")}
 
 
 def tipping(settings: Settings, results: Results, reference: str, section: Section) -> None:
@@ -31,7 +29,7 @@ def tipping(settings: Settings, results: Results, reference: str, section: Secti
         own, other = shortened(arm, 30), shortened(reference, 16)
         both = len(line) < len(grid)
         figure, (axes,) = panels(1, 1 + both, height=2.4, squeeze=False)
-        _draw_line(axes[0], line, point)
+        tipping_line(axes[0], grid, point)
         axes[0].set(xlabel=f"δ in {own}", ylabel=f"Difference from {other}")
         caption = (
             f"The effect of {arm}{at(settings, first.visit)} and its {percent(settings.level)}"
@@ -39,7 +37,7 @@ def tipping(settings: Settings, results: Results, reference: str, section: Secti
             f" imputed after dropout under {assumption(first.strategy)}."
         )
         if both:
-            _draw_grid(axes[1], grid)
+            tipping_grid(axes[1], grid)
             axes[1].set(xlabel=f"δ in {own}", ylabel=f"δ in {other}")
             caption += " Right: where the interval lies when each arm has a δ of its own."
             caption += " The ring marks no shift."
@@ -60,27 +58,3 @@ def _sentence(line: pd.DataFrame, point: float | None) -> str:
         f"{text} zero. The tipping point, at which that changes, is reached if the arm's dropouts"
         f" in fact scored {number(abs(point), 2)} {'higher' if point > 0 else 'lower'} than imputed"
     )
-
-
-def _draw_line(axes: Axes, line: pd.DataFrame, point: float | None) -> None:
-    axes.fill_between(line["delta"], line["interval_low"], line["interval_high"], color=SHADE)
-    axes.plot(line["delta"], line["estimate"], "-", color=BLACK)
-    axes.axhline(0, color=GREY, linewidth=0.7, linestyle=":")
-    if point is not None:
-        axes.axvline(point, color=BLACK, linewidth=0.8, linestyle="--", label="Tipping point")
-    axes.margins(x=0)
-    axes.locator_params("x", nbins=5)
-
-
-def _draw_grid(axes: Axes, grid: pd.DataFrame) -> None:
-    for verdict, rows in grid.groupby(side(grid).to_numpy()):
-        word, colour, marker = VERDICTS[verdict]
-        axes.plot(
-            rows["delta"],
-            rows["reference_delta"],
-            marker,
-            color=colour,
-            markersize=2.4,
-            label=f"Interval {word} zero",
-        )
-    axes.plot(0, 0, "o", color=BLACK, markerfacecolor="none", markersize=6)

@@ -6,19 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.core.errors import ArgumentError
+from fourfold.core.errors import ArgumentError, RowError
 from fourfold.trials.strategies import STRATEGIES
 from fourfold.trials.visits import visit_order
 
 MOST_TERMS = 60
-
-
-class RowError(ArgumentError):
-    """A fault in the rows that `mask` marks. A reader of files can say where those rows are."""
-
-    def __init__(self, values: pd.Series, mask: np.ndarray, problem: str, remedy: str) -> None:
-        self.mask, self.column, self.problem, self.remedy = mask, str(values.name), problem, remedy
-        super().__init__(f"Column {self.column!r}: {listing(values[mask])}: {problem}. {remedy}")
 
 
 def listing(values: Any) -> str:
@@ -29,10 +21,10 @@ def listing(values: Any) -> str:
 
 def _refuse(values: pd.Series, mask: Any, problem: str, remedy: str) -> None:
     if mask.any():
-        raise RowError(values, np.asarray(mask), problem, remedy)
+        raise RowError(np.asarray(mask), str(values.name), listing(values[mask]), problem, remedy)
 
 
-class Layout:
+class TrialData:
     """Patients in the order of their labels, and arms with the reference first."""
 
     def __init__(
@@ -164,7 +156,7 @@ class Layout:
                 remedy = "Name the column of visits under `visit`."
             else:
                 problem += f" for the same {name!r} ({listing(self.frame[name][repeated])})"
-            raise RowError(self._subject, repeated, problem, remedy)
+            _refuse(self._subject, repeated, problem, remedy)
         self.outcomes = np.full((len(self.subjects), len(self.visits)), np.nan)
         self.outcomes.flat[slot] = self._numbers(self.frame[self.outcome])
 

@@ -1,0 +1,71 @@
+"""Figures of a trial, from the frames of `Estimates` and `Tipping`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fourfold.plots.forest import forest, short_labels, shortened
+from fourfold.plots.style import BLACK, BLUE, GREY, MARKERS, SHADE, VERMILION, literal
+
+ENDS = ["interval_low", "interval_high"]
+
+
+def adjusted_means(axes: Axes, means: pd.DataFrame) -> None:
+    """One line an arm, across the visits."""
+    visits, arms = [str(visit) for visit in means["visit"].unique()], means["arm"].unique()
+    for index, label in enumerate(short_labels([str(arm) for arm in arms])):
+        rows = means[means["arm"] == arms[index]]
+        place = np.arange(len(visits)) + 0.25 * (index - (len(arms) - 1) / 2) / len(arms)
+        marker = MARKERS[index % len(MARKERS)]
+        (line,) = axes.plot(place, rows["estimate"], marker=marker, label=literal(label))
+        axes.vlines(place, *rows[ENDS].to_numpy().T, color=line.get_color(), linewidth=0.8)
+    crowded = len(visits) * max(map(len, visits)) > 30
+    ticks = list(map(literal, short_labels(visits, 14)))
+    axes.set_xticks(range(len(visits)), ticks, rotation=90 * crowded)
+    axes.set(xlim=(-0.4, len(visits) - 0.6), ylabel="Adjusted mean")
+
+
+def effects(axes: Axes, rows: pd.DataFrame, analyses: Sequence[str]) -> None:
+    """A forest plot, in which `analyses` names each row's analysis."""
+    arms = [str(arm) for arm in rows["arm"]]
+    labels = analyses
+    if len(set(arms)) > 1:
+        pairs = zip(short_labels(arms, 22), analyses, strict=True)
+        labels = [f"{arm}: {analysis}" for arm, analysis in pairs]
+    forest(axes, labels, rows[ENDS], estimates=rows["estimate"], null=0)
+    axes.set(xlabel="Difference from the reference")
+
+
+def tipping_line(axes: Axes, grid: pd.DataFrame, point: float | None) -> None:
+    """The effect against the arm's delta, where the reference has its least."""
+    line = grid[grid["reference_delta"] == min(grid["reference_delta"], key=abs)]
+    line = line.sort_values("delta")
+    axes.fill_between(line["delta"], line["interval_low"], line["interval_high"], color=SHADE)
+    axes.plot(line["delta"], line["estimate"], "-", color=BLACK)
+    axes.axhline(0, color=GREY, linewidth=0.7, linestyle=":")
+    if point is not None:
+        axes.axvline(point, color=BLACK, linewidth=0.8, linestyle="--", label="Tipping point")
+    axes.margins(x=0)
+    axes.locator_params("x", nbins=5)
+    axes.set(xlabel=_delta_in(grid), ylabel="Difference from the reference")
+
+
+def tipping_grid(axes: Axes, grid: pd.DataFrame) -> None:
+    """Where the interval lies at each pair of deltas. A ring marks no shift."""
+    below, above = grid["interval_high"] < 0, grid["interval_low"] > 0
+    for marked, word, colour, marker in (
+        (below, "below", BLUE, "v"),
+        (~below & ~above, "around", GREY, "."),
+        (above, "above", VERMILION, "^"),
+    ):
+        if marked.any():
+            points = grid.loc[marked, ["delta", "reference_delta"]].to_numpy().T
+            axes.plot(*points, marker, color=colour, markersize=2.4, label=f"Interval {word} zero")
+    axes.plot(0, 0, "o", color=BLACK, markerfacecolor="none", markersize=6)
+    axes.set(xlabel=_delta_in(grid), ylabel="δ in the reference")
+
+
+def _delta_in(grid: pd.DataFrame) -> str:
+    return f"δ in {literal(shortened(str(grid['arm'].iloc[0]), 30))}"
