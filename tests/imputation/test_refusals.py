@@ -41,7 +41,7 @@ FRAME = pd.DataFrame(
         ("site ~ x", {}, "outcome 'site' has 4 levels"),
         ("x ~ site", {"term": "site"}, r"one of 'site\[b\]', 'site\[c\]', 'site\[lost\]'"),
         ("y ~ x + high", {}, "term must name"),
-        ("log(y) ~ x", {}, "imputed values"),
+        ("log(y) ~ x", {}, "holds -"),
         ("y ~ log(x)", {}, "holds 0"),
         ("y ~ C(x)", {}, "only 32 observed values|coefficients"),
         ("y ~ x", {"family": "logistic"}, "family 'logistic' needs"),

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fourfold.core.types import Floats
 from fourfold.imputation.inference.resampling import Weights
-from fourfold.regression.design import PADDING
 from fourfold.regression.variables import Variable
+
+PADDING = -1  # a row of no weight
 
 
 class Table:

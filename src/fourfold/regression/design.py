@@ -1,114 +1,108 @@
-"""Design matrices for many completed data sets at once."""
+"""From a formula and its columns to named design matrices."""
 
 from collections.abc import Mapping
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from fourfold.core.errors import ArgumentError, FitError
-from fourfold.core.types import Floats
-from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, parse_formula
-from fourfold.regression.variables import Variable
+from fourfold.core.types import Array, Floats
+from fourfold.regression.families.family import Family
+from fourfold.regression.features import Feature, Part, feature_matrix
+from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, parse_formula, parse_terms
+from fourfold.regression.rows import Rows
+from fourfold.regression.variables import Variable, read_variables, standard_units
 
 MOST_COEFFICIENTS = 200
 MOST_CELLS = 30_000_000  # rows times coefficients: several copies must fit in memory
-PADDING = -1  # a row of zeros, which adds nothing to a fit
-
-
-class Part(NamedTuple):
-    """A factor's share in one coefficient: its value, or whether it is at one `level`."""
-
-    factor: Factor
-    level: int | None = None
-
-    def of(self, values: Floats) -> Floats:
-        function = self.factor.function
-        if self.level is not None:
-            return (values == self.level) * 1.0
-        if function in ("log", "sqrt"):
-            return np.log(values) if function == "log" else np.sqrt(values)
-        return values ** int(function) if function.isdigit() else values
 
 
 class Design:
-    """A formula's predictors and then its outcome, each centred and scaled.
+    """A formula's predictors, outcome and offset, each in standard units.
 
-    Standard units keep cross-products accurate, and let one tolerance serve all data. The outcome
-    of a `logistic` design is 0 or 1 instead.
+    Standard units keep cross-products accurate, and let one tolerance serve all data. The columns
+    of `contrasts` turn a fit's coefficients into the users' own, to which `shifts` are added.
     """
 
-    def __init__(
-        self, formula: Formula, variables: Mapping[str, Variable], *, logistic: bool
-    ) -> None:
-        self.formula, self.logistic = formula, logistic
+    def __init__(self, formula: Formula, variables: Mapping[str, Variable], family: Family) -> None:
+        self.formula, self.family = formula, family
         self._variables = {name: variables[name] for name in formula.columns}
-        self._incomplete = {name for name, v in self._variables.items() if v.missing.any()}
-        outcome = variables[formula.outcome.column]
-        self._rows = len(outcome.values)
+        self._rows = len(next(iter(variables.values())).values)
         for factor in formula.factors:
             _check_function(factor, variables[factor.column])
-        self._parts = [*self._coefficients(), (Part(formula.outcome),)]
-        self.size = len(self._parts) - 1
-        self.names = [self._name(parts) for parts in self._parts[:-1]]
-        self.centre, self.scale = np.array([self._units(parts) for parts in self._parts]).T
-        if logistic:
-            assert outcome.pair
-            self.centre[-1], self.scale[-1] = outcome.pair[0], 1
-        self._fixed = self.fixed_part({})
+        self._parts = [parts for parts in self._coefficients() if parts or family.intercept]
+        if not self._parts:
+            raise ArgumentError(f"{formula} has nothing for a {family.name} model to estimate.")
+        self.size = len(self._parts)
+        self.names = [self._name(parts) for parts in self._parts]
 
-    def fixed_part(self, as_if: Mapping[str, float]) -> Floats:
-        """What imputation does not change, perhaps `as_if` some columns had one value for all."""
-        fixed = np.zeros((self.size + 1, self._rows + 1))
-        for j, parts in enumerate(self._parts):
-            known = [part for part in parts if part.factor.column not in self._incomplete]
-            fixed[j, :-1] = self._product(known, as_if) - self.centre[j] * (known == list(parts))
-        return fixed / self.scale[:, None]
+        centred = INTERCEPT in formula.terms
+        self.features = [
+            Feature(parts, *standard_units(self._observed(parts), centred=centred))
+            if parts
+            else Feature(())
+            for parts in self._parts
+        ]
+        centres, scales = np.array([feature[1:] for feature in self.features]).T
+        level, unit = 0.0, 1.0
+        for factor in formula.outcomes:
+            parts = (Part(factor),)
+            centre, scale = family.outcome_units(variables[factor.column], self._observed(parts))
+            level, unit = family.coefficient_units(centre, scale)
+            self.features.append(Feature(parts, centre - level * (not centred), scale))
+        if formula.offset:
+            self.features.append(Feature((Part(formula.offset),), 0, unit))
+        self.contrasts, self.shifts = np.diag(unit / scales), np.zeros(self.size)
+        if not self._parts[0]:
+            self.contrasts[1:, 0] = -unit * (centres / scales)[1:]
+            self.shifts[0] = level
 
-    def matrix(
-        self, rows: np.ndarray, imputed: Mapping[str, Floats], fixed: Floats | None = None
-    ) -> Floats:
-        """Shape (..., size + 1, rows). A column that is not `imputed` has its observed values."""
-        fixed = self._fixed if fixed is None else fixed
-        values = {
-            name: imputed[name] if name in imputed else self._variables[name].filled[rows]
-            for name in self._incomplete
-        }
-        shape = np.broadcast_shapes(rows.shape, *(value.shape for value in values.values()))
-        matrix = np.empty((*shape[:-1], self.size + 1, shape[-1]))
-        present = rows != PADDING
+    def rows(
+        self,
+        rows: Array | None = None,
+        imputed: Mapping[str, Floats] | None = None,
+        weights: Floats | None = None,
+    ) -> Rows:
+        """By default every row, with weight 1. A column that is not `imputed` is as observed."""
+        rows = np.arange(self._rows) if rows is None else rows
+        matrix = feature_matrix(self.features, self._variables, rows, imputed or {})
+        weights = np.ones(rows.shape[-1]) if weights is None else weights
+        return Rows(matrix, weights, self.size, self.formula.offset is not None)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The predictors in the users' units, NaN where a value is missing."""
+        return pd.DataFrame(dict(zip(self.names, map(self._observed, self._parts), strict=True)))
+
+    def terms(self) -> dict[str, list[int]]:
+        """The positions of each term's coefficients."""
+        found: dict[str, list[int]] = {}
         for j, parts in enumerate(self._parts):
-            column = fixed[j][rows]
-            varying = [part for part in parts if part.factor.column in values]
-            for part in varying:
-                column = column * part.of(values[part.factor.column])
-            if varying:
-                column -= present * (self.centre[j] / self.scale[j])
-            matrix[..., j, :] = column
-        return matrix
+            name = ":".join(str(part.factor) for part in parts) or "Intercept"
+            found.setdefault(name, []).append(j)
+        return found
 
     def position(self, term: str | None) -> int:
         """Of the coefficient that `term` names, in full or, if that is enough, without levels."""
         if term is None:
-            found = [j for j, parts in enumerate(self._parts[:-1]) if parts] or [0]
+            found = [j for j, parts in enumerate(self._parts) if parts] or [0]
         elif term in self.names:
             return self.names.index(term)
         else:
             wanted = [term] if term in self._variables else _columns_in(term)
             found = [
                 j
-                for j, parts in enumerate(self._parts[:-1])
+                for j, parts in enumerate(self._parts)
                 if sorted(part.factor.column for part in parts) == sorted(wanted)
                 and parts
                 and all(part.factor.function in ("", "C") for part in parts)
             ]
         if len(found) != 1:
             options = ", ".join(repr(self.names[j]) for j in found or range(self.size))
+            given = "" if term is None else f", not {term!r}"
             raise ArgumentError(
-                f"term must name one coefficient of {self.formula}: one of {options}"
-                + f", not {term!r}" * (term is not None)
-                + "."
+                f"term must name one coefficient of {self.formula}: one of {options}{given}."
             )
         return found[0]
 
@@ -120,19 +114,11 @@ class Design:
                 others.append(self._variables[factor.column].label(0))
         return ", ".join(others)
 
-    def contrast(self, position: int) -> tuple[Floats, float]:
-        """The weights and the offset that turn standard coefficients into one in users' units."""
-        if self._parts[position]:
-            return np.eye(self.size)[position] * self.scale[-1] / self.scale[position], 0.0
-        weights = -self.centre[:-1] / self.scale[:-1]
-        weights[position] = 1
-        return weights * self.scale[-1], self.centre[-1]
-
     def refuse_singular(self, null: Floats, where: str, among: str = "") -> None:
         """Names the first combination of predictors in `null`, if there is one."""
         if not null.any():
             return
-        vectors = null.reshape(-1, self.size)
+        vectors = null[..., : self.size].reshape(-1, self.size)
         *others, last = np.flatnonzero(np.abs(vectors[vectors.any(axis=1).argmax()]) > 1e-6)
         causes = ", ".join(repr(self.names[j]) for j in others if self._parts[j])
         how = f"follows from {causes}" if causes else "does not vary"
@@ -146,11 +132,11 @@ class Design:
         size = sum(prod(map(len, choice)) for choice in choices)
         if size > MOST_COEFFICIENTS or size * self._rows > MOST_CELLS:
             widest = max(self._variables.values(), key=lambda v: v.level_count)
+            levels = f" Column {widest.name!r} has {widest.level_count:,} levels."
             raise ArgumentError(
                 f"{self.formula} has {size:,} coefficients for {self._rows:,} rows. The limits are"
                 f" {MOST_COEFFICIENTS} coefficients and {MOST_CELLS:,} for their product."
-                + f" Column {widest.name!r} has {widest.level_count:,} levels."
-                * (widest.level_count > 2)
+                + (levels if widest.level_count > 2 else "")
             )
         return [parts for choice in choices for parts in product(*choice)]
 
@@ -185,31 +171,53 @@ class Design:
             or "Intercept"
         )
 
-    def _product(self, parts: list[Part], as_if: Mapping[str, float]) -> Floats:
+    def _observed(self, parts: tuple[Part, ...]) -> Floats:
         column = np.ones(self._rows)
         for part in parts:
-            name = part.factor.column
-            column *= part.of(np.asarray(as_if.get(name, self._variables[name].values)))
+            variable = self._variables[part.factor.column]
+            column *= np.where(variable.missing, np.nan, part.of(variable.values))
         return column
 
-    def _units(self, parts: tuple[Part, ...]) -> tuple[float, float]:
-        column = self._product(list(parts), {})
-        column = column[~np.isnan(column)]
-        if not parts or not column.any():
-            return 0, 1
-        centre = column.mean() if INTERCEPT in self.formula.terms else 0.0
-        spread = np.sqrt(np.mean((column - centre) ** 2))
-        return centre, spread if spread > 1e-13 * abs(centre) else abs(centre)
+
+def read_design(
+    frame: pd.DataFrame,
+    formula: str | Formula,
+    family: Family,
+    *,
+    reference: Mapping[str, object] | None = None,
+) -> Design:
+    """The design of `formula` in `frame`. It refuses missing values, for no row may be dropped."""
+    formula = formula if isinstance(formula, Formula) else parse_formula(formula)
+    variables = read_variables(frame, formula.columns, formula.labelled, reference or {})
+    for name, variable in variables.items():
+        if gaps := variable.missing.sum():
+            raise ArgumentError(
+                f"Column {name!r} is missing in {gaps:,} of {len(frame):,} rows. Fill it in, or"
+                " leave out the column or those rows."
+            )
+    return Design(formula, variables, family)
+
+
+def design_matrix(
+    frame: pd.DataFrame, terms: str, *, reference: Mapping[str, object] | None = None
+) -> pd.DataFrame:
+    """The named columns of a formula's right side, such as "age + C(site)", in users' units."""
+    formula = parse_terms(terms)
+    if not formula.columns:
+        return pd.DataFrame({"Intercept": 1.0}, index=frame.index)
+    return (
+        read_design(frame, formula, Family(), reference=reference).to_frame().set_axis(frame.index)
+    )
 
 
 def _columns_in(term: str) -> list[str]:
     """The columns of "a:b" or "C(a)". Any other text names no coefficient."""
     try:
-        *others, last = parse_formula(f"`~` ~ 0 + {term}").terms
+        *others, last = parse_terms(f"0 + {term}").terms
     except ArgumentError:
         return []
     plain = not others and all(factor.function in ("", "C") for factor in last)
-    return [factor.column for factor in last] * plain
+    return [factor.column for factor in last] if plain else []
 
 
 def _check_function(factor: Factor, variable: Variable) -> None:
@@ -218,11 +226,6 @@ def _check_function(factor: Factor, variable: Variable) -> None:
     if variable.levels is not None:
         raise ArgumentError(f"{factor} needs numbers, but column {variable.name!r} holds labels.")
     if factor.function in ("log", "sqrt"):
-        if variable.missing.any():
-            raise ArgumentError(
-                f"{factor} cannot be taken of imputed values, which may be negative. Put it in a"
-                " column of its own, which is then imputed on that scale."
-            )
-        least = variable.values.min()
+        least = np.nanmin(variable.values)
         if least < 0 or (least == 0 and factor.function == "log"):
             raise ArgumentError(f"{factor} is undefined: column {variable.name!r} holds {least:g}.")

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
+import numpy as np
+
 from fourfold.core.errors import ArgumentError
+from fourfold.core.types import Floats
 
 MOST_TERMS = 200
 MOST_BRACKETS = 100
@@ -12,15 +15,16 @@ MOST_BRACKETS = 100
 _BARE = r"[\w.]+(?:-[\w.]+)*"  # a hyphen with no space around it is part of a name
 _NAME = rf"(?:`[^`]+`|{_BARE})"
 _TOKEN = re.compile(
-    rf"""(?P<function>C|log|sqrt)\(\s*(?P<argument>{_NAME})\s*\)
+    rf"""(?P<function>C|log|sqrt|cbrt)\(\s*(?P<argument>{_NAME})\s*\)
     | I\(\s*(?P<base>{_NAME})\s*(?:\*\*|\^)\s*(?P<power>[2-9])\s*\)
     | (?P<name>{_NAME})(?![\w.]|\s*\() | [\w.]+ | \*\* | \S""",
     re.VERBOSE,
 )
+_FUNCTIONS = {"log": np.log, "sqrt": np.sqrt, "cbrt": np.cbrt}
 
 
 class Factor(NamedTuple):
-    """A column, perhaps under `function`: C, log, sqrt, or a power such as "2"."""
+    """A column, perhaps under `function`: C, log, sqrt, cbrt, or a power such as "2"."""
 
     column: str
     function: str = ""
@@ -31,26 +35,57 @@ class Factor(NamedTuple):
             return f"I({name}**{self.function})"
         return f"{self.function}({name})" if self.function else name
 
+    def of(self, values: Floats) -> Floats:
+        if self.function in ("", "C"):
+            return values
+        if self.function.isdigit():
+            return values ** int(self.function)
+        return _FUNCTIONS[self.function](values)
+
 
 Term = tuple[Factor, ...]
 INTERCEPT: Term = ()
 
 
 class Formula(NamedTuple):
-    outcome: Factor
+    """There are two `outcomes` for Surv(time, event), and none for a right side alone."""
+
+    outcomes: tuple[Factor, ...]
     terms: tuple[Term, ...]
+    offset: Factor | None = None
+
+    @property
+    def outcome(self) -> Factor:
+        return self.outcomes[0]
+
+    @property
+    def predictors(self) -> list[Factor]:
+        factors = [factor for term in self.terms for factor in term]
+        return [*factors, self.offset] if self.offset else factors
 
     @property
     def factors(self) -> list[Factor]:
-        return [self.outcome, *(factor for term in self.terms for factor in term)]
+        return [*self.outcomes, *self.predictors]
 
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(factor.column for factor in self.factors))
 
+    @property
+    def labelled(self) -> list[str]:
+        """The columns inside C()."""
+        return [factor.column for factor in self.factors if factor.function == "C"]
+
     def __str__(self) -> str:
         shown = [":".join(map(str, term)) for term in self.terms if term]
-        return f"{self.outcome} ~ {' + '.join(['0'] * (INTERCEPT not in self.terms) + shown) or 1}"
+        if INTERCEPT not in self.terms:
+            shown.insert(0, "0")
+        if self.offset:
+            shown.append(f"offset({self.offset})")
+        left, right = ", ".join(map(str, self.outcomes)), " + ".join(shown) or "1"
+        if len(self.outcomes) > 1:
+            left = f"Surv({left})"
+        return f"{left} ~ {right}" if left else right
 
 
 def distinct(terms: Iterable[Term]) -> tuple[Term, ...]:
@@ -62,36 +97,64 @@ def distinct(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 def parse_formula(text: str, argument: str = "formula") -> Formula:
-    if not isinstance(text, str):
-        raise ArgumentError(f"{argument} must be a formula such as 'y ~ arm + age', not {text!r}.")
-    return _Parser(text, argument).formula()
+    parser = _Parser(text, argument)
+    return parser.formula(parser.left_side())
+
+
+def parse_terms(text: str, argument: str = "formula") -> Formula:
+    """A right side alone, such as "age + C(site)"."""
+    return _Parser(text, argument).formula(())
 
 
 class _Parser:
     def __init__(self, text: str, argument: str) -> None:
+        if not isinstance(text, str):
+            raise ArgumentError(
+                f"{argument} must be a formula such as 'y ~ arm + age', not {text!r}."
+            )
         self.text, self.argument = text, argument
         self.tokens = list(_TOKEN.finditer(text))[::-1]
+        self.offset: Factor | None = None
         if text.count("(") > MOST_BRACKETS:
             self.refuse(f"has more than {MOST_BRACKETS} brackets")
 
-    def formula(self) -> Formula:
-        outcome = self.factor()
+    def left_side(self) -> tuple[Factor, ...]:
+        outcomes = self.call("Surv", 2) or (self.factor(),)
         self.expect("~")
-        terms = self.sum((INTERCEPT,))
+        return outcomes
+
+    def formula(self, outcomes: tuple[Factor, ...]) -> Formula:
+        terms = self.sum((INTERCEPT,), offsets=True)
         if self.tokens:
             self.unexpected()
-        formula = Formula(outcome, terms)
+        formula = Formula(outcomes, terms, self.offset)
         if not terms:
             self.refuse("has nothing to estimate")
-        if outcome.column in (factor.column for factor in formula.factors[1:]):
-            self.refuse(f"has {outcome.column!r} on both sides")
+        for outcome in outcomes:
+            if outcome.column in (factor.column for factor in formula.predictors):
+                self.refuse(f"has {outcome.column!r} on both sides")
         return formula
 
-    def sum(self, terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    def call(self, function: str, arguments: int) -> tuple[Factor, ...]:
+        """The arguments, if `function` comes next."""
+        if [token[0] for token in self.tokens[-2:]] != ["(", function]:
+            return ()
+        del self.tokens[-2:]
+        factors = []
+        for closing in "," * (arguments - 1) + ")":
+            factors.append(self.factor())
+            self.expect(closing)
+        return tuple(factors)
+
+    def sum(self, terms: tuple[Term, ...], *, offsets: bool = False) -> tuple[Term, ...]:
         sign = self.take("-") or "+"
         while sign:
             zero = bool(self.take("0"))  # to add 0 is to take away 1
-            more = (INTERCEPT,) if zero else self.product()
+            more: tuple[Term, ...] = ()
+            if offsets and sign == "+" and not self.offset and (found := self.call("offset", 1)):
+                (self.offset,) = found
+            else:
+                more = (INTERCEPT,) if zero else self.product()
             if (sign == "+") != zero:
                 terms = self.limited(distinct(terms + more))
             else:
@@ -146,7 +209,8 @@ class _Parser:
         place = f"cannot be read at {self.tokens[-1][0]!r}" if self.tokens else "ends too soon"
         self.refuse(
             f"{place}. Write it like 'y ~ arm * sex + log(age)', using + - * : ( ) and C(x),"
-            " log(x), sqrt(x) or I(x**2), with backticks round a name that has spaces or symbols"
+            " log(x), sqrt(x), I(x**2) or one offset(x), with backticks round a name that has"
+            " spaces or symbols"
         )
 
     def refuse(self, problem: str) -> NoReturn:

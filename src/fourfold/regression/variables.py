@@ -30,8 +30,12 @@ class Variable:
 
     @cached_property
     def filled(self) -> Floats:
-        """Zero for a missing value, where arithmetic must stay finite."""
-        return np.where(self.missing, 0, self.values)
+        """An observed value in place of each missing one, where arithmetic must stay finite."""
+        return np.where(self.missing, self.observed[0], self.values)
+
+    @cached_property
+    def observed(self) -> Floats:
+        return self.values[~self.missing]
 
     @property
     def level_count(self) -> int:
@@ -50,7 +54,7 @@ class Variable:
         """The two values of a binary column: two levels, or two neighbouring whole numbers."""
         if self.levels is not None:
             return (0, 1) if len(self.levels) == 2 else None
-        observed = self.values[~self.missing]
+        observed = self.observed
         low, high = (
             (0, 1)
             if observed.min() >= 0 and observed.max() <= 1
@@ -63,7 +67,7 @@ class Variable:
         """The number that stands for a value which occurs in the column."""
         if self.levels is not None:
             return _position(self.levels, value, self.name, argument)
-        known = pd.Index(np.unique(self.values[~self.missing]))
+        known = pd.Index(np.unique(self.observed))
         return known[_position(known, value, self.name, argument)]
 
     def encode(self, column: pd.Series) -> Floats:
@@ -74,6 +78,16 @@ class Variable:
 
     def decode(self, values: Floats) -> Any:
         return values if self.levels is None else self.levels.take(values.astype(int))
+
+
+def standard_units(values: Floats, *, centred: bool = True) -> tuple[float, float]:
+    """The centre and scale of the values that are not NaN."""
+    values = values[~np.isnan(values)]
+    if not values.any():
+        return 0, 1
+    centre = values.mean() if centred else 0.0
+    spread = np.sqrt(np.mean((values - centre) ** 2))
+    return centre, spread if spread > 1e-13 * abs(centre) else abs(centre)
 
 
 def column_of(frame: pd.DataFrame, name: object) -> pd.Series:

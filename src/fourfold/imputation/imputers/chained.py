@@ -8,11 +8,14 @@ import numpy as np
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.streams import Streams
 from fourfold.core.types import Floats
-from fourfold.imputation.completed import Sets, Table
+from fourfold.imputation.completed import PADDING, Sets, Table
 from fourfold.imputation.inference.resampling import Weights
-from fourfold.regression.design import PADDING, Design
-from fourfold.regression.fitting import Fit, Sample, chance, least_squares, logistic
+from fourfold.regression.design import Design
+from fourfold.regression.families.linear import Linear
+from fourfold.regression.families.logistic import Logistic, chance
 from fourfold.regression.formula import Formula
+from fourfold.regression.newton import Fit
+from fourfold.regression.rows import Rows, combine
 
 
 @dataclass(frozen=True)
@@ -82,20 +85,23 @@ class _Equation:
                 " numbers and columns of two levels have a built-in imputer. Recode it or leave it"
                 " out."
             )
-        self.design = design = Design(formula, table.variables, logistic=bool(variable.pair))
+        self.binary = bool(variable.pair)
+        self.design = design = Design(
+            formula, table.variables, Logistic() if self.binary else Linear()
+        )
         self.departure = departure
-        self.shared = design.matrix(table.complete_rows, {})
+        self.shared = design.rows(table.complete_rows)
         self.fits_incomplete_rows = not variable.missing[table.incomplete_rows].all()
         self.observed = variable.values[~variable.missing]
-        self.as_if = design.fixed_part(departure.as_if) if departure and departure.as_if else None
+        self.as_if = {k: np.full(1, v) for k, v in departure.as_if.items()} if departure else {}
         self.earlier = None
         if departure and departure.earlier:
             self.earlier = _Equation(table, departure.earlier, Departure(as_if=departure.as_if))
 
     def __str__(self) -> str:
-        return f"{self.design.formula} ({'logistic' if self.design.logistic else 'normal'})"
+        return f"{self.design.formula} ({'logistic' if self.binary else 'normal'})"
 
-    def check(self, sample: Sample) -> None:
+    def check(self, sample: list[Rows]) -> None:
         where = f"The imputation model {self.design.formula}"
         if len(self.observed) <= self.design.size:
             raise FitError(
@@ -104,7 +110,7 @@ class _Equation:
                 " Use fewer predictors."
             )
         among = f" among the rows where {self.variable.name!r} is observed"
-        self.design.refuse_singular(least_squares(sample).null, where, among)
+        self.design.refuse_singular(Linear().fit(sample).null, where, among)
 
 
 class _Chain:
@@ -123,7 +129,7 @@ class _Chain:
         self.missing = equation.variable.missing[rows] & (rows != PADDING)
         self.seen = ~self.missing & (rows != PADDING)
         self.values = equation.variable.filled[rows]
-        self.estimates: Floats | float = 0.0
+        self.estimates: Floats | None = None
 
     def start(self) -> Floats:
         observed = self.equation.observed
@@ -132,24 +138,29 @@ class _Chain:
 
     def draw_parameters(self, others: Mapping[str, Floats], sweep: int, strict: bool) -> np.ndarray:
         """Returns the data sets in which that failed."""
-        self.matrix = self.design.matrix(self.rows, others)
-        own = self.matrix * self.seen[:, :, None] if self.equation.fits_incomplete_rows else None
-        sample = Sample(self.equation.shared, self.weights, own)
+        own = self.design.rows(self.rows, others, self.seen * 1.0)
+        self.matrix, sample = (
+            own.matrix,
+            [self.equation.shared._replace(weights=self.weights[:, None])],
+        )
+        if self.equation.fits_incomplete_rows:
+            sample.append(own)
         if strict and sweep == 0:
             self.equation.check(sample)
-        if self.design.logistic:
-            fit = logistic(_augmented(sample), self.estimates)
-            failed = np.isnan(fit.coefficients[..., 0])
-            fit = Fit(*map(np.nan_to_num, fit[:3]))
-            self.estimates, self.spread = fit.coefficients, np.ones((1, 1, 1))
+        if self.equation.binary:
+            fit = self.design.family.fit(
+                [*sample, _pseudo_records(self.design.size)], self.estimates
+            )
+            failed = np.isnan(fit.parameters[..., 0])
+            fit = Fit(*map(np.nan_to_num, fit))
+            self.estimates, self.spread = fit.parameters, np.ones((1, 1, 1))
         else:
-            fit = least_squares(sample)
-            assert fit.residual_squares is not None
+            fit = Linear().fit(sample)
             df = self.weights.sum(axis=1)[:, None] + self.seen.sum(axis=-1) - fit.rank
             failed = (df < 1) | self._unpredictable(fit)
             df = np.broadcast_to(np.maximum(df, 1), self.shape[:2])
             chi_square = self.streams("variance", self.name, sweep).chisquare(df)
-            self.spread = np.sqrt(fit.residual_squares / chi_square)[..., None]
+            self.spread = np.sqrt(fit.deviance / chi_square)[..., None]
         if strict and failed.any():
             raise FitError(
                 f"The imputation model {self.design.formula} does not converge. Simplify it."
@@ -157,12 +168,12 @@ class _Chain:
         normal = self.streams("coefficients", self.name, sweep).standard_normal(
             (*self.shape[:2], self.design.size)
         )
-        self.coefficients = fit.coefficients + self.spread * _predict(normal, fit.root)
+        self.coefficients = fit.parameters + self.spread * combine(normal, fit.root)
         return failed
 
     def draw_noise(self, sweep: int) -> None:
         self.noise = self._for_missing(
-            "random" if self.design.logistic else "standard_normal", sweep
+            "random" if self.equation.binary else "standard_normal", sweep
         )
         self.noise *= self.spread
 
@@ -179,23 +190,23 @@ class _Chain:
             slope = self.coefficients[..., [self.design.position(visit.name)]]
             mean -= slope * visit._mean(visit.matrix - visit._as_if(others))
         if departure.shift is not None:
-            mean += departure.shift[self.rows] / self.design.scale[-1]
+            mean += departure.shift[self.rows] / self.design.features[-1].scale
         return self._values(mean)
 
     def _as_if(self, others: Mapping[str, Floats]) -> Floats:
         fixed = self.equation.as_if
-        return self.matrix if fixed is None else self.design.matrix(self.rows, others, fixed)
+        return self.design.rows(self.rows, {**others, **fixed}).matrix if fixed else self.matrix
 
     def _mean(self, matrix: Floats) -> Floats:
-        return _predict(self.coefficients, matrix[..., :-1, :])
+        return combine(self.coefficients, matrix[..., :-1, :])
 
     def _values(self, drawn: Floats) -> Floats:
-        if self.design.logistic:
+        if self.equation.binary:
             drawn = (self.noise < chance(drawn)).astype(float)
         else:
             drawn += self.noise
-            drawn *= self.design.scale[-1]
-        drawn += self.design.centre[-1]
+            drawn *= self.design.features[-1].scale
+        drawn += self.design.features[-1].centre
         return np.where(self.seen, self.values, drawn) if self.seen.any() else drawn
 
     def _for_missing(self, law: str, use: str | int) -> Floats:
@@ -214,24 +225,13 @@ class _Chain:
         return (np.abs(needed) > 1e-5).any(axis=(-2, -1))
 
 
-def _augmented(sample: Sample) -> Sample:
+def _pseudo_records(p: int) -> Rows:
     """A few light pseudo-records of both outcomes, so that perfect prediction leaves a finite fit.
 
     They lie one standard deviation either side of each predictor's mean, and together weigh as
     much as one record for each coefficient (White, Daniel and Royston 2010).
     """
-    p = len(sample.shared) - 1
     points = np.hstack([np.eye(p)[:, 1:], -np.eye(p)[:, 1:]]) if p > 1 else np.eye(1)
     points[0] = 1
     records = np.vstack([np.tile(points, 2), np.repeat([0, 1], points.shape[1])])
-    weights = np.full((len(sample.weights), records.shape[1]), p / records.shape[1])
-    return Sample(
-        np.hstack([sample.shared, records]), np.hstack([sample.weights, weights]), sample.own
-    )
-
-
-def _predict(coefficients: Floats, matrix: Floats) -> Floats:
-    """(B, M, p) times (B, M or 1, p, rows), as one product a resample where that will do."""
-    if matrix.shape[1] == 1:
-        return coefficients @ matrix[:, 0]
-    return (coefficients[:, :, None] @ matrix)[:, :, 0]
+    return Rows(records, np.full(records.shape[1], p / records.shape[1]), p)

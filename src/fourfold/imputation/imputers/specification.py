@@ -41,7 +41,7 @@ def _default(name: str, table: Table, analysis: Formula | None) -> Formula:
             terms += [swapped, *((factor,) for factor in swapped)]
     used = {name, *(factor.column for term in terms for factor in term)}
     terms += [(Factor(other),) for other in table.variables if other not in used]
-    return Formula(Factor(name), distinct(terms))
+    return Formula((Factor(name),), distinct(terms))
 
 
 def departures(
@@ -85,7 +85,7 @@ def _earlier(table: Table, formula: Formula, visit: str, arms: Mapping[str, floa
             f"earlier_visit: {visit!r} must be a complete column of measurements that enters"
             f" {formula} on its own."
         )
-    return Formula(Factor(visit), tuple(term for term in formula.terms if term not in own))
+    return Formula((Factor(visit),), tuple(term for term in formula.terms if term not in own))
 
 
 def assumption(

@@ -7,12 +7,15 @@ import numpy as np
 from fourfold.core.arguments import one_of
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.types import Floats
-from fourfold.imputation.completed import Sets, Table
+from fourfold.imputation.completed import PADDING, Sets, Table
 from fourfold.imputation.inference.resampling import Weights
 from fourfold.imputation.methods import Fits
 from fourfold.regression.design import Design
-from fourfold.regression.fitting import Fit, Sample, chance, least_squares, logistic
+from fourfold.regression.families.linear import Linear
+from fourfold.regression.families.logistic import Logistic
 from fourfold.regression.formula import INTERCEPT, Formula
+from fourfold.regression.newton import Fit
+from fourfold.regression.rows import Rows
 
 FAMILIES = ("mean", "proportion", "linear", "logistic")
 
@@ -31,7 +34,9 @@ class FormulaAnalysis:
     ) -> None:
         self.table, self.clusters = table, clusters
         self.family = _family(table, formula, family)
-        self.design = design = Design(formula, table.variables, logistic=self.family == "logistic")
+        self.design = design = Design(
+            formula, table.variables, Logistic() if self.family == "logistic" else Linear()
+        )
         if len(table.frame) <= design.size:
             raise FitError(
                 f"The analysis {formula} has {design.size:,} coefficients for only"
@@ -47,8 +52,8 @@ class FormulaAnalysis:
         position = design.position(term)
         self.term, self.width = design.names[position], design.size + 1
         self.against = design.against(position)
-        self.contrast, self.offset = design.contrast(position)
-        self.shared = design.matrix(table.complete_rows, {})
+        self.contrast, self.offset = design.contrasts[:, [position]], design.shifts[position]
+        self.shared = design.rows(table.complete_rows)
 
     def __str__(self) -> str:
         outcome = self.table.variables[self.design.formula.outcome.column]
@@ -58,25 +63,24 @@ class FormulaAnalysis:
         return f"{self.design.formula} ({self.family}{scale}{event}{against})"
 
     def estimates(self, sets: Sets) -> Floats:
-        weights = sets.weights[:, self.table.complete_rows].astype(float)
-        own = self.design.matrix(sets.rows, sets.imputed) if sets.rows.size else None
-        return self.estimate(self.fit(Sample(self.shared, weights, own)))
+        weights = sets.weights[:, None, self.table.complete_rows].astype(float)
+        own = self.design.rows(sets.rows, sets.imputed, (sets.rows != PADDING) * 1.0)
+        return self.estimate(self.fit([self.shared._replace(weights=weights), own]))
 
     def completed(self, sets: Sets) -> "_Completed":
         return _Completed(self, sets)
 
-    def fit(self, sample: Sample) -> Fit:
-        return logistic(sample, self._start) if self.design.logistic else least_squares(sample)
+    def fit(self, blocks: list[Rows]) -> Fit:
+        return self.design.family.fit(blocks, self._start)
 
     def estimate(self, fit: Fit) -> Floats:
-        estimate = fit.coefficients @ self.contrast + self.offset
-        return np.where(np.isnan(fit.unscaled_variance(self.contrast)), np.nan, estimate)
+        return fit.estimates(self.contrast)[..., 0] + self.offset
 
     @cached_property
-    def _start(self) -> Floats | float:
+    def _start(self) -> Floats | None:
         """The fit to the complete rows, which saves Newton steps unless it is extreme."""
-        fit = logistic(Sample(self.shared, np.ones((1, self.shared.shape[1]))))
-        return fit.coefficients if (np.abs(fit.root) < 10).all() else 0.0
+        fit = self.design.family.fit([self.shared])
+        return fit.parameters if (np.abs(fit.root) < 10).all() and not fit.null.any() else None
 
 
 class _Completed:
@@ -84,43 +88,35 @@ class _Completed:
 
     def __init__(self, analysis: FormulaAnalysis, sets: Sets) -> None:
         self.analysis, table = analysis, sets.table
-        self.matrix = np.empty((sets.failed.shape[1], analysis.width, len(table.frame)))
-        self.matrix[..., table.complete_rows] = analysis.shared
-        self.matrix[..., table.incomplete_rows] = analysis.design.matrix(sets.rows, sets.imputed)[0]
+        matrix = np.empty((sets.failed.shape[1], len(analysis.design.features), len(table.frame)))
+        matrix[..., table.complete_rows] = analysis.shared.matrix
+        matrix[..., table.incomplete_rows] = analysis.design.rows(sets.rows, sets.imputed).matrix[0]
+        self.rows = analysis.shared._replace(matrix=matrix, weights=np.ones(len(table.frame)))
 
     def analyse(self) -> Fits:
         analysis, design = self.analysis, self.analysis.design
-        sample = Sample(self.matrix[0, :, :0], np.ones((1, 0)), self.matrix[None])
         where = f"The analysis {design.formula}"
-        fit = least_squares(sample)
-        design.refuse_singular(fit.null, where)
-        df: float = self.matrix.shape[-1] - design.size
-        if design.logistic:
-            fit = analysis.fit(sample)
-        variances = fit.unscaled_variance(analysis.contrast)[0]
-        if np.isnan(variances).any():
+        design.refuse_singular(Linear().fit([self.rows]).null, where)
+        fit = analysis.fit([self.rows])
+        estimates = analysis.estimate(fit)
+        if np.isnan(estimates).any():
             raise FitError(
                 f"{where} does not converge: the predictors separate events from nonevents, so"
                 f" {analysis.term!r} has no finite estimate. Merge levels or leave a term out."
             )
+        df: float = len(self.rows.weights) - design.size
+        variances = fit.covariance(analysis.contrast)[:, 0, 0] * design.family.dispersion(fit, df)
         if analysis.clusters is not None:
-            variances, df = self._sandwich(fit, analysis.clusters)
-        elif fit.residual_squares is not None:
-            variances *= fit.residual_squares[0] / df
-        return Fits(analysis.estimate(fit).T, variances[:, None], df)
+            scores = design.family.row_scores(self.rows, fit.parameters)
+            influence = ((fit.root @ analysis.contrast).mT @ fit.root @ scores)[:, 0]
+            totals = np.array([np.bincount(analysis.clusters, row) for row in influence])
+            df = totals.shape[1] - 1
+            variances = (totals**2).sum(axis=1) * (df + 1) / df
+        return Fits(estimates[:, None], variances[:, None], df)
 
     def analyse_resamples(self, imputation: int, weights: Weights) -> Floats:
-        sample = Sample(self.matrix[imputation], weights.astype(float))
-        return self.analysis.estimate(self.analysis.fit(sample))
-
-    def _sandwich(self, fit: Fit, clusters: np.ndarray) -> tuple[Floats, float]:
-        x, y, root = self.matrix[:, :-1], self.matrix[:, -1], fit.root[0]
-        fitted = (fit.coefficients[0][:, None] @ x)[:, 0]
-        residuals = y - (chance(fitted) if self.analysis.design.logistic else fitted)
-        influence = ((self.analysis.contrast @ root.mT)[:, None] @ root @ x)[:, 0] * residuals
-        totals = np.array([np.bincount(clusters, row) for row in influence])
-        groups = totals.shape[1]
-        return (totals**2).sum(axis=1) * groups / (groups - 1), groups - 1
+        rows = self.rows._replace(matrix=self.rows.matrix[imputation], weights=weights * 1.0)
+        return self.analysis.estimate(self.analysis.fit([rows]))[:, None]
 
 
 def _family(table: Table, formula: Formula, family: str | None) -> str:

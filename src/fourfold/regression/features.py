@@ -1,0 +1,58 @@
+"""The numbers that models make of columns, for many completed data sets at once."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.core.types import Array, Floats
+from fourfold.regression.formula import Factor
+from fourfold.regression.variables import Variable
+
+
+class Part(NamedTuple):
+    """A factor's share in one feature: its value, or whether it is at one `level`."""
+
+    factor: Factor
+    level: int | None = None
+
+    def of(self, values: Floats) -> Floats:
+        return self.factor.of(values) if self.level is None else (values == self.level) * 1.0
+
+
+class Feature(NamedTuple):
+    """A product of parts, in standard units. With no parts it is the intercept."""
+
+    parts: tuple[Part, ...]
+    centre: float = 0
+    scale: float = 1
+
+    @property
+    def columns(self) -> set[str]:
+        return {part.factor.column for part in self.parts}
+
+    def of(self, values: Mapping[str, Floats]) -> Floats:
+        if not self.parts:
+            return np.ones(1)
+        product, *others = (part.of(values[part.factor.column]) for part in self.parts)
+        for other in others:
+            product = product * other
+        product = product - self.centre
+        product *= 1 / self.scale
+        return product
+
+
+def feature_matrix(
+    features: Sequence[Feature],
+    variables: Mapping[str, Variable],
+    rows: Array,
+    given: Mapping[str, Floats],
+) -> Floats:
+    """Shape (..., features, rows). A column that is not `given` has its observed values."""
+    columns = {name for feature in features for name in feature.columns}
+    values = {n: given[n] if n in given else variables[n].filled[rows] for n in columns}
+    *sets, count = np.broadcast_shapes(rows.shape, *(value.shape for value in values.values()))
+    matrix = np.empty((*sets, len(features), count))
+    for j, feature in enumerate(features):
+        matrix[..., j, :] = feature.of(values)
+    return matrix
