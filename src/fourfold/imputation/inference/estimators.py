@@ -115,7 +115,9 @@ class _Completed:
         return Fits(estimates[:, None], variances[:, None], df)
 
     def analyse_resamples(self, imputation: int, weights: Weights) -> Floats:
-        rows = self.rows._replace(matrix=self.rows.matrix[imputation], weights=weights * 1.0)
+        rows = self.rows._replace(
+            matrix=self.rows.matrix[imputation], weights=weights.astype(float)
+        )
         return self.analysis.estimate(self.analysis.fit([rows]))[:, None]
 
 

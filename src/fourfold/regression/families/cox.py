@@ -1,0 +1,157 @@
+"""Cox's proportional hazards, with Efron's rule for tied events."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fourfold.core.errors import ArgumentError
+from fourfold.core.types import Array, Floats
+from fourfold.regression.families.family import Family
+from fourfold.regression.newton import CONVERGED, Derivatives, Fit
+from fourfold.regression.rows import Rows, cross_products, side_by_side
+from fourfold.regression.variables import Variable
+
+
+class Cox(Family):
+    """The outcome's columns are the time and then 1 for an event or 0 for censoring."""
+
+    name, ratio, intercept = "cox", "hazard ratio", False
+
+    def outcome_units(self, outcome: Variable, values: Floats) -> tuple[float, float]:
+        if outcome.missing.any():
+            raise ArgumentError(
+                f"Column {outcome.name!r} of Surv() is missing in {outcome.missing.sum():,} rows."
+                " Times and events are not imputed: censor those rows, or leave them out."
+            )
+        return (outcome.pair[0] if outcome.pair else 0), 1
+
+    def fit(
+        self,
+        blocks: Sequence[Rows],
+        start: Floats | None = None,
+        *,
+        precision: Floats | float = 0.0,
+        tolerance: float = CONVERGED,
+    ) -> Fit:
+        """Risk sets span the blocks, so those are joined first."""
+        return super().fit(
+            [_latest_first(blocks)[0]], start, precision=precision, tolerance=tolerance
+        )
+
+    def derivatives(self, rows: Rows, parameters: Floats) -> Derivatives:
+        linear = rows.predict(parameters)
+        risks = _RiskSets(rows, np.exp(linear))
+        means, observed = risks.means(), rows.weights * _events(rows)
+        expected = risks.risk * risks.accumulated(risks.weight / risks.total)
+        return Derivatives(
+            np.vecdot(observed, linear) - np.vecdot(risks.weight, np.log(risks.total)),
+            rows.total(observed - expected),
+            cross_products(rows.x, expected) - cross_products(means, risks.weight),
+        )
+
+    def row_scores(self, rows: Rows, parameters: Floats) -> Floats:
+        rows, order = _latest_first([rows])
+        risks = _RiskSets(rows, np.exp(rows.predict(parameters)))
+        means, jumps = risks.means(), risks.weight / risks.total
+        scores = (
+            rows.x * (rows.weights * _events(rows) - risks.risk * risks.accumulated(jumps))[:, None]
+        )
+        for j in range(rows.size):
+            scores[:, j] += risks.risk * risks.accumulated(jumps * means[:, j])
+            scores[:, j, risks.events] -= _at(rows.weights * _events(rows), risks.events) * (
+                risks.among_ties(means[:, j] * risks.alive) / risks.ties
+            )
+        return _at(scores, np.argsort(order))
+
+    def baseline(self, blocks: Sequence[Rows], parameters: Floats) -> Floats:
+        """The cumulative baseline hazard at each row's time, the blocks being side by side."""
+        rows, order = _latest_first(blocks)
+        risks = _RiskSets(rows, np.exp(rows.predict(parameters)))
+        return _at(risks.accumulated(risks.weight / risks.total), np.argsort(order))
+
+    def log_density(self, rows: Rows, parameters: Floats, linear: Floats) -> Floats:
+        """Here the time's place in `rows` holds the `baseline` at that time."""
+        return _events(rows) * linear - rows.y * np.exp(linear)
+
+
+class _RiskSets:
+    """Sums over the rows at risk at each event. Rows run from the latest time to the earliest.
+
+    Of d tied events, the r-th has r/d of each of them taken from its risk set.
+    """
+
+    def __init__(self, rows: Rows, hazard_ratios: Floats) -> None:
+        self.rows, self.risk = rows, rows.weights * hazard_ratios
+        time, self.is_event = _shared(rows.y), _shared(_events(rows)) > 0
+        # Only the places where some data set has an event take part in the sums.
+        self.events = np.flatnonzero(self.is_event.reshape(-1, time.shape[-1]).any(axis=0))
+        self.alive = (rows.weights * self.is_event)[..., self.events] > 0
+        new_time = np.diff(time, prepend=np.inf) != 0
+        begins = new_time | np.diff(self.is_event, prepend=False)
+        places = np.arange(time.shape[-1])
+        first = np.maximum.accumulate(places * begins, axis=-1)
+        ends = np.where(np.roll(begins, -1, axis=-1), places + 1, len(places))
+        after = np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
+        self.span = first[..., self.events], after[..., self.events]
+        self.tied_span = tuple(np.searchsorted(self.events, end) for end in self.span)
+        self.own_tie = tuple(np.searchsorted(self.events, end) for end in (first, after))
+
+        self.ties = np.maximum(self.among_ties(self.alive), 1)
+        counted = _running(self.alive)
+        self.gone = (counted[..., :-1] - _at(counted, self.tied_span[0])) / self.ties * self.alive
+        self.weight = self.among_ties(rows.weights[..., self.events] * self.alive)
+        self.weight = self.weight / self.ties * self.alive
+        self.total = np.where(self.alive, self._over_risk_set(self.risk, self.gone), 1)
+
+    def among_ties(self, values: Floats) -> Floats:
+        running = _running(values)
+        return _at(running, self.tied_span[1]) - _at(running, self.tied_span[0])
+
+    def means(self) -> Floats:
+        """Of the predictors in each event's risk set."""
+        sums = self._over_risk_set(self.rows.x * self.risk[:, None], self.gone[:, None])
+        return sums / self.total[:, None]
+
+    def accumulated(self, jumps: Floats) -> Floats:
+        """For each row, the sum of `jumps` over the events at which it is at risk."""
+        running, gone = _running(jumps), _running(jumps * self.gone)
+        first, after = self.own_tie
+        spared = (_at(gone, after) - _at(gone, first)) * self.is_event
+        return running[..., -1:] - _at(running, first) - spared
+
+    def _over_risk_set(self, values: Floats, gone: Floats) -> Floats:
+        running = _running(values)
+        before, including = (_at(running, end) for end in self.span)
+        return including - gone * (including - before)
+
+
+def _events(rows: Rows) -> Floats:
+    return rows.matrix[..., rows.size + 1, :]
+
+
+def _latest_first(blocks: Sequence[Rows]) -> tuple[Rows, Array]:
+    """One block, and its order. At one time the censored come first, as they outlast the events."""
+    rows = blocks[0]._replace(matrix=side_by_side([block.matrix for block in blocks]))
+    order = np.lexsort(np.broadcast_arrays(_shared(_events(rows)), -_shared(rows.y)))
+    weights = side_by_side([block.weights for block in blocks])
+    return rows._replace(matrix=_at(rows.matrix, order), weights=_at(weights, order)), order
+
+
+def _shared(values: Floats) -> Floats:
+    """One data set's values if all have the same, as then one index serves them all."""
+    first = values[(0,) * (values.ndim - 1)]
+    return first if (values == first).all() else values
+
+
+def _running(values: Array) -> Floats:
+    """The sum before each place along the last axis, and then the total."""
+    return np.cumulative_sum(values, axis=-1, dtype=float, include_initial=True)
+
+
+def _at(values: Array, index: Array) -> Array:
+    """Along the last axis, with one `index` for all data sets or one for each."""
+    if index.ndim == 1:
+        return values.take(index, axis=-1)
+    if values.ndim > index.ndim:
+        index = index[..., None, :]
+    return np.take_along_axis(values, index, axis=-1)
