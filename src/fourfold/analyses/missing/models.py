@@ -4,7 +4,8 @@ import pandas as pd
 
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import fixed, interval, listed, number, plain
-from fourfold.plots.style import BLACK, GREY, legend_above
+from fourfold.plots.models import equivalent_models
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
@@ -19,7 +20,7 @@ _COLUMNS = {
 }
 
 
-def equivalent_models(wanted: list[float], results: Results, section: Section) -> None:
+def show_models(wanted: list[float], results: Results, section: Section) -> None:
     named, bounds = results.tables["named-models"], results.summary["bounds"]
     if not results.summary["counts"]["missing"]:
         section.say("No outcome is missing, so only one full-data model fits the table.")
@@ -36,10 +37,10 @@ def equivalent_models(wanted: list[float], results: Results, section: Section) -
         ", ",
         Ref("model-cells"),
         "). No test on these data can therefore tell missing at random (MAR) from missing not at "
-        "random (MNAR)."
-        + f" No model with θ = {listed(outside, 'or')} fits as well."
-        * bool(outside),
+        "random (MNAR).",
     )
+    if outside:
+        section.say(f"No model with θ = {listed(outside, 'or')} fits as well.")
     _figure(results.tables["models"], named, section)
     section.table(
         "model-cells",
@@ -63,21 +64,8 @@ def equivalent_models(wanted: list[float], results: Results, section: Section) -
 
 
 def _figure(family: pd.DataFrame, named: pd.DataFrame, section: Section) -> None:
-    figure, (response, odds) = panels(1, 2, height=2.3, sharex=True)
-    for outcome in ("event", "nonevent"):
-        response.plot(family["theta"], family[f"respond_if_{outcome}"], label=f"If {outcome}")
-    response.set(xlabel="θ", ylabel="Chance of being observed", ylim=(0, 1.04))
-    drawable = family[family["imor"].between(1e-300, 1e300)]
-    odds.plot(drawable["theta"], drawable["imor"], "-", color=BLACK)
-    odds.axhline(1, color=GREY, linewidth=0.7, linestyle=":")
-    odds.set(xlabel="θ", ylabel="IMOR", yscale="log")
-    inner = named[named["theta"].isin(named["theta"].iloc[1:-1]) | named["mar"]]
-    for mar, rows in inner.groupby("mar"):
-        mark = {"marker": "o" if mar else "s", "color": BLACK, "linestyle": "", "markersize": 5}
-        mark["markerfacecolor"] = BLACK if mar else "white"
-        response.plot(rows["theta"], rows[["respond_if_event", "respond_if_nonevent"]], **mark)
-        rows = rows[rows["imor"].between(1e-300, 1e300)]
-        odds.plot(rows["theta"], rows["imor"], label="MAR" if mar else "An MNAR model", **mark)
+    figure, axes = panels(1, 2, height=2.3, sharex=True)
+    equivalent_models(axes, family, named)
     legend_above(figure)
     section.figure(
         "models",

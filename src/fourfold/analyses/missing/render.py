@@ -1,8 +1,8 @@
 from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.corroboration.groups import show_groups
-from fourfold.analyses.missing.models import equivalent_models
+from fourfold.analyses.missing.models import show_models
+from fourfold.analyses.missing.sampling import describe_design, survey_curve
 from fourfold.analyses.missing.settings import Settings
-from fourfold.analyses.missing.survey import describe_design, survey_curve
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, interval, number, percent, plain
 from fourfold.publishing.section import Ref, Section
@@ -67,7 +67,7 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
         label = f"Profile likelihood ratio at {plain(theta)}"
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)
     if settings.models is not None:
-        equivalent_models(settings.models, results, section)
+        show_models(settings.models, results, section)
 
 
 def _curves(results: Results, section: Section, theta_label: str) -> None:
