@@ -1,0 +1,156 @@
+"""Guards for users' columns, shared by the reader and by the library's frames and arrays."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fourfold.core.errors import ArgumentError
+
+# A number with a unit, a currency or a limit of detection: 70 kg, 45%, $12, <5, 3+.
+QUANTITY = r"^(?:[<>≤≥~]=?|[$€£])? ?[+-]?(?:\d[\d.,]*|\.\d+) ?(?:\+|[^\d\s.,+-][^\d]{0,11}[23]?)?$"
+# What programs and people write in place of a number.
+PLACEHOLDER = (
+    r"^(?:#.*|null|none|nil|nan|n[./]?[ad]\.?|<na>|-*|[?.*x]+|[+-]?inf|unk|dk|"
+    r"(?:do ?not|don.?t) know.*|refus\w*|declined.*|missing.*|unknown|no (?:answer|response|data)|"
+    r"not (?:applicable|asked|available|answered|ascertained|done|known|recorded|stated|sure).*|"
+    r"prefer not.*|inapplicable|skipped|wei(?:ss|ß) nicht|keine angabe|ne sait pas|no sabe.*)$"
+)
+
+_NINES = [10**digits - last for digits in range(2, 10) for last in (1, 2, 3, 4)]
+_REPEATED = [int(digit * length) for digit in "678" for length in range(2, 7)]
+_SIZES = np.array([7, 8, 9, *_NINES, *_REPEATED, 9.99, 99.9, 99.99, 999.9, 999.99, 9999.9])
+_CODES = np.concatenate([_SIZES, -_SIZES, [-1]])
+
+
+def suspected_codes(values: np.ndarray) -> np.ndarray:
+    """Which values, such as 98, 99, 888 or −9, stand apart from the rest as missing codes do."""
+    coded = pd.Index(values).isin(_CODES)
+    if not coded.any() or not len(rest := values[~coded & ~np.isnan(values)]):
+        return np.zeros(len(values), bool)
+    found = dict(zip(*np.unique(values[coded], return_counts=True), strict=True))
+    low, high = rest.min(), rest.max()
+    is_scale = high - low <= 5 and np.array_equal(np.unique(rest), np.arange(low, high + 1))
+    suspects = []
+    for code in sorted(found, key=lambda code: max(low - code, code - high)):  # nearest first
+        gap, width = max(low - code, code - high), high - low
+        far = gap > max(width, 6)  # a 9 may well be real among counts of 0 to 3
+        clear = gap > max(width / 4, 2) and len(rest) >= 10
+        # Doses and weeks often end in 7, 8 or 9, so these need a 9 beside a gapless scale.
+        heaped = found[code] >= 3 and (abs(code) > 9 or (is_scale and 9 in found))
+        if far or (clear and (code < 0 <= low or heaped)):
+            suspects.append(code)
+        else:
+            low, high = min(low, code), max(high, code)
+    return np.isin(values, suspects)
+
+
+def stray_text(text: pd.Series, is_number: np.ndarray) -> np.ndarray:
+    """Which of a column's distinct values keep it from being numbers, if it looks like numbers."""
+    text = text.str.strip()
+    quantity = is_number | text.str.match(QUANTITY).to_numpy(bool)
+    placeholder = text.str.match(PLACEHOLDER, case=False).to_numpy(bool)
+    others = np.count_nonzero(~quantity & ~placeholder)
+    bands = text[quantity].str.match("[<>≤≥]").all()  # such as <65 and >=65
+    return ~is_number & (quantity.sum() >= max(2, 3 * others) and not bands)
+
+
+def checked_frame(
+    frame: pd.DataFrame,
+    columns: Iterable[str],
+    *,
+    missing: Mapping[str, Any] | None = None,
+    factors: Collection[str] = (),
+) -> pd.DataFrame:
+    """The frame with each column's `missing` codes as NaN, and numbers held as text as numbers.
+
+    Stops if one of `columns`, other than the `factors`, holds what looks like a missing code or
+    numbers with stray text. "NA" among a column's codes says that its other values are real.
+    """
+    if not isinstance(missing, Mapping | None):
+        raise ArgumentError(f"missing must give codes by column, not {missing!r}.")
+    codes = {
+        name: list(given) if pd.api.types.is_list_like(given) else [given]
+        for name, given in (missing or {}).items()
+    }
+    frame = frame.copy(deep=False)
+    for name, listed in codes.items():
+        if name not in frame:
+            raise ArgumentError(f"missing names {name!r}, which is not a column of the frame.")
+        frame[name] = _without(frame[name], listed)
+    for name in columns:
+        if name in frame and name not in factors and frame[name].ndim == 1:
+            frame[name] = _text_as_numbers(frame[name])
+            if frame[name].dtype.kind in "iuf" and not vouches(codes.get(name)):
+                _refuse_codes(frame[name])
+    return frame
+
+
+def vouches(codes: Collection[object] | None) -> bool:
+    """Whether a list of missing codes says that there is no other: it is empty or has NA."""
+    return codes is not None and (not codes or any(str(code).lower() == "na" for code in codes))
+
+
+def _without(column: pd.Series, codes: list[Any]) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.remove_categories([c for c in column.cat.categories if c in codes])
+    if column.dtype.kind == "f":  # 99.9 in single precision is not the double 99.9
+        codes = [column.dtype.type(code) for code in codes if not isinstance(code, str | None)]
+    return column.mask(column.isin([*codes, *map(str, codes)]))
+
+
+def _text_as_numbers(column: pd.Series) -> pd.Series:
+    if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    text = pd.Series(column.dropna().unique()).astype(str)
+    is_number = pd.to_numeric(text, errors="coerce").notna().to_numpy()
+    if is_number.all():
+        return pd.to_numeric(column)
+    if (stray := stray_text(text, is_number)).any():
+        raise ArgumentError(
+            f"Column {column.name!r} looks like numbers, but holds {text[stray][:3].tolist()}. "
+            "Make it numeric, list its missing codes in `missing`, or make it a pandas category."
+        )
+    return column
+
+
+def _refuse_codes(column: pd.Series) -> None:
+    values = column.to_numpy(float, na_value=np.nan)
+    if column.dtype.itemsize == 4:
+        values = values.round(3)  # so that single precision's 99.9 is found
+    if len(found := np.unique(values[suspected_codes(values)])):
+        codes = ", ".join(f"{code:.10g}" for code in found)
+        raise ArgumentError(
+            f"Column {column.name!r} holds {codes}, which lies apart from its other values and "
+            f"looks like a missing code. Pass missing={{{column.name!r}: [{codes}]}}, or, if the "
+            f"values are real, missing={{{column.name!r}: 'NA'}}."
+        )
+
+
+def unmasked(values: Any) -> Any:
+    """A masked array's masked entries become NaN, or None among labels."""
+    if not np.ma.isMaskedArray(values):
+        return values
+    if not np.ma.is_masked(values):
+        return values.data
+    numeric = values.dtype.kind in "biuf"
+    return np.where(values.mask, np.nan if numeric else None, values.data)
+
+
+def aligned(**columns: Any) -> list[Any]:
+    """Arguments with one value a record: masks honoured, and each Series in the first's order."""
+    series = {name: each for name, each in columns.items() if isinstance(each, pd.Series)}
+    first = next(iter(series), "")
+    for name, each in series.items():
+        index = series[first].index
+        if each.index.equals(index):
+            continue
+        same = len(each) == len(index) and index.is_unique and index.isin(each.index).all()
+        if not same:
+            raise ArgumentError(
+                f"{name} and {first} are Series with different indexes, so their records cannot "
+                "be paired. Take both from one frame, or pass arrays to pair them by position."
+            )
+        columns[name] = each.reindex(index)
+    return [unmasked(each) for each in columns.values()]
