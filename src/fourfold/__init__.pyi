@@ -4,6 +4,8 @@ from .bounds.tables.matched_strata import MatchedStrata as MatchedStrata
 from .bounds.tables.missing import Missing as Missing
 from .bounds.tables.subgroups import missing_by_group as missing_by_group
 from .bounds.tables.two_arm import TwoArm as TwoArm
+from .bounds.tables.two_arm_groups import TwoArmGroups as TwoArmGroups
+from .bounds.tables.two_way import TwoWay as TwoWay
 from .conditional.information.costs import MatchedBias as MatchedBias
 from .conditional.information.costs import conditioning_loss as conditioning_loss
 from .conditional.information.decomposition import information as information

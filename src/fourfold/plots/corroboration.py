@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fourfold.core.formatting import count
+from fourfold.core.formatting import count, plain
 from fourfold.plots.style import BLACK, BLUE, GREY, SHADE, VERMILION
 
 
@@ -49,3 +49,44 @@ def convergence_curves(
         axes.plot(rows["theta"], rows["corroboration"], label=f"n = {count(n)}")
     axes.set(xlabel=label, ylabel="Actual corroboration", ylim=(0, 1.04))
     axes.margins(x=0)
+
+
+def missing_count_curves(axes: Axes, curves: pd.DataFrame, label: str = "θ") -> None:
+    """`curves` has missing, theta, the exact corroboration and the mcar likelihood."""
+    for missing, rows in curves.groupby("missing"):
+        axes.plot(rows["theta"], rows["exact"], label=f"{count(missing)} missing")
+    common = curves.sort_values("theta")
+    axes.fill_between(
+        common["theta"], common["mcar"], color=SHADE, label="MCAR likelihood, for all"
+    )
+    axes.set(xlabel=label, ylabel="Corroboration, relative likelihood", ylim=(0, 1.04))
+    axes.margins(x=0)
+
+
+def assurance_bars(
+    axes: Axes, sets: pd.DataFrame, bounds: Sequence[float], *, label: str = "θ", log: bool = False
+) -> None:
+    """`sets` has h, which is NaN for the bounds themselves, assurance and the expected ends."""
+    ends = sets[["expected_low", "expected_high"]].to_numpy()
+    finite = [end for end in (*ends.ravel(), *bounds) if np.isfinite(end) and (end > 0 or not log)]
+    edges = min(finite, default=1), max(finite, default=1)
+    axes.axvspan(*np.clip(bounds, *edges), color=SHADE, linewidth=0.8, label="Bounds")
+    names = {BLUE: "Level set", VERMILION: "The bounds themselves"}
+    labelled = np.inf
+    for row in sets.sort_values("assurance", ascending=False).itertuples():
+        own = np.isnan(row.h)
+        colour, span = (
+            VERMILION if own else BLUE,
+            np.clip([row.expected_low, row.expected_high], *edges),
+        )
+        line = "|--" if own else "|-"
+        axes.plot(span, [row.assurance] * 2, line, color=colour, label=names.pop(colour, None))
+        if not own and labelled - row.assurance > 0.06:  # closer labels would overlap
+            place, labelled = (span[1], row.assurance), row.assurance
+            axes.annotate(
+                f"h = {plain(row.h)}", place, (4, 0), textcoords="offset points", va="center"
+            )
+    axes.set(
+        xscale="log" if log else "linear", xlabel=label, ylabel="Assurance", ylim=(-0.04, 1.06)
+    )
+    axes.margins(x=0.12)

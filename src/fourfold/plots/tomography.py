@@ -37,7 +37,7 @@ def tomography(
     by_size.plot(drawn["share"], ends, "_", color=BLUE, markersize=3 * width, markeredgewidth=width)
     by_size.set(xlabel="Group's share of the unit", ylabel="Share with the event, group")
     if "true_share" in drawn:
-        mark = _TRUTH | {"markersize": 2 + 1.5 * width, "label": "A unit's true shares"}
+        mark: dict = _TRUTH | {"markersize": 2 + 1.5 * width, "label": "A unit's true shares"}
         lines.plot(drawn["true_share"], drawn["others_true_share"], **mark)
         by_size.plot(drawn["share"], drawn["true_share"], **mark)
     return step

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged
 from fourfold.bounds.corroboration.normal import NormalCurves
-from fourfold.bounds.display import drawn, headlines
+from fourfold.bounds.display import Tabulated, drawn, headlines
 from fourfold.core.arguments import (
     confidence_level,
     number_in,
@@ -36,7 +36,11 @@ FINEST_LEVEL = 1e-9
 
 @dataclass(frozen=True)
 class CorroborationTest(Result):
-    """Rejects a θ outside the estimated bounds. `power`, 1 − corroboration, says how firmly."""
+    """Rejects a θ outside the estimated bounds. `power`, 1 − corroboration, says how firmly.
+
+    The test has no significance level: it may reject a true θ as often as not, or more, and a
+    value that it rejects may lie inside the confidence interval.
+    """
 
     theta: float
     reject: bool
@@ -44,22 +48,48 @@ class CorroborationTest(Result):
     power: float
     method: str
 
+    def _rows(self) -> list[tuple[str, str]]:
+        return [*super()._rows(), ("significance level", "none: for that, use confidence_interval")]
+
 
 @dataclass(frozen=True)
 class Assurance(Result):
     """The chance that a resample's own level set lies within the bounds, and its mean ends.
 
     `computation` is "enumerated", with no standard error, or "bootstrapped". `curve` says
-    whether each resample's curve was "exact" or "normal".
+    whether each resample's curve was "exact" or "normal". For the bounds themselves, `h` and
+    `curve` are None.
     """
 
-    h: float
+    h: float | None
     value: float
     standard_error: float
     expected: Interval
     computation: str
-    curve: str
+    curve: str | None
     resamples: int
+
+
+@dataclass(frozen=True, eq=False)
+class Assurances(Tabulated):
+    """The assurance of each level set and, in a last row whose `h` is NaN, of the bounds."""
+
+    bounds: Interval
+    _logarithmic: bool = field(repr=False)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each set's expected ends at the height of its assurance, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.corroboration import assurance_bars
+
+        return drawn(
+            ax, lambda axes: assurance_bars(axes, self._frame, self.bounds, log=self._logarithmic)
+        )
 
 
 @dataclass(frozen=True)
@@ -259,7 +289,10 @@ class PartlyIdentified(ABC):
         resamples: int = RESAMPLES,
         rng: Seed = None,
     ) -> CorroborationTest:
-        """Test that θ lies in the identification region.
+        """Test that θ lies in the identification region. The test has no significance level.
+
+        It rejects every θ outside the estimated bounds, however near. For a test with a known
+        error rate, see whether θ lies in `confidence_interval`.
 
         Parameters
         ----------
@@ -309,11 +342,9 @@ class PartlyIdentified(ABC):
             step = number_in("step", step, FINEST_LEVEL, 0.5)
             if method != "normal" or np.isinf(self.support.high):
                 raise ArgumentError('step needs method="normal", and does not apply to ratios.')
-        draws = _checked_resamples(self._assurance_resamples if resamples is None else resamples)
         most = min(self._most_enumerated, 30_000) if curve == "normal" else self._most_enumerated
-        listed = None if method == "bootstrap" else self._enumerate(self._observed(), most)
-        tables, weights = listed or np.unique(
-            self._draw(draws, np.random.default_rng(rng)), axis=0, return_counts=True
+        tables, weights, draws = self._resampled(
+            0 if method == "bootstrap" else most, resamples, rng
         )
         if curve == "exact":
             try:
@@ -322,17 +353,69 @@ class PartlyIdentified(ABC):
                 curve = "normal"
         if curve == "normal":
             low, high = self._sets_within(replace(self._normal_curves(tables), step=step), h)
+        return self._assured(h, curve, (low, high), weights, draws)
+
+    def bounds_assurance(self, *, resamples: int | None = None, rng: Seed = None) -> Assurance:
+        """How often a resample's own bounds lie within the observed ones.
+
+        Parameters
+        ----------
+        resamples : int, optional
+            How many to draw, where they are too many to enumerate.
+        rng : int or numpy.random.Generator, optional
+            Their seed.
+        """
+        tables, weights, draws = self._resampled(self._most_enumerated, resamples, rng)
+        return self._assured(None, None, self._bounds_of(tables), weights, draws)
+
+    def assurances(
+        self,
+        h: Sequence[float] = (0, 0.01, 0.06, 0.4, 0.8),
+        *,
+        method: str | None = None,
+        rng: Seed = None,
+    ) -> Assurances:
+        """The assurance of several level sets, beside that of the bounds themselves.
+
+        Parameters
+        ----------
+        h : sequence of float
+            Depths of the level sets below the maximum.
+        method : str, optional
+            As for `assurance`.
+        rng : int or numpy.random.Generator, optional
+            The seed, where resamples are drawn.
+        """
+        import pandas as pd
+
+        rng = np.random.default_rng(rng)
+        found = [self.assurance(h=depth, method=method, rng=rng) for depth in h]
+        rows = (each.to_frame() for each in [*found, self.bounds_assurance(rng=rng)])
+        frame = pd.concat(rows, ignore_index=True).rename(columns={"value": "assurance"})
+        return Assurances(
+            frame.astype({"h": float}), self.bounds(), bool(np.isinf(self.support.high))
+        )
+
+    def _resampled(self, most: int, resamples: int | None, rng: Seed) -> tuple[Array, Array, int]:
+        """Distinct resamples, their weights, and the number drawn: 0 if they are enumerated."""
+        draws = _checked_resamples(self._assurance_resamples if resamples is None else resamples)
+        if most and (listed := self._enumerate(self._observed(), most)):
+            return *listed, 0
+        tables = self._draw(draws, np.random.default_rng(rng))
+        return *np.unique(tables, axis=0, return_counts=True), draws
+
+    def _assured(
+        self, h: float | None, curve: str | None, ends: Ends, weights: Array, draws: int
+    ) -> Assurance:
         value, mean_low, mean_high = (
-            float(np.average(x, weights=weights)) for x in (self._contains(low, high), low, high)
+            float(np.average(x, weights=weights)) for x in (self._contains(*ends), *ends)
         )
         # Half a resample each way, so that a share of 0 or 1 does not claim to be exact.
         share = (value * draws + 0.5) / (draws + 1)
-        error = 0.0 if listed else (share * (1 - share) / draws) ** 0.5
-        computation = "enumerated" if listed else "bootstrapped"
+        error = (share * (1 - share) / draws) ** 0.5 if draws else 0.0
+        computation = "bootstrapped" if draws else "enumerated"
         expected = Interval(mean_low, mean_high)
-        return Assurance(
-            h, value, error, expected, computation, curve, len(tables) if listed else draws
-        )
+        return Assurance(h, value, error, expected, computation, curve, draws or len(weights))
 
     def _headlines(self) -> dict[str, Any]:
         return headlines(self, self.interval_methods[0])

@@ -13,20 +13,19 @@ OUTSIDE = 1e-12  # the mass of a beta law that the quadrature leaves out at each
 NEARLY_ONE = 1 - 1e-15
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
 
-Sample = tuple[Array, Count]
+Sample = tuple[Array, Count]  # events and size
+Samples = tuple[Sample, Sample]
 
 
-def melded_interval(
-    measure: Measure, least: tuple[Sample, Sample], greatest: tuple[Sample, Sample], level: float
-) -> Ends:
+def melded_interval(measure: Measure, least: Samples, greatest: Samples, level: float) -> Ends:
     """The lower limit for the (treated, control) samples `least`, and the upper for `greatest`."""
     tail = (1 - level) / 2
-    low = _lower_limits(measure, *least, tail)
-    high = 0.0 - _lower_limits(measure, *greatest[::-1], tail)
+    low = lower_limits(measure, *least, tail)
+    high = 0.0 - lower_limits(measure, *greatest[::-1], tail)
     return measure.from_link(low), measure.from_link(high)
 
 
-def _lower_limits(measure: Measure, first: Sample, second: Sample, tail: float) -> Array:
+def lower_limits(measure: Measure, first: Sample, second: Sample, tail: float) -> Array:
     """The `tail` quantile of g(A) − g(B), found once for each distinct pair of samples."""
     (x1, n1), (x0, n0) = first, second
     shapes = np.stack([x1, n1 - x1 + 1, x0 + 1, n0 - x0]).astype(float)

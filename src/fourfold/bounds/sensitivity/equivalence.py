@@ -98,18 +98,20 @@ def checked_imors(name: str, imor: ArrayLike) -> Array:
     return imors
 
 
-def risk_under_imor(counts: Counts, imor: Array) -> tuple[Array, Array]:
-    """θ and its delta-method variance. IMORs of 0 and infinity give the bounds."""
+def risk_under_imor(counts: Counts | Array, imor: Array) -> tuple[Array, Array]:
+    """θ and its delta-method variance. IMORs of 0 and infinity give the bounds.
+
+    The three counts may be arrays that broadcast with `imor`.
+    """
     events, nonevents, missing = counts
-    observed, n = events + nonevents, sum(counts)
+    observed, n = events + nonevents, events + nonevents + missing
     extreme = (imor == 0) | np.isinf(imor)
-    if not observed and not extreme.all():
+    if not np.all(observed) and not extreme.all():
         raise ArgumentError("imor must be 0 or infinite when no outcome is observed.")
-    p, w, k = events / max(observed, 1), missing / n, np.where(extreme, 1, imor)
+    observed = np.maximum(observed, 1)
+    p, w, k = events / observed, missing / n, np.where(extreme, 1, imor)
     scale = 1 - p + k * p
     among_missing = np.where(extreme, imor > 0, k * p / scale)
-    slope = 1 - w + (w * k / scale / scale * ~extreme if 0 < p < 1 else 0)
-    variance = (
-        slope**2 * p * (1 - p) / max(observed, 1) + (among_missing - p) ** 2 * w * (1 - w) / n
-    )
+    slope = 1 - w + (w * (p > 0) * (p < 1)) * (k * ~extreme) / scale / scale
+    variance = slope**2 * (p * (1 - p) / observed) + (among_missing - p) ** 2 * (w * (1 - w) / n)
     return (events + missing * among_missing) / n, variance

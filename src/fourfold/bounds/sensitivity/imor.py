@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from fourfold.bounds.display import Tabulated, drawn
-from fourfold.bounds.intervals.melded import melded_interval
 from fourfold.bounds.sensitivity.equivalence import Counts, risk_under_imor
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.core.arguments import shaped_like
+from fourfold.core.batches import run_batches
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.roots import boundary
@@ -23,8 +22,15 @@ if TYPE_CHECKING:
 
 # The powers of one IMOR that the treated and the control arm get.
 DIRECTIONS = {"treated": (1, 0), "control": (0, 1), "opposite": (1, -1)}
+# The IMORs that give every missing outcome one value.
+IMPUTED = {"nonevent": 0.0, "event": np.inf}
 # Log IMORs searched for a change of verdict. Past the last, no count that is allowed can move.
 LOG_IMORS = np.concatenate([np.linspace(0, 6, 301), np.linspace(6.25, 50, 176)])
+# The powers of each direction going up, then of each going down, of shape (arm, ray, 1).
+RAYS = np.concatenate([list(DIRECTIONS.values()), -np.array(list(DIRECTIONS.values()))]).T[
+    ..., None
+]
+SCANNED_TOGETHER = 16  # comparisons, whose scans then stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class ImorSensitivity(Result):
     """Floats for one pair of IMORs, and otherwise arrays.
 
     `standard_error` is of the logarithm for ratios. A ratio of 0/0 is shown as 1, no effect.
+    `low` and `high` enclose the values that the test does not reject, so the two always agree.
     """
 
     imor_treated: Any
@@ -116,61 +123,76 @@ def imor_curves(treated: Counts, control: Counts, criterion: Criterion) -> ImorC
 
 
 def imor_sensitivity(
-    treated: Counts, control: Counts, imors: tuple[Array, Array], criterion: Criterion
+    treated: Counts | Array,
+    control: Counts | Array,
+    imors: tuple[Array, Array],
+    criterion: Criterion,
 ) -> ImorSensitivity:
-    measure, (k1, k0) = criterion.measure, imors
-    first, second = _effective(treated, k1.ravel()), _effective(control, k0.ravel())
-    (x1, n1), (x0, n0) = first, second
+    """The counts are those of one trial, or three arrays with one trial for each pair of IMORs."""
+    measure, (k1, k0), criterion = criterion.measure, imors, criterion.with_interval()
+    (x1, n1), (x0, n0) = _effective(treated, k1.ravel()), _effective(control, k0.ravel())
     estimate = measure.value(x1, n1, x0, n0, measure.no_effect)
     error = np.sqrt(measure.link_variance(x1 / n1, n1) + measure.link_variance(x0 / n0, n0))
-    reach = ndtri((1 + criterion.level) / 2) * error
-    low, high = (measure.from_link(measure.to_link(estimate) + d) for d in (-reach, reach))
-    # The delta method sees no uncertainty in a risk of 0 or 1.
-    edge = (x1 * (n1 - x1) == 0) | (x0 * (n0 - x0) == 0)
-    if edge.any():
-        samples = (x1[edge], n1[edge]), (x0[edge], n0[edge])
-        low[edge], high[edge] = melded_interval(measure, samples, samples, criterion.level)
     if measure.logarithmic:
         error[np.isinf(measure.link(x1 / n1)) | np.isinf(measure.link(x0 / n0))] = np.inf
-    columns = k1, k0, estimate, error, low, high, *criterion.judge(*first, *second)
-    return ImorSensitivity(*(shaped_like(k1, column) for column in columns))
+    inference = *criterion.interval(x1, n1, x0, n0), *criterion.judge(x1, n1, x0, n0)
+    return ImorSensitivity(
+        *(shaped_like(k1, each) for each in (k1, k0, estimate, error, *inference))
+    )
 
 
 def tipping_imor(treated: Counts, control: Counts, criterion: Criterion) -> TippingImor:
     if not sum(treated[:2]) or not sum(control[:2]):
         raise ArgumentError("An IMOR needs an observed outcome in each arm.")
-    # One row for each direction going up, then one for each going down.
-    powers = np.array(list(DIRECTIONS.values()))
-    powers = np.concatenate([powers, -powers]).T[:, :, None]
-
-    def judge(log_imor: Array) -> tuple[Array, Array]:
-        k1, k0 = np.exp(log_imor) ** powers
-        return criterion.judge(*_effective(treated, k1), *_effective(control, k0))
-
-    scanned = np.append(LOG_IMORS, np.inf)
-    pvalues, verdicts = judge(scanned[None])
-    verdict = int(verdicts[0, 0])
-    changed = verdicts != verdict
-    first = changed.argmax(axis=1)[:, None]
-    bracket = LOG_IMORS[(first - 1).clip(0)], LOG_IMORS[first.clip(max=len(LOG_IMORS) - 1)]
-    found = boundary(lambda log_imor: judge(log_imor)[1] != verdict, *bracket, steps=30)
-    found = np.where(first < len(LOG_IMORS), found, np.inf)[:, 0]
-    tipped, count = changed.any(axis=1), len(DIRECTIONS)
-
-    def nearest(row: int) -> float | None:
-        moves = [sign * found[r] for sign, r in ((1, row), (-1, row + count)) if tipped[r]]
-        return float(np.exp(min(moves, key=abs))) if moves else None
-
-    return TippingImor(criterion.name(verdict), float(pvalues[0, 0]), *map(nearest, range(count)))
+    (pvalue,), (verdict,), (imors,) = tipping_imors(
+        np.array([treated]), np.array([control]), criterion
+    )
+    found = (None if np.isnan(imor) else imor for imor in imors.tolist())
+    return TippingImor(criterion.name(int(verdict)), float(pvalue), *found)
 
 
-def _effective(arm: Counts, imor: Array) -> tuple[Array, Array]:
+def tipping_imors(
+    treated: Array, control: Array, criterion: Criterion
+) -> tuple[Array, Array, Array]:
+    """For each row of counts: the p-value and verdict under MAR, and three IMORs or NaN."""
+    criterion, arms = criterion.with_interval(), np.stack([treated.T, control.T]).astype(float)
+
+    def scan(rows: slice) -> tuple[Array, Array, Array]:
+        """Where along each ray the verdict first changes, or 0 if it never does."""
+        imors = np.exp(np.append(LOG_IMORS, np.inf)) ** np.array([[-1], [0], [1]])
+        samples = [
+            each[:, powers[:, 0] + 1]
+            for arm, powers in zip(arms, RAYS, strict=True)
+            for each in _effective(arm[:, rows, None, None], imors)
+        ]
+        pvalues, verdicts = criterion.judge(*samples)
+        return pvalues[:, 0, 0], verdicts[:, 0, 0], (verdicts != verdicts[:, :1, :1]).argmax(axis=2)
+
+    batches = [slice(at, at + SCANNED_TOGETHER) for at in range(0, len(treated), SCANNED_TOGETHER)]
+    scans = run_batches(scan, batches, doing="Searching for tipping points")
+    pvalue, verdict, first = map(np.concatenate, zip(*scans, strict=True))
+    row, ray = np.nonzero((first > 0) & (first < len(LOG_IMORS)))
+
+    def changed(log_imor: Array) -> Array:
+        k1, k0 = np.exp(log_imor) ** RAYS[:, ray, 0]
+        samples = *_effective(arms[0][:, row], k1), *_effective(arms[1][:, row], k0)
+        return criterion.judge(*samples)[1] != verdict[row]
+
+    distance = np.where(first > 0, np.inf, np.nan)
+    if len(row):
+        step = first[row, ray]
+        distance[row, ray] = boundary(changed, LOG_IMORS[step - 1], LOG_IMORS[step], steps=30)
+    up, down = np.hsplit(distance, 2)
+    return pvalue, verdict, np.exp(np.where((down < up) | np.isnan(up), -down, up))
+
+
+def _effective(arm: Counts | Array, imor: Array) -> tuple[Array, Array]:
     """The events and size of a complete sample with the same estimate and variance.
 
     At an IMOR of 1 these are the observed outcomes, so any test agrees there with complete cases.
     """
     risk, variance = risk_under_imor(arm, imor)
     varies = (variance > 0) & (risk < 1)
-    fixed_size = np.where((imor == 0) | np.isinf(imor), sum(arm), sum(arm[:2]))
+    fixed_size = arm[0] + arm[1] + arm[2] * ((imor == 0) | np.isinf(imor))
     size = np.where(varies, risk * (1 - risk) / np.where(varies, variance, 1), fixed_size)
     return risk * size, size

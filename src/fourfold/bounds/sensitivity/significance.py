@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
+from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.intervals.melded import melded_interval
+from fourfold.bounds.sensitivity.restricted import restricted_risks
 from fourfold.bounds.tables.measures import Count, Measure
 from fourfold.core.arguments import confidence_level, number_in, one_of
 from fourfold.core.errors import ArgumentError, TooLargeError
@@ -15,6 +18,7 @@ from fourfold.core.types import Array
 
 TESTS = ("score", "wald", "yates", "fisher")
 MOST_FISHER_TERMS = 50_000_000
+LOG_REACH = 16.0  # no finite limit of a ratio lies further from its estimate, in logarithms
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Criterion:
     """What counts as a conclusion: a two-sided test of `null` at 1 − level.
 
     Under a non-inferiority margin `side` is the sign of the only verdict that counts; else 0.
+    With `central`, Fisher's p-value is twice the one-sided one.
     """
 
     measure: Measure
@@ -29,6 +34,7 @@ class Criterion:
     level: float
     null: float
     side: int
+    central: bool = False
 
     @staticmethod
     def checked(
@@ -54,6 +60,31 @@ class Criterion:
         worse = (max if side < 0 else min)(margin, 1 / margin if measure.logarithmic else -margin)
         return Criterion(measure, test, level, worse, side)
 
+    def with_interval(self) -> Criterion:
+        """The form of the test that `interval` inverts."""
+        return replace(self, central=True)
+
+    def interval(self, x1: Array, n1: Array, x0: Array, n0: Array) -> Ends:
+        """The contrasts that the test does not reject. For Fisher's, these are melded limits."""
+        measure = self.measure
+        if self.test == "fisher":
+            samples = (np.rint(x1), np.rint(n1)), (np.rint(x0), np.rint(n0))
+            return melded_interval(measure, samples, samples, self.level)
+        sides, critical = np.array([[-1.0], [1.0]]), ndtri((1 + self.level) / 2)
+        outer = sides + np.zeros(len(x1))
+        if measure.logarithmic:
+            centre = measure.link((x1 + 0.5) / (n1 + 1)) - measure.link((x0 + 0.5) / (n0 + 1))
+            outer = centre + sides * LOG_REACH
+
+        def rejected(contrast: Array) -> Array:
+            z = self._statistic(measure.from_link(contrast), x1 / n1, n1, x0 / n0, n0)
+            return -sides * z > critical
+
+        found = boundary(rejected, outer[::-1], outer, steps=52)
+        unlimited = sides * np.inf
+        low, high = measure.from_link(np.where(found == outer, unlimited, found))
+        return low, high
+
     def name(self, verdict: int) -> str:
         if self.side:
             return "non-inferior" if verdict else "not shown non-inferior"
@@ -65,26 +96,29 @@ class Criterion:
         informative = (size1 > 0) & (size0 > 0)
         size1, size0 = np.where(informative, size1, 1), np.where(informative, size0, 1)
         x1, x0 = x1 * informative, x0 * informative
-        statistic = self._wald if self.test == "wald" else self._score
-        z = statistic(x1 / size1, size1, x0 / size0, size0) * informative
+        z = self._statistic(self.null, x1 / size1, size1, x0 / size0, size0) * informative
         if self.test == "fisher":
-            pvalue = _fisher(*(np.rint(x).astype(np.int64) for x in (x1, size1, x0, size0)))
+            whole = (np.rint(x).astype(np.int64) for x in (x1, size1, x0, size0))
+            pvalue = _fisher(*whole, central=self.central)
         else:
             pvalue = 2 * ndtr(-np.abs(z))
         verdict = np.sign(z).astype(np.int8) * (pvalue < 1 - self.level - 1e-12)
         return pvalue, verdict * (verdict == self.side) if self.side else verdict
 
-    def _wald(self, p1: Array, n1: Array, p0: Array, n0: Array) -> Array:
+    def _statistic(self, null: Array | float, *samples: Array) -> Array:
+        return (self._wald if self.test == "wald" else self._score)(null, *samples)
+
+    def _wald(self, null: Array | float, p1: Array, n1: Array, p0: Array, n0: Array) -> Array:
         """0 where the estimate is infinite or has no variance: the test then says nothing."""
         measure = self.measure
         variance = measure.link_variance(p1, n1) + measure.link_variance(p0, n0)
         with np.errstate(divide="ignore", invalid="ignore"):
-            departure = measure.link(p1) - measure.link(p0) - measure.to_link(np.array(self.null))
+            departure = measure.link(p1) - measure.link(p0) - measure.to_link(np.array(null))
             return np.nan_to_num(departure / np.sqrt(variance), nan=0, posinf=0, neginf=0)
 
-    def _score(self, p1: Array, n1: Array, p0: Array, n0: Array) -> Array:
+    def _score(self, null: Array | float, p1: Array, n1: Array, p0: Array, n0: Array) -> Array:
         """Pearson's statistic, or Farrington and Manning's under a margin."""
-        fit1, fit0 = self._null_risks(p1, n1, p0, n0)
+        fit1, fit0 = restricted_risks(self.measure, null, p1, n1, p0, n0)
         # Both sides are multiplied by the two stretches, so nothing is divided by 0.
         by1, by0 = self.measure.stretch(fit0), self.measure.stretch(fit1)
         departure = by1 * (p1 - fit1) - by0 * (p0 - fit0)
@@ -94,29 +128,9 @@ class Criterion:
         variance = by1**2 * fit1 * (1 - fit1) / n1 + by0**2 * fit0 * (1 - fit0) / n0
         return departure / np.sqrt(np.where(variance > 0, variance, np.inf))
 
-    def _null_risks(self, p1: Array, n1: Array, p0: Array, n0: Array) -> tuple[Array, Array]:
-        """The likeliest risks whose contrast is `null`."""
-        measure = self.measure
-        if self.null == measure.no_effect:
-            pooled = (n1 * p1 + n0 * p0) / (n1 + n0)
-            return pooled, pooled
-        shift = measure.to_link(np.array(self.null))
 
-        def partner(risk: Array, sign: int = 1) -> Array:
-            return measure.inverse(measure.link(risk) + sign * shift)
-
-        def past_peak(fit0: Array) -> Array:
-            fit1 = partner(fit0)
-            pull1 = n1 * (p1 - fit1) * measure.stretch(fit1) * fit0 * (1 - fit0)
-            return pull1 + n0 * (p0 - fit0) * measure.stretch(fit0) * fit1 * (1 - fit1) < 0
-
-        least, most = partner(np.zeros(1), -1), partner(np.ones(1), -1)
-        fit0 = boundary(past_peak, least, most, steps=45)
-        return partner(fit0), fit0
-
-
-def _fisher(x1: Array, n1: Array, x0: Array, n0: Array) -> Array:
-    """The mass of all tables no likelier than each one, as in R's `fisher.test`."""
+def _fisher(x1: Array, n1: Array, x0: Array, n0: Array, *, central: bool) -> Array:
+    """The mass of all tables no likelier than each one, as in R, or twice the lesser tail."""
     margins = np.stack([n1.ravel(), n0.ravel(), (x1 + x0).ravel()])
     order = np.lexsort(margins)
     groups = np.split(order, 1 + np.flatnonzero(np.diff(margins[:, order]).any(axis=0)))
@@ -132,8 +146,13 @@ def _fisher(x1: Array, n1: Array, x0: Array, n0: Array) -> Array:
         ratios = (size1 - k[:-1]) / k[1:] * (total - k[:-1]) / (size0 - total + k[1:])
         logs = np.append(0, np.log(ratios).cumsum())
         masses = np.exp(logs - logs.max())
-        ranked = np.sort(masses)
-        own = masses[(events[group] - k[0]).clip(0, len(k) - 1)]
-        lighter = np.searchsorted(ranked, own * (1 + 1e-7), side="right")
-        pvalues[group] = ranked.cumsum()[lighter - 1] / ranked.sum()
+        place = (events[group] - k[0]).clip(0, len(k) - 1)
+        if central:
+            pvalues[group] = (
+                2 * np.minimum(masses.cumsum(), masses[::-1].cumsum()[::-1])[place] / masses.sum()
+            )
+        else:
+            ranked = np.sort(masses)
+            lighter = np.searchsorted(ranked, masses[place] * (1 + 1e-7), side="right")
+            pvalues[group] = ranked.cumsum()[lighter - 1] / ranked.sum()
     return pvalues.reshape(x1.shape).clip(max=1)

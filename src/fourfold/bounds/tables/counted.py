@@ -106,7 +106,8 @@ class CountedTable(PartlyIdentified):
             )
         law = self._fitted_law()
         region, margin = self.actual_bounds(law=law), 1.5 / min(sizes) ** 0.5
-        theta = np.linspace(*np.add(region, [-margin, margin]).clip(*self.support), 601)
+        low, high = np.add(region, [-margin, margin]).clip(*self.support)
+        theta = np.linspace(low, high, 601)
         curves = (
             {
                 "n": n,

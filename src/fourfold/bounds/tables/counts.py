@@ -3,7 +3,11 @@
 from numbers import Real
 from typing import Any
 
-from fourfold.core.arguments import parts, whole_number
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold.core.arguments import counts, parts, refuse, whole_number
+from fourfold.core.types import Array
 
 CELLS = ("events", "nonevents", "missing")
 MOST_COUNT = 10**9
@@ -11,6 +15,12 @@ MOST_COUNT = 10**9
 
 def count(name: str, value: object, *, least: int = 0) -> int:
     return whole_number(name, value, least=least, most=MOST_COUNT)
+
+
+def count_array(name: str, value: ArrayLike) -> Array:
+    values = counts(name, value)
+    refuse(name, values, values > MOST_COUNT, f"at most {MOST_COUNT:,}")
+    return values.astype(np.int64)
 
 
 def two_sizes(n: Any) -> tuple[int, int]:

@@ -20,6 +20,8 @@ class Measure:
     inverse: Callable[[Array], Array]
     stretch: Callable[[Array], Array]  # dp/dg at p
     fraction: Callable[[Array, Count, Array, Count], tuple[Array, Count]]
+    # The k at which the table [[a, b + k], [c − k, d]] has the least contrast.
+    least_at: Callable[[Array, Array, Array, Array], Array]
 
     @property
     def support(self) -> Interval:
@@ -46,7 +48,7 @@ class Measure:
             return np.exp(contrast) if self.logarithmic else contrast.clip(-1, 1)
 
     def link_variance(self, risk: Array, n: Count) -> Array:
-        """Of g(share), by the delta method. It is 0 where the share cannot vary."""
+        """The variance of g(share), by the delta method. It is 0 if the share cannot vary."""
         spread = risk * (1 - risk)
         return spread / n / np.where(spread > 0, self.stretch(risk), 1) ** 2
 
@@ -64,6 +66,9 @@ MEASURES = {
         inverse=lambda x: np.clip(x, 0, 1),
         stretch=np.ones_like,
         fraction=lambda x1, n1, x0, n0: (x1 * n0 - x0 * n1, n1 * n0),
+        least_at=lambda a, b, c, d: (
+            (a + b + c + d) * a**0.5 / np.maximum(a**0.5 + d**0.5, 1) - a - b
+        ),
     ),
     "ratio": Measure(
         label="risk ratio",
@@ -72,6 +77,7 @@ MEASURES = {
         inverse=lambda x: np.exp(np.minimum(x, 0)),
         stretch=lambda p: p,
         fraction=lambda x1, n1, x0, n0: (x1 * n0, x0 * n1),
+        least_at=lambda a, b, c, d: c + d - np.sqrt(d * (a + b + c + d)),
     ),
     "odds-ratio": Measure(
         label="odds ratio",
@@ -80,5 +86,6 @@ MEASURES = {
         inverse=expit,
         stretch=lambda p: p * (1 - p),
         fraction=lambda x1, n1, x0, n0: (x1 * (n0 - x0), x0 * (n1 - x1)),
+        least_at=lambda a, b, c, d: (c - b) / 2,
     ),
 }

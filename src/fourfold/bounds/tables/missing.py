@@ -1,6 +1,7 @@
 """One sample of a binary outcome, some of it missing. θ is the chance of the event."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,7 +11,9 @@ from scipy.special import xlog1py
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.lattice import LatticeCurves
 from fourfold.bounds.corroboration.normal import NormalCurves
+from fourfold.bounds.display import Tabulated, drawn
 from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
+from fourfold.bounds.intervals.shortest import shortest_interval
 from fourfold.bounds.sensitivity.equivalence import (
     Counts,
     FullDataModel,
@@ -22,7 +25,14 @@ from fourfold.bounds.sensitivity.equivalence import (
 )
 from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedTable
 from fourfold.bounds.tables.counts import CELLS, count
-from fourfold.core.arguments import number_in, numbers, parts, shaped_like, whole_number
+from fourfold.core.arguments import (
+    confidence_level,
+    number_in,
+    numbers,
+    parts,
+    shaped_like,
+    whole_number,
+)
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.streams import stable
@@ -32,11 +42,31 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@dataclass(frozen=True, eq=False)
+class MissingCounts(Tabulated):
+    """One row for each number of missing outcomes, and in `curves` each one's curve."""
+
+    curves: "pd.DataFrame" = field(repr=False)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the corroboration curves, with the likelihood that ignores the missing.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.corroboration import missing_count_curves
+
+        return drawn(ax, lambda axes: missing_count_curves(axes, self.curves))
+
+
 @dataclass(frozen=True)
 class Missing(CountedTable, Result):
     """One sample of a binary outcome, some of it missing. θ is the chance of the event.
 
-    A true `law` is the chances of an event, a nonevent and a missing outcome.
+    A true `law` is the chances of an event, a nonevent and a missing outcome. The interval
+    method "shortest" is guaranteed to cover θ itself, but not its whole region.
 
     Parameters
     ----------
@@ -54,6 +84,7 @@ class Missing(CountedTable, Result):
     nonevents: int
     missing: int
 
+    interval_methods = ("clopper-pearson", "shortest", "imbens-manski")
     _most_enumerated = 160_000
 
     def __post_init__(self) -> None:
@@ -114,6 +145,38 @@ class Missing(CountedTable, Result):
         return curve.assign(
             profile=self.profile_likelihood(theta), mcar=self.mcar_likelihood(theta)
         )
+
+    def with_missing(self, missing_counts: Sequence[int], *, level: float = 0.95) -> MissingCounts:
+        """What the same observed outcomes would say, had other numbers been missing.
+
+        Parameters
+        ----------
+        missing_counts : sequence of int
+            The numbers of missing outcomes to try.
+        level : float
+            Confidence level.
+        """
+        import pandas as pd
+
+        tables = [replace(self, missing=missing) for missing in dict.fromkeys(missing_counts)]
+        if not tables:
+            raise ArgumentError("missing_counts must hold at least one count.")
+        names = [
+            "missing",
+            "estimate",
+            "bounds_low",
+            "bounds_high",
+            "interval_low",
+            "interval_high",
+        ]
+        rows = [
+            (each.missing, each.point_estimate(), *each.bounds(), *each.confidence_interval(level))
+            for each in tables
+        ]
+        frame = pd.DataFrame(rows, columns=names).astype({"estimate": float})
+        frame["maximum_corroboration"] = [each.maximum().corroboration for each in tables]
+        curves = (each.curve().assign(missing=each.missing) for each in tables)
+        return MissingCounts(frame, pd.concat(curves, ignore_index=True))
 
     def equivalent_model(self, theta: float) -> FullDataModel:
         """The full-data model that has this θ and fits the table perfectly.
@@ -188,6 +251,11 @@ class Missing(CountedTable, Result):
     def _intervals_of(self, tables: Array, level: float) -> Ends:
         tail = (1 - level) / 2
         return lower_limit(tables[:, 0], self.n, tail), upper_limit(tables[:, 1], self.n, tail)
+
+    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
+        if method == "shortest":
+            return shortest_interval(tables[:, 0], tables[:, 1], self.n, confidence_level(level))
+        return super()._intervals(tables, level, method)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         events = stable(rng).binomial(self.n, self.events / self.n, count)

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
-from fourfold.bounds.corroboration.normal import FAR, Normal, NormalCurves
 from fourfold.bounds.corroboration.pairs import PairCurves, PairLaws
 from fourfold.bounds.intervals.binomial import Binomials
-from fourfold.bounds.intervals.melded import melded_interval
+from fourfold.bounds.intervals.melded import Samples, melded_interval
 from fourfold.bounds.sensitivity.equivalence import checked_imors
 from fourfold.bounds.sensitivity.imor import (
+    IMPUTED,
     ImorCurves,
     ImorSensitivity,
     TippingImor,
@@ -22,22 +22,19 @@ from fourfold.bounds.sensitivity.imor import (
 )
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.bounds.sensitivity.tipping import TippingGrid, tipping_grid
+from fourfold.bounds.tables.contrasts import UNDEFINED, Contrast
 from fourfold.bounds.tables.counted import CountedTable, independent_pairs
 from fourfold.bounds.tables.counts import CELLS, two_sizes
-from fourfold.bounds.tables.measures import MEASURES, Measure
+from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.missing import Missing
 from fourfold.core.arguments import one_of, parts
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Interval, Result
+from fourfold.core.results import Result
 from fourfold.core.types import Array
-
-# For each bound: the columns of a table that attain it, and its value when it is 0/0.
-LOWER, UPPER = (0, 3, 0.0), (1, 2, np.inf)
-Side = tuple[int, int, float]
 
 
 @dataclass(frozen=True)
-class TwoArm(CountedTable, Result):
+class TwoArm(Contrast, CountedTable, Result):
     """Two arms, each with missing outcomes. θ compares the treated risk with the control.
 
     A true `law` is the pair of the arms' laws, and its `n` one size or two.
@@ -63,9 +60,6 @@ class TwoArm(CountedTable, Result):
     _: KW_ONLY
     measure: str = "difference"
 
-    interval_methods = ("melded", "imbens-manski")
-    _assurance_resamples = 2_000
-
     def __post_init__(self) -> None:
         one_of("measure", self.measure, MEASURES)
         for name in ("treated", "control"):
@@ -76,21 +70,28 @@ class TwoArm(CountedTable, Result):
                 except ArgumentError as error:
                     raise ArgumentError(f"{name}: {error}") from None
 
-    @property
-    def support(self) -> Interval:
-        """The values that θ can take."""
-        return self._scale.support
-
-    @property
-    def no_effect(self) -> float:
-        """The θ at which the arms are alike."""
-        return self._scale.no_effect
-
     def point_estimate(self) -> float | None:
         """θ from the observed outcomes alone. None if an arm has none, or the ratio is 0/0."""
         (e1, f1, _), (e0, f0, _) = self.treated.counts, self.control.counts
         value = float(self._scale.value(np.array(e1), e1 + f1, np.array(e0), e0 + f0, np.nan))
         return None if np.isnan(value) else value
+
+    def imputed(
+        self, missing_as: str = "nonevent", *, test: str = "score", level: float = 0.95
+    ) -> ImorSensitivity:
+        """θ, its interval and the test of no effect, under non-responder imputation.
+
+        Parameters
+        ----------
+        missing_as : {"nonevent", "event"}
+            What every missing outcome is taken to be. Say "event" if the event is a failure.
+        test : {"score", "wald", "yates", "fisher"}
+            The test. The interval holds the values that it does not reject.
+        level : float
+            Confidence level.
+        """
+        imor = IMPUTED[one_of("missing_as", missing_as, IMPUTED)]
+        return self.imor_sensitivity(treated=imor, control=imor, test=test, level=level)
 
     def tipping_grid(
         self,
@@ -204,10 +205,6 @@ class TwoArm(CountedTable, Result):
         criterion = Criterion.checked(self._scale, test, level, margin, better)
         return imor_curves(self.treated.counts, self.control.counts, criterion)
 
-    @property
-    def _scale(self) -> Measure:
-        return MEASURES[self.measure]
-
     def _shown(self) -> dict[str, Any]:
         arms = {"treated": self.treated, "control": self.control}
         cells = {f"{name}_{cell}": getattr(arms[name], cell) for name in arms for cell in CELLS}
@@ -225,42 +222,25 @@ class TwoArm(CountedTable, Result):
     def _observed(self) -> Array:
         return np.hstack([self.treated._observed(), self.control._observed()])
 
-    def _samples(self, tables: Array, side: Side) -> tuple[tuple[Array, int], tuple[Array, int]]:
-        """The completed treated and control samples that attain one bound."""
-        return (tables[:, side[0]], self.treated.n), (tables[:, side[1]], self.control.n)
-
-    def _bound(self, tables: Array, side: Side) -> Array:
-        treated, control = self._samples(tables, side)
-        return self._scale.value(*treated, *control, side[2])
-
-    def _bounds_of(self, tables: Array) -> Ends:
-        return self._bound(tables, LOWER), self._bound(tables, UPPER)
+    def _extremes(self, tables: Array) -> tuple[Samples, Samples]:
+        n1, n0 = self.treated.n, self.control.n
+        fewest1, most1, fewest0, most0 = tables.T
+        return ((fewest1, n1), (most0, n0)), ((most1, n1), (fewest0, n0))
 
     def _exact_curves(self, tables: Array) -> PairCurves:
-        def laws(side: Side) -> PairLaws:
+        def laws(samples: Samples, undefined: float) -> PairLaws:
             # θ rises with the control arm's nonevents, so those are what the second law counts.
-            (x1, n1), (x0, n0) = self._samples(tables, side)
+            (x1, n1), (x0, n0) = samples
             return PairLaws(
                 Binomials(n1, x1),
                 Binomials(n0, n0 - x0),
-                lambda i, j: self._scale.value(i, n1, n0 - j, n0, side[2]),
+                lambda i, j: self._scale.value(i, n1, n0 - j, n0, undefined),
             )
 
-        return PairCurves(laws(LOWER), laws(UPPER))
-
-    def _normal_curves(self, tables: Array) -> NormalCurves:
-        scale = self._scale
-
-        def laws(side: Side) -> Normal:
-            mean = scale.to_link(self._bound(tables, side))
-            variance = sum(scale.link_variance(x / n, n) for x, n in self._samples(tables, side))
-            return Normal(mean.clip(-FAR, FAR), np.sqrt(variance) * np.isfinite(mean))
-
-        return NormalCurves(laws(LOWER), laws(UPPER), scale.support, scale.logarithmic)
+        return PairCurves(*map(laws, self._extremes(tables), UNDEFINED))
 
     def _intervals_of(self, tables: Array, level: float) -> Ends:
-        least, greatest = self._samples(tables, LOWER), self._samples(tables, UPPER)
-        return melded_interval(self._scale, least, greatest, level)
+        return melded_interval(self._scale, *self._extremes(tables), level)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         return np.hstack([self.treated._draw(count, rng), self.control._draw(count, rng)])
