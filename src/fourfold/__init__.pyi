@@ -1,7 +1,10 @@
+from .bounds.tables.categories import Categories as Categories
 from .bounds.tables.ecological import Ecological as Ecological
 from .bounds.tables.matched import Matched as Matched
 from .bounds.tables.matched_strata import MatchedStrata as MatchedStrata
 from .bounds.tables.missing import Missing as Missing
+from .bounds.tables.scores import Score as Score
+from .bounds.tables.scores import TwoArmScore as TwoArmScore
 from .bounds.tables.subgroups import missing_by_group as missing_by_group
 from .bounds.tables.two_arm import TwoArm as TwoArm
 from .bounds.tables.two_arm_groups import TwoArmGroups as TwoArmGroups

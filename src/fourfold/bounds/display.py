@@ -13,6 +13,8 @@ from fourfold.core.results import Result
 if TYPE_CHECKING:
     import pandas as pd
 
+ESTIMATES = ["estimate", "bounds_low", "bounds_high", "interval_low", "interval_high"]
+
 
 def drawn(ax: Any, figure: Callable[[Any], object], panels: int = 1) -> Any:
     """Draws on the caller's axes, or on new ones, and returns them with a legend."""
@@ -22,6 +24,37 @@ def drawn(ax: Any, figure: Callable[[Any], object], panels: int = 1) -> Any:
     figure(axes)
     np.ravel(axes)[0].legend()
     return axes
+
+
+def drawn_forest(
+    ax: Any,
+    rows: pd.DataFrame,
+    label: str,
+    *,
+    estimate_name: str = "Observed",
+    null: float | None = None,
+    log: bool = False,
+) -> Any:
+    """The bounds, 95% interval and estimate of each `group` of the rows."""
+    from fourfold.plots.bounds import bounds_forest
+
+    return drawn(
+        ax,
+        lambda axes: bounds_forest(
+            axes, rows, level=0.95, estimate_name=estimate_name, label=label, null=null, log=log
+        ),
+    )
+
+
+def estimates(table: Any, level: float) -> dict[str, float]:
+    """One row of a frame of bounds."""
+    estimate = table.point_estimate()
+    values = (
+        np.nan if estimate is None else estimate,
+        *table.bounds(),
+        *table.confidence_interval(level),
+    )
+    return dict(zip(ESTIMATES, values, strict=True))
 
 
 def headlines(table: Any, method: str) -> dict[str, Any]:

@@ -22,7 +22,9 @@ def _by_method(sample: Any, values: Sequence[float], work: Callable[[float, str]
 
 def tests(sample: Any, settings: Corroborated) -> pd.DataFrame:
     rows = _by_method(sample, settings.test, lambda t, m: vars(sample.test(t, method=m)))
-    return pd.DataFrame(rows, columns=["theta", "method", "reject", "corroboration", "power"])
+    table = pd.DataFrame(rows, columns=["theta", "method", "reject", "corroboration", "power"])
+    inside = table["theta"].between(*sample.confidence_interval(settings.level))
+    return table.assign(level=settings.level, in_interval=inside)
 
 
 def level_sets(sample: Any, settings: Corroborated, rng: np.random.Generator) -> pd.DataFrame:
@@ -40,11 +42,39 @@ def level_sets(sample: Any, settings: Corroborated, rng: np.random.Generator) ->
 def tables(
     sample: Any, settings: Corroborated, rng: np.random.Generator, through: Sequence[float] = ()
 ) -> dict[str, pd.DataFrame]:
-    """The curve, whose grid holds `through`, the tests and the level sets."""
-    return {
+    """The curve, whose grid holds `through`, the tests, the level sets and their assurance."""
+    found = {
         "curve": sample.curve(through=through),
         "tests": tests(sample, settings),
         "level-sets": level_sets(sample, settings, rng),
+    }
+    if settings.h:
+        found["assurance"] = (
+            sample.bounds_assurance(rng=rng).to_frame().drop(columns=["h", "curve"])
+        )
+        found["assurance"].insert(0, "set", "bounds")
+    return found
+
+
+def missing_counts(sample: Any, counts: Sequence[int], level: float) -> dict[str, pd.DataFrame]:
+    """What the observed outcomes would say with each number missing. Nothing without `counts`."""
+    if not counts:
+        return {}
+    found = sample.with_missing(sorted(counts), level=level)
+    table = found.to_frame().astype({"missing": str})  # as labels, by which a paper can cite rows
+    return {"missing-counts": table, "missing-count-curves": found.curves}
+
+
+def estimates(sample: Any, level: float) -> dict[str, float]:
+    """One row of a table of bounds."""
+    bounds, interval = sample.bounds(), sample.confidence_interval(level)
+    estimate = sample.point_estimate()
+    return {
+        "estimate": np.nan if estimate is None else estimate,
+        "bounds_low": bounds.low,
+        "bounds_high": bounds.high,
+        "interval_low": interval.low,
+        "interval_high": interval.high,
     }
 
 

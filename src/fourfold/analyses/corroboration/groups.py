@@ -12,6 +12,23 @@ from fourfold.publishing.section import Section
 from fourfold.publishing.style import panels
 
 
+def bounds_columns(
+    rows: pd.DataFrame, level: float | None, estimate_name: str
+) -> dict[str, list[str]]:
+    """The printed columns of bounds, intervals if there is a `level`, and estimates."""
+    columns = {"Bounds": list(map(interval, rows[BOUNDS].to_numpy().tolist()))}
+    if level:
+        columns[f"{percent(level)} interval"] = list(
+            map(interval, rows[INTERVAL].to_numpy().tolist())
+        )
+    return columns | {estimate_name: list(map(number, rows["estimate"].astype(float)))}
+
+
+def direction(low: float, high: float, null: float) -> str:
+    """Whether a range lies wholly "higher" or "lower" than `null`. Empty if neither."""
+    return "higher" if low > null else "lower" if high < null else ""
+
+
 def show_groups(
     section: Section,
     groups: pd.DataFrame,
@@ -48,12 +65,10 @@ def show_groups(
     )
     legend_above(figure)
     what, caution = f"Bounds by {by}.", ""
-    columns = {**counts, "Bounds": map(interval, groups[BOUNDS].to_numpy().tolist())}
+    columns = {**counts, **bounds_columns(groups, level, estimate_name)}
     if level:
         what = f"Bounds and {percent(level)} confidence intervals by {by}."
         caution = " Each interval holds for its own group, not for all at once."
-        columns[f"{percent(level)} interval"] = map(interval, groups[INTERVAL].to_numpy().tolist())
-    columns[estimate_name] = map(number, groups["estimate"].astype(float))
     section.figure("forest", figure, what + caution + order)
     heading = f"Group ({by})" if by in columns else by
     section.table("groups", {heading: map(str, groups["group"]), **columns}, what)

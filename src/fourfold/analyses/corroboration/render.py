@@ -5,15 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from fourfold.analyses.corroboration.groups import bounds_columns
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
 from fourfold.plots.bounds import mark_values
-from fourfold.plots.corroboration import convergence_curves, corroboration_curve
+from fourfold.plots.corroboration import (
+    assurance_bars,
+    convergence_curves,
+    corroboration_curve,
+    missing_count_curves,
+)
 from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
-_INTERVALS = {"imbens-manski": "Imbens–Manski"}
+INDEPENDENCE = "Binomial intervals and corroboration take the records to be independent."
+_INTERVALS = {"shortest": "Shortest", "imbens-manski": "Imbens–Manski"}
 
 
 def ends(interval: dict[str, float]) -> tuple[float, float]:
@@ -41,6 +48,16 @@ def curve_figure(
     mark_values(axes, estimates or {}, summary.get("truth"))
     legend_above(figure)
     section.figure(name, figure, caption)
+
+
+def place_of_truth(summary: dict[str, Any]) -> str:
+    bounded, covered = (
+        summary[name]["low"] - 1e-12 <= summary["truth"] <= summary[name]["high"] + 1e-12
+        for name in ("bounds", "interval")
+    )
+    if bounded:
+        return "inside the bounds"
+    return f"outside the bounds {'but inside' if covered else 'and outside'} the interval"
 
 
 def curve_method(results: Results) -> str:
@@ -77,6 +94,10 @@ def tests(section: Section, table: pd.DataFrame) -> None:
         columns[f"Power, {method}"] = [
             fixed(r.power if r.reject else None) for r in rows.itertuples()
         ]
+    level = percent(first["level"].iloc[0])
+    columns[f"In the {level} interval"] = [
+        "yes" if inside else "no" for inside in first["in_interval"]
+    ]
     rejected = first[first["reject"]]
     verdict = "rejects none of the values tried"
     if len(rejected):
@@ -84,11 +105,22 @@ def tests(section: Section, table: pd.DataFrame) -> None:
             f"rejects θ = {listed(map(plain, rejected['theta']))}, with observed power "
             f"{listed(map(fixed, rejected['power']))}"
         )
-    section.say(f"The corroboration test {verdict} (", Ref("tests"), ").")
+    section.say(
+        "The corroboration test has no significance level: it asks only whether a value lies "
+        f"outside the estimated bounds. It {verdict} (",
+        Ref("tests"),
+        ").",
+    )
+    if len(kept := rejected["theta"][rejected["in_interval"]]):
+        section.say(
+            f"The {level} interval, which does limit the chance of an error, still holds "
+            f"{listed(map(plain, kept))}."
+        )
     section.table(
         "tests",
         columns,
-        "The corroboration test rejects a value of θ that lies outside the bounds. Its observed "
+        "The corroboration test rejects a value of θ that lies outside the bounds. It has no "
+        "significance level, and may reject a true value half the time or more. Its observed "
         "power is one minus the corroboration.",
     )
     for row in table.itertuples():
@@ -151,6 +183,73 @@ def level_sets(section: Section, table: pd.DataFrame, normal_step: float | None 
             )
 
 
+def assurance(
+    section: Section, results: Results, theta_label: str, *, draw: bool, log: bool = False
+) -> None:
+    """The assurance of the bounds themselves, beside that of the level sets."""
+    if "assurance" not in results.tables:
+        return
+    own = results.tables["assurance"].rename(columns={"value": "assurance"})
+    row = next(own.itertuples())
+    error = (
+        f", with a Monte Carlo error of {number(row.standard_error, 2)}"
+        if row.standard_error
+        else ""
+    )
+    place = (" (", Ref("assurance"), ")") if draw else ()
+    section.say(
+        f"The bounds themselves have an assurance of {fixed(row.assurance)}{error}", *place, "."
+    )
+    section.compare(
+        "bounds-assurance",
+        "Assurance of the bounds",
+        row.assurance,
+        standard_error=row.standard_error,
+    )
+    if not draw:
+        return
+    method, sets = _by_method(results.tables["level-sets"])[0]
+    figure, axes = panels(height=2.1)
+    assurance_bars(
+        axes, pd.concat([sets, own]), ends(results.summary["bounds"]), label=theta_label, log=log
+    )
+    legend_above(figure)
+    section.figure(
+        "assurance",
+        figure,
+        f"Width against assurance. Each bar spans the mean ends of a resample's {method} level set, "
+        "or of its bounds, and stands at the chance that this set lies inside the observed bounds.",
+    )
+
+
+def missing_counts(section: Section, results: Results, theta_label: str) -> None:
+    if "missing-counts" not in results.tables:
+        return
+    table = results.tables["missing-counts"]
+    sizes = [count(int(missing)) for missing in table["missing"]]
+    columns = bounds_columns(table, results.summary["level"], "Under MCAR")
+    section.say(
+        f"With the same observed outcomes and {listed(sizes, 'or')} missing, the bounds would be "
+        f"{listed(columns['Bounds'], 'or')}. The likelihood under MCAR would not change at all (",
+        Ref("missing-count-curves"),
+        ", ",
+        Ref("missing-counts"),
+        ").",
+    )
+    figure, axes = panels(height=2.1)
+    missing_count_curves(axes, results.tables["missing-count-curves"], theta_label)
+    legend_above(figure)
+    section.figure(
+        "missing-count-curves",
+        figure,
+        "Exact corroboration, had the same observed outcomes come with other numbers of missing "
+        "ones. The likelihood under MCAR takes no account of that number.",
+    )
+    peaks = {"Highest corroboration": map(fixed, table["maximum_corroboration"])}
+    caption = "The same observed outcomes, with other numbers of missing ones."
+    section.table("missing-counts", {"Missing": sizes, **columns, **peaks}, caption)
+
+
 def offer_bounds(section: Section, summary: dict[str, Any]) -> None:
     section.compare("lower-bound", "Lower bound", summary["bounds"]["low"])
     section.compare("upper-bound", "Upper bound", summary["bounds"]["high"])
@@ -187,8 +286,9 @@ def coverage(section: Section, table: pd.DataFrame, law_heading: str, laws: Sequ
     for method, rows in _by_method(table):
         name = _INTERVALS.get(method, "Default")
         columns[f"{name}, coverage"] = [percent(value, 1) for value in rows["coverage"]]
-        columns[f"{name}, mean width"] = list(map(fixed, rows["mean_width"]))
-    least = [f"{percent(rows['coverage'].min(), 1)} for {_INTERVALS[m]}" for m, rows in others]
+        columns[f"{name}, width"] = list(map(fixed, rows["mean_width"]))
+    names = _INTERVALS | {"shortest": "the shortest"}
+    least = [f"{percent(rows['coverage'].min(), 1)} for {names[m]}" for m, rows in others]
     section.say(
         f"Over the {count(len(default), 'law')} of ",
         Ref("coverage"),
@@ -199,5 +299,6 @@ def coverage(section: Section, table: pd.DataFrame, law_heading: str, laws: Sequ
         "coverage",
         columns,
         f"Coverage of nominal {level} intervals at stated true laws, summed over every possible "
-        "sample. Coverage is that of the worst placed θ in the identification region.",
+        "sample. Coverage is that of the worst placed θ in the identification region, and "
+        "width is the mean.",
     )

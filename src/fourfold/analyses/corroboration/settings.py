@@ -9,7 +9,9 @@ from fourfold.inputs.vocabulary import OneOrMore
 class Corroborated(Analysis):
     level: Level = 0.95
     test: Annotated[list[float], OneOrMore] = Field(
-        [], max_length=100, description="Values of θ to test."
+        [],
+        max_length=100,
+        description="Values of θ for the corroboration test, which has no significance level.",
     )
     h: Annotated[list[Probability], OneOrMore] = Field(
         [0, 0.01, 0.06, 0.4, 0.8],
@@ -19,7 +21,7 @@ class Corroborated(Analysis):
     normal_step: float | None = Field(
         None, gt=0, le=0.5, description="Grid of θ for the normal assurance; none by default."
     )
-    curves: bool = Field(True, description="Draw the corroboration curve.")
+    curves: bool = Field(True, description="Draw the corroboration curve and the assurances.")
 
     def asked_for(self, *keys: str) -> list[str]:
         """Those of the keys that ask for something other than their default."""

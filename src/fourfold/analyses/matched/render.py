@@ -27,6 +27,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
                 _curve(results, section)
             shared.tests(section, tables["tests"])
             shared.level_sets(section, tables["level-sets"], settings.normal_step)
+            shared.assurance(section, results, THETA, draw=settings.curves)
         else:
             _forest(settings, summary, section)
         if settings.strata:
@@ -83,13 +84,7 @@ def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> No
         section.say(f"Assuming independence{given} picks the single value {number(estimate)}.")
     finding = f"Two separate samples bound the chance of both events by {interval(bounds)}"
     if (truth := summary.get("truth")) is not None:
-        bounded, covered = (
-            summary[ends]["low"] - 1e-12 <= truth <= summary[ends]["high"] + 1e-12
-            for ends in ("bounds", "interval")
-        )
-        place = "inside the bounds"
-        if not bounded:
-            place = f"outside the bounds {'but inside' if covered else 'and outside'} the interval"
+        place = shared.place_of_truth(summary)
         section.say(f"The true share of all the records is {number(truth)}, which is {place}.")
         finding += f"; the true share, {number(truth)}, is {place}"
     section.finding(f"{finding}.")

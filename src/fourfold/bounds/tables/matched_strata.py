@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends, nudged
 from fourfold.bounds.corroboration.identified import only
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
-from fourfold.bounds.display import drawn, headlines
+from fourfold.bounds.display import drawn_forest, headlines
 from fourfold.bounds.intervals.cross_fit import (
     Cells,
     Pair,
@@ -171,13 +171,9 @@ class MatchedStrata(Result):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        from fourfold.plots.bounds import bounds_forest
-
         rows = pd.concat([self.unstratified().to_frame(), self.to_frame()])
         rows["group"] = ["Without strata", "Within strata"]
-        return drawn(
-            ax, lambda axes: bounds_forest(axes, rows, level=0.95, estimate_name="If independent")
-        )
+        return drawn_forest(ax, rows, "θ", estimate_name="If independent")
 
     def by_stratum(self) -> pd.DataFrame:
         """Each stratum's share of the population, the files that have it, and its own bounds."""

@@ -11,7 +11,7 @@ from scipy.special import xlog1py
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.lattice import LatticeCurves
 from fourfold.bounds.corroboration.normal import NormalCurves
-from fourfold.bounds.display import Tabulated, drawn
+from fourfold.bounds.display import Tabulated, drawn, estimates
 from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
 from fourfold.bounds.intervals.shortest import shortest_interval
 from fourfold.bounds.sensitivity.equivalence import (
@@ -161,19 +161,7 @@ class Missing(CountedTable, Result):
         tables = [replace(self, missing=missing) for missing in dict.fromkeys(missing_counts)]
         if not tables:
             raise ArgumentError("missing_counts must hold at least one count.")
-        names = [
-            "missing",
-            "estimate",
-            "bounds_low",
-            "bounds_high",
-            "interval_low",
-            "interval_high",
-        ]
-        rows = [
-            (each.missing, each.point_estimate(), *each.bounds(), *each.confidence_interval(level))
-            for each in tables
-        ]
-        frame = pd.DataFrame(rows, columns=names).astype({"estimate": float})
+        frame = pd.DataFrame({"missing": each.missing} | estimates(each, level) for each in tables)
         frame["maximum_corroboration"] = [each.maximum().corroboration for each in tables]
         curves = (each.curve().assign(missing=each.missing) for each in tables)
         return MissingCounts(frame, pd.concat(curves, ignore_index=True))

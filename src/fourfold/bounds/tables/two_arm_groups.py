@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.display import drawn
+from fourfold.bounds.display import ESTIMATES, drawn_forest
 from fourfold.bounds.sensitivity.imor import DIRECTIONS, IMPUTED, imor_sensitivity, tipping_imors
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.bounds.sensitivity.tipping import tipping_grid
@@ -106,8 +106,7 @@ class TwoArmGroups(Result):
             *contrast_bounds(scale, placements.extremes(scale)),
             *placements.interval(scale, confidence_level(level)),
         )
-        names = ["estimate", "bounds_low", "bounds_high", "interval_low", "interval_high"]
-        return self._framed(pd.DataFrame(np.column_stack(values), rows, names))
+        return self._framed(pd.DataFrame(np.column_stack(values), rows, ESTIMATES))
 
     def imputed(
         self, missing_as: str = "nonevent", *, test: str = "score", level: float = 0.95
@@ -193,20 +192,9 @@ class TwoArmGroups(Result):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        from fourfold.plots.bounds import bounds_forest
-
-        scale, rows = MEASURES[self.measure], self._table()
-        return drawn(
-            ax,
-            lambda axes: bounds_forest(
-                axes,
-                rows,
-                level=0.95,
-                estimate_name="Observed",
-                label=scale.label.capitalize(),
-                null=scale.no_effect,
-                log=scale.logarithmic,
-            ),
+        scale = MEASURES[self.measure]
+        return drawn_forest(
+            ax, self._table(), scale.label.capitalize(), null=scale.no_effect, log=scale.logarithmic
         )
 
     @property

@@ -1,0 +1,1 @@
+"""Two binary variables, each of which may be missing."""

@@ -1,0 +1,109 @@
+from typing import Any
+
+from fourfold.analyses.corroboration import render as shared
+from fourfold.analyses.corroboration.groups import bounds_columns
+from fourfold.analyses.layouts import CELLS
+from fourfold.analyses.products import Results
+from fourfold.analyses.two_arm.wording import SCALES
+from fourfold.analyses.two_way.settings import Settings
+from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.publishing.section import Ref, Section
+
+_NAMES = {"joint": "chance of both events"} | {key: scale.name for key, scale in SCALES.items()}
+
+
+def render(settings: Settings, results: Results, section: Section) -> None:
+    section.limitation(shared.INDEPENDENCE)
+    shared.offer_bounds(section, results.summary)
+    exposure, outcome = (f"“{settings.data.name_of(name)}”" for name in settings.columns())
+    with section.one_paragraph():
+        _counts(results.summary, exposure, outcome, section)
+        _bounds(settings, results, exposure, outcome, section)
+        _assumptions(results.summary, section)
+        _corroboration(settings, results, section)
+
+
+def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
+    counts = summary["counts"]
+    section.say(
+        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} can be placed by "
+        f"both {exposure} and {outcome} (",
+        Ref("counts"),
+        ").",
+    )
+    columns = {
+        heading: [count(row[cell]) for row in counts.values()]
+        for heading, cell in zip(("Event", "Nonevent", "Missing"), CELLS, strict=True)
+    }
+    columns["Bounds on the share of events"] = [*map(interval, summary["row_bounds"].values()), ""]
+    section.table(
+        "counts",
+        {exposure: map(str.capitalize, counts), **columns},
+        f"Records by {exposure}, in rows, and {outcome}, in columns. A row's bounds allow for the "
+        "records of the last row, any of which may belong to it.",
+    )
+
+
+def _bounds(
+    settings: Settings, results: Results, exposure: str, outcome: str, section: Section
+) -> None:
+    summary, table, name = results.summary, results.tables["bounds"], _NAMES[settings.measure]
+    compared = f" of {outcome}, first row against second," if settings.measure in SCALES else ""
+    section.say(
+        f"The bounds on θ, the {name}{compared or ','} are {interval(summary['bounds'])}, with the "
+        f"{percent(settings.level)} interval {interval(summary['interval'])} (",
+        Ref("bounds"),
+        ").",
+    )
+    finding = f"The data alone bound the {name} by {interval(summary['bounds'])}"
+    if "truth" in summary:
+        finding += (
+            f"; the true value, {number(summary['truth'])}, is {shared.place_of_truth(summary)}"
+        )
+    section.finding(f"{finding}.")
+    section.table(
+        "bounds",
+        {
+            "Measure": [_NAMES[measure].capitalize() for measure in table["measure"]],
+            **bounds_columns(table, settings.level, "Under MCAR"),
+            "Under MAR": map(number, table["mar_estimate"]),
+        },
+        f"A contrast compares the risk of {outcome} between records with and without the event of "
+        f"{exposure}. Bounds and intervals assume nothing about what is missing. The estimate under "
+        "MCAR takes the complete records alone, and that under MAR takes all.",
+    )
+
+
+def _assumptions(summary: dict[str, Any], section: Section) -> None:
+    picks = []
+    for name in ("MCAR", "MAR"):
+        value = summary[f"{name.lower()}_estimate"]
+        picks.append(f"{name} gives {'no estimate' if value is None else number(value)}")
+        section.compare(f"{name.lower()}-estimate", f"θ under {name}", value)
+    if summary["complete"] < summary["records"]:
+        section.say(f"Assuming {listed(picks)}.")
+    if "truth" in summary:
+        section.say(
+            f"The true value is {number(summary['truth'])}, which is {shared.place_of_truth(summary)}."
+        )
+
+
+def _corroboration(settings: Settings, results: Results, section: Section) -> None:
+    summary, label = results.summary, f"θ, the {_NAMES[settings.measure]}"
+    scale = SCALES.get(settings.measure)
+    null, log = (scale.no_effect, scale.log) if scale else (None, False)
+    shared.peak_and_curve(section, summary, "curves" if settings.curves else None)
+    if settings.curves:
+        caption = (
+            f"{shared.curve_method(results)} corroboration: the chance that the bounds of a new "
+            "sample contain each value."
+        )
+        estimates = {
+            f"Under {name}": summary[f"{name.lower()}_estimate"] for name in ("MCAR", "MAR")
+        }
+        shared.curve_figure(
+            section, results, label, caption, null=null, log=log, estimates=estimates
+        )
+    shared.tests(section, results.tables["tests"])
+    shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
+    shared.assurance(section, results, label, draw=settings.curves, log=log)
