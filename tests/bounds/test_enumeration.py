@@ -170,3 +170,16 @@ def test_coverage_and_actual_corroboration_at_a_stated_law(table, law, n, method
     assert table.actual_bounds(law=law) == pytest.approx(bounds)
     actual = table.actual_corroboration(0.2, law=law, n=n)
     assert actual == pytest.approx(float(covering(table, Fraction(1, 5))))
+
+
+@pytest.mark.parametrize(
+    "table", [Missing(3, 4, 2), Missing(0, 2, 3), Matched((3, 5), (2, 4))], ids=repr
+)
+def test_assurance_of_the_bounds(table):
+    low, high = table.bounds()
+    inside = (
+        p
+        for other, p in resampled(table)
+        if low <= other.bounds().low and other.bounds().high <= high
+    )
+    assert table.bounds_assurance().value == pytest.approx(float(sum(inside)), abs=1e-9)

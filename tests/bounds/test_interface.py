@@ -3,7 +3,9 @@ import sys
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
+import fourfold as ff
 from fourfold import FourfoldError, Matched, Missing, TwoArm
 
 TABLE = Missing(32, 54, 24)
@@ -79,3 +81,55 @@ def test_one_table_needs_no_slow_import():
         "print({'pandas', 'scipy.stats', 'scipy.optimize'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+SCORE = ff.Score([1, 4, np.nan], range=(0, 5))
+WITH_INTERVALS = [
+    TABLE,
+    Matched((7, 10), (6, 9)),
+    TwoArm((3, 4, 1), (0, 5, 1), measure="ratio"),
+    ff.MatchedStrata.from_records([1, 0, 1], [0, 1, 1]),
+    ff.TwoWay([[9, 3, 2], [4, 6, 1], [1, 1, 2]], measure="odds-ratio"),
+    ff.TwoArmGroups([[3, 4, 1], [0, 0, 0]], [[2, 5, 1], [1, 1, 1]], labels=["$a$<b>", "b"]),
+    ff.Categories({"a": 5, "b": 3}, missing=2),
+    SCORE,
+    ff.TwoArmScore(SCORE, SCORE),
+]
+
+
+@pytest.mark.parametrize("table", WITH_INTERVALS, ids=lambda table: type(table).__name__)
+def test_tables_show_their_estimate_interval_and_method(table):
+    html = table._repr_html_()
+    assert all(word in html for word in ("estimate", "interval", "method")) and "<b>" not in html
+    assert {"estimate", "bounds_low", "interval_high"} <= set(table.to_frame())
+
+
+def test_results_draw_on_the_caller_s_axes():
+    small = TwoArm((21, 9, 6), (11, 17, 7))
+    others = [
+        small.tipping_grid(),
+        TABLE.convergence([20]),
+        TABLE.with_missing([4]),
+        TABLE.assurances([0.1]),
+    ]
+    panels = [(small.imor_curves(), 3), (ff.Ecological([9, 8], [4, 1], [5, 5], [2, 1]), 2)]
+    for result, count in [*((each, 1) for each in [*WITH_INTERVALS, *others]), *panels]:
+        figure, axes = pyplot.subplots(1, count)
+        assert result.plot(ax=axes) is axes
+        assert all(each.has_data() for each in figure.axes)
+        pyplot.close(figure)
+
+
+def test_other_numbers_of_missing_outcomes_move_the_bounds_and_not_the_mcar_estimate():
+    found = TABLE.with_missing([4, 24, 104]).to_frame()
+    assert found.bounds_low.tolist() == pytest.approx([32 / 90, 32 / 110, 32 / 190])
+    assert found.bounds_high.tolist() == pytest.approx([36 / 90, 56 / 110, 136 / 190])
+    assert set(found.estimate) == {32 / 86}
+
+
+def test_the_corroboration_test_says_that_it_has_no_level():
+    assert "significance level  none" in str(TABLE.test(0.6))
+    # At the law of the node caps, it rejects the middle of the true region about half the time.
+    law = np.divide([56, 222, 8], 286)
+    middle = np.mean(Missing.actual_bounds(law=law))
+    assert 1 - Missing.actual_corroboration(middle, law=law, n=286) == pytest.approx(0.5, abs=0.03)

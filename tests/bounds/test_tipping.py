@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats import proportion
 
-from fourfold import TwoArm
+from fourfold import TwoArm, TwoArmGroups
 
 ARMS = (21, 9, 6), (11, 17, 7)
 
@@ -100,7 +100,7 @@ def test_verdict_changes_at_the_tipping_imor_and_not_before(test):
 @pytest.mark.parametrize("measure", ["difference", "ratio", "odds-ratio"])
 def test_wald_interval_touches_no_effect_at_its_tipping_imor(measure):
     trial = TwoArm(*ARMS, measure=measure)
-    found = trial.imor_sensitivity(treated=trial.tipping_imor(test="wald").treated)
+    found = trial.imor_sensitivity(treated=trial.tipping_imor(test="wald").treated, test="wald")
     assert found.low == approx(float(measure != "difference"), abs=1e-8)
     ends = trial.imor_sensitivity(treated=[0, np.inf], control=[np.inf, 0])
     assert ends.estimate == approx(trial.bounds())
@@ -120,4 +120,69 @@ def test_empty_cells(measure, test):
     no_events = TwoArm((0, 20, 0), (0, 20, 0), measure=measure)
     assert no_events.tipping_grid(test=test).pvalues.tolist() == [[1]]
     found = no_events.imor_sensitivity(treated=2, test=test)
-    assert (found.low, found.high) == approx(no_events.confidence_interval())
+    assert found.low < no_events.no_effect < found.high
+
+
+@pytest.mark.parametrize("test", ["score", "wald", "yates", "fisher"])
+@pytest.mark.parametrize("measure", ["difference", "ratio", "odds-ratio"])
+def test_the_interval_leaves_out_no_effect_just_when_the_test_rejects_it(measure, test):
+    imors = np.array([0, *np.geomspace(0.02, 50, 30), np.inf])
+    for arms in [ARMS, ((9, 1, 10), (0, 5, 5)), ((0, 12, 6), (5, 0, 1)), ((4, 90, 30), (9, 31, 8))]:
+        trial = TwoArm(*arms, measure=measure)
+        found = trial.imor_sensitivity(treated=imors, control=imors[::-1], test=test)
+        side = 1 * (found.low > trial.no_effect) - (found.high < trial.no_effect)
+        assert side.tolist() == found.verdict.tolist()
+
+
+@pytest.mark.parametrize(
+    ("measure", "margin", "null"), [("difference", 0.1, -0.1), ("ratio", 1.25, 0.8)]
+)
+def test_the_interval_touches_the_margin_at_its_tipping_imor(measure, margin, null):
+    trial = TwoArm((42, 28, 20), (33, 37, 20), measure=measure)
+    imor = trial.tipping_imor(margin=margin, better="higher").treated
+    assert trial.imor_sensitivity(treated=imor).low == approx(null)
+
+
+@pytest.mark.parametrize("measure", ["ratio", "odds-ratio"])
+def test_non_responder_imputation_against_statsmodels(measure):
+    trial = TwoArm(*ARMS, measure=measure)
+    for missing_as, (x1, x0) in {"nonevent": (21, 11), "event": (27, 18)}.items():
+        found = trial.imputed(missing_as)
+        assert found.estimate == approx(
+            TwoArm((x1, 36 - x1, 0), (x0, 35 - x0, 0), measure=measure).point_estimate()
+        )
+        for limit in (found.low, found.high):
+            peer = proportion.score_test_proportions_2indep(
+                x1, 36, x0, 35, value=limit, compare=measure, correction=False
+            )
+            assert peer.pvalue == approx(0.05)
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_score_limits_of_a_difference_keep_their_digits_for_rare_outcomes(flip):
+    def scaled(n):
+        arms = [(n - x, x, 0) if flip else (x, n - x, 0) for x in (12, 3)]
+        found = TwoArm(*arms).imputed()
+        return found.low * n, found.high * n
+
+    assert scaled(10**9) == approx(scaled(10**5), rel=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"test": "fisher"}, {"margin": 0.1, "better": "lower"}])
+def test_groups_give_what_each_trial_gives(options):
+    treated, control = np.random.default_rng(1).multinomial(
+        [[25] * 20, [40] * 20], [0.4, 0.45, 0.15]
+    )
+    groups = TwoArmGroups(treated, control)
+    rows = groups.to_frame().join(groups.tipping(**options)).join(groups.imputed().low)
+    for row, *arms in zip(rows.itertuples(), treated, control, strict=True):
+        trial = TwoArm(*arms)
+        imors = trial.tipping_imor(**options)
+        expected = np.array([imors.treated, imors.control, imors.opposite], float)
+        assert (row.imor_treated, row.imor_control, row.imor_opposite) == approx(
+            expected, nan_ok=True
+        )
+        assert (row.interval_low, row.interval_high) == approx(trial.confidence_interval())
+        assert (row.overturning, row.low) == approx(
+            (trial.tipping_grid(**options).overturning, trial.imputed().low)
+        )

@@ -217,8 +217,8 @@ def assurance(
     section.figure(
         "assurance",
         figure,
-        f"Width against assurance. Each bar spans the mean ends of a resample's {method} level set, "
-        "or of its bounds, and stands at the chance that this set lies inside the observed bounds.",
+        f"Width against assurance. Each bar spans the mean ends of a resample's {method} level "
+        "set, or of its bounds, and stands at the chance that it lies inside the observed bounds.",
     )
 
 

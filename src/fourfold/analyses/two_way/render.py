@@ -57,9 +57,8 @@ def _bounds(
     )
     finding = f"The data alone bound the {name} by {interval(summary['bounds'])}"
     if "truth" in summary:
-        finding += (
-            f"; the true value, {number(summary['truth'])}, is {shared.place_of_truth(summary)}"
-        )
+        place = shared.place_of_truth(summary)
+        finding += f"; the true value, {number(summary['truth'])}, is {place}"
     section.finding(f"{finding}.")
     section.table(
         "bounds",
@@ -69,8 +68,8 @@ def _bounds(
             "Under MAR": map(number, table["mar_estimate"]),
         },
         f"A contrast compares the risk of {outcome} between records with and without the event of "
-        f"{exposure}. Bounds and intervals assume nothing about what is missing. The estimate under "
-        "MCAR takes the complete records alone, and that under MAR takes all.",
+        f"{exposure}. Bounds and intervals assume nothing about what is missing. The estimate "
+        "under MCAR takes the complete records alone, and that under MAR takes all.",
     )
 
 
@@ -83,9 +82,8 @@ def _assumptions(summary: dict[str, Any], section: Section) -> None:
     if summary["complete"] < summary["records"]:
         section.say(f"Assuming {listed(picks)}.")
     if "truth" in summary:
-        section.say(
-            f"The true value is {number(summary['truth'])}, which is {shared.place_of_truth(summary)}."
-        )
+        place = shared.place_of_truth(summary)
+        section.say(f"The true value is {number(summary['truth'])}, which is {place}.")
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:

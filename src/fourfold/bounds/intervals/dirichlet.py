@@ -1,8 +1,8 @@
 """Gaffke's confidence limit for the mean of a score with a known range.
 
 One record at the bottom of the range joins the sample, and the limit is a quantile of the mean
-under uniform Dirichlet weights. For a score of 0 or 1 that is Clopper and Pearson's limit. The added
-record stands for a tail that the sample may have missed, which is where Student's interval fails.
+under uniform Dirichlet weights. For a score of 0 or 1 that is Clopper and Pearson's limit. The
+added record stands for a tail that the sample may have missed, where Student's interval fails.
 """
 
 import numpy as np

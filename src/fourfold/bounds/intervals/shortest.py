@@ -76,5 +76,5 @@ def _lower_limits(events: Array, width: Array, n: int, size: float) -> Array:
         ends += np.minimum(_at_most(b, n, np.maximum(theta, width)), gamma)
         rejected = np.maximum(starts, ends) <= size
         theta, stride = np.where(rejected, ahead, theta), np.where(rejected, stride, stride / 2)
-        least, greatest = np.where(rejected, b, least), np.where(rejected, greatest, b)
+        least = np.where(rejected, b, least)
     return theta

@@ -11,7 +11,7 @@ from fourfold.bounds.corroboration.identified import PartlyIdentified
 from fourfold.bounds.corroboration.normal import NormalCurves
 from fourfold.bounds.intervals.melded import Samples
 from fourfold.bounds.tables.contrasts import Contrast
-from fourfold.bounds.tables.counts import count_array
+from fourfold.bounds.tables.counts import MOST_COUNT, count_array
 from fourfold.bounds.tables.ignorable import ignorable_fit
 from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.missing import Missing
@@ -56,8 +56,8 @@ class TwoWay(PartlyIdentified, Result):
                 f"counts must have shape (3, 3), not {table.shape}. The last row and the last "
                 "column count the unknown."
             )
-        if not table.any():
-            raise ArgumentError("counts are all 0: the table is empty.")
+        if not 0 < table.sum() <= MOST_COUNT:
+            raise ArgumentError(f"counts must total from 1 to {MOST_COUNT:,}, not {table.sum():,}.")
         if self.measure != "joint" and not table[:2].any(axis=1).all():
             raise ArgumentError("counts must have a record in each of the two rows to be compared.")
         object.__setattr__(self, "counts", tuple(map(tuple, table.tolist())))
