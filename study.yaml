@@ -121,6 +121,21 @@ analyses:
     outcome: {column: response}
     h: []
 
+  plebiscite:
+    kind: two-way
+    title: The Slovenian plebiscite
+    about: >-
+      Shortly before the plebiscite of 1990, a survey asked Slovenians whether they would attend
+      and whether they favoured independence. Only those who did both would count as a yes, and the
+      plebiscite itself later gave that share.
+    credit: >-
+      The Slovenian Public Opinion Survey of 1990, as tabulated by Rubin, Stern and Vehovar, 1995.
+    data: {file: data/plebiscite.csv, count: respondents}
+    exposure: {column: attend, event: yes, nonevent: no, missing: don't know}
+    outcome: {column: independence, event: yes, nonevent: no, missing: don't know}
+    true_value: 0.885
+    h: []
+
   ocbgt-imputed:
     kind: imputation
     title: OCBGT, imputed

@@ -37,6 +37,10 @@ def test_beasley_is_typeset(build):
     assert built.table("bounds").interval_high.tolist() == approx([0.5937, 3.9835, 15.8302], 1e-4)
     assert "297 would overturn" in built.text
     assert "do not say which arm" in built.text
+    assert built.summary["imputed"]["nonevent"]["estimate"] == approx(29 / 69 - 20 / 68)
+    assert "a response, the risk difference is 0.126, with the 95% interval [" in built.text
+    yates = TwoArm((29, 18, 22), (20, 14, 34)).imputed(test="yates")
+    assert built.summary["imputed"]["nonevent"]["low"] == approx(yates.low)
     drawn = {path.stem for path in (built.folder / "figures").glob("*.png")}
     assert drawn == {"curve", "tipping", "imor"}
 
@@ -93,12 +97,15 @@ def test_by_keeps_infinite_bounds_and_empty_arms(build):
     assert "the most fragile takes 1 changed outcome." in built.text
 
 
-def test_further_arms_and_unlabelled_groups_are_kept(build):
-    rows = [f"{g},{arm},{y}" for g in ("x", "") for arm in ("placebo", "a", "b") for y in "110?"]
+def test_records_of_unknown_group_widen_each_group_and_make_none_of_their_own(build):
+    rows = [f"{g},{arm},{y}" for g in ("x", "") for arm in ("placebo", "a", "b") for y in "1110?"]
     built = build(RECORDS | {"by": "g"}, {"t.csv": "\n".join(["g,arm,y", *rows, "x,b,0"])})
     table = built.table("bounds").query("measure == 'difference'")
-    assert (table.group + table.treated).tolist() == ["xa", "xb", "(missing)a", "(missing)b"]
-    assert table.bounds_low.iloc[1] == approx(TwoArm((2, 2, 1), (2, 1, 1)).bounds().low)
+    assert (table.group + table.treated).tolist() == ["xa", "xb"]
+    # At worst the treated gain two nonevents, and the controls four events.
+    assert table.bounds_low.tolist() == approx([3 / 7 - 8 / 9, 3 / 8 - 8 / 9])
+    assert table.estimate.iloc[1] == approx(TwoArm((3, 2, 1), (3, 1, 1)).point_estimate())
+    assert "Up to 10 records of unknown group or arm" in built.text
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,14 @@ from typing import Annotated
 from pydantic import Field
 
 from fourfold.analyses.settings import Analysis, Level, Probability
-from fourfold.inputs.vocabulary import OneOrMore
+from fourfold.inputs.vocabulary import OneOrMore, Strict, Text, Values
+
+
+class Incomplete(Strict):
+    """A column, some of whose values are missing."""
+
+    column: Text = Field(description="Its name.")
+    missing: Values = Field([], description="Missing codes, beyond the default ones.")
 
 
 class Corroborated(Analysis):

@@ -7,9 +7,17 @@ import pandas as pd
 from fourfold.analyses.corroboration.groups import show_groups
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
-from fourfold.analyses.two_arm.settings import Settings
-from fourfold.analyses.two_arm.wording import SCALES, STARTS, arm_name, counts_of, criterion_name
-from fourfold.core.formatting import count, listed, percent
+from fourfold.analyses.two_arm.settings import UNPLACED, Settings
+from fourfold.analyses.two_arm.wording import (
+    SCALES,
+    STARTS,
+    arm_name,
+    counts_of,
+    criterion_name,
+    imputation_name,
+    main_imputation,
+)
+from fourfold.core.formatting import count, interval, listed, number, percent
 from fourfold.publishing.section import Ref, Section
 
 
@@ -34,16 +42,20 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
         f"{tally('interval')}"
     )
     empty = [label for label, row in zip(labels, rows, strict=True) if math.isnan(row.bounds_low)]
-    named = listed(empty[:5] + [f"{count(len(empty) - 5)} more"] * (len(empty) > 5))
-    section.say(
-        f"{reading} (",
-        Ref("groups"),
-        ", ",
-        Ref("forest"),
-        ")." + f" An arm is empty, so nothing can be compared, in {named}." * bool(empty),
-    )
+    section.say(f"{reading} (", Ref("groups"), ", ", Ref("forest"), ").")
+    if empty:
+        named = listed(empty if len(empty) <= 5 else [*empty[:5], f"{count(len(empty) - 5)} more"])
+        section.say(f"An arm is empty, so nothing can be compared, in {named}.")
+    if unplaced := table.columns[table.columns.str.startswith(UNPLACED)].tolist():
+        section.say(
+            f"Up to {count(table[unplaced].sum(axis=1).max(), 'record')} of unknown group or arm "
+            "may belong to a comparison, and its bounds and interval allow for that. The counts, "
+            "estimates and tests leave such records out."
+        )
     section.finding(f"{reading}.")
     section.say(_verdicts(settings, results.tables["tipping"]))
+    if table["treated_missing"].any() or table["control_missing"].any():
+        _imputed(settings, results, {" and ".join(headings.values()): labels}, section)
     counts = {
         f"{side.capitalize()}: events, nonevents, missing": [
             "\u00a0/\u00a0".join(map(count, counts_of(row, side))) for row in rows
@@ -63,6 +75,22 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
     )
 
 
+def _imputed(
+    settings: Settings, results: Results, labels: dict[str, list[str]], section: Section
+) -> None:
+    missing_as, table = main_imputation(settings), results.tables["imputed"]
+    rows = table[(table["missing_as"] == missing_as) & (table["measure"] == settings.measure)]
+    name = SCALES[settings.measure].name
+    section.say(Ref("imputed"), f" gives each {name} with {imputation_name(missing_as)}.")
+    columns = {
+        name.capitalize(): map(number, rows["estimate"]),
+        f"{percent(settings.level)} interval": map(
+            interval, rows[["low", "high"]].to_numpy().tolist()
+        ),
+    }
+    section.table("imputed", {**labels, **columns}, f"Each {name} with {STARTS[missing_as]}.")
+
+
 def _verdicts(settings: Settings, tipping: pd.DataFrame) -> str:
     tested = tipping[tipping["completions"].notna()]
     if tested.empty:
@@ -79,4 +107,6 @@ def _verdicts(settings: Settings, tipping: pd.DataFrame) -> str:
             f"{sentence} The missing outcomes could overturn that in {count(len(fragile))}, and "
             f"the most fragile takes {count(fragile.min(), 'changed outcome')}."
         )
-    return sentence + " No way to fill in the missing outcomes overturns that." * bool(len(found))
+    if (found["completions"] > 1).any():
+        return f"{sentence} No way to fill in the missing outcomes overturns that."
+    return sentence

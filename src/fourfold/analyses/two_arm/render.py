@@ -1,18 +1,26 @@
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
+from fourfold.analyses.corroboration.groups import direction
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.groups import compare_groups
 from fourfold.analyses.two_arm.sensitivity import imor_sensitivity, tipping_grid
 from fourfold.analyses.two_arm.settings import Settings
-from fourfold.analyses.two_arm.wording import INDEPENDENCE, SCALES, arm_name, counts_of
+from fourfold.analyses.two_arm.wording import (
+    SCALES,
+    TESTS,
+    arm_name,
+    counts_of,
+    imputation_name,
+    main_imputation,
+)
 from fourfold.core.formatting import count, interval, number, percent
 from fourfold.publishing.section import Ref, Section
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    section.limitation(INDEPENDENCE)
+    section.limitation(shared.INDEPENDENCE)
     if "curve" not in results.tables:
         with section.one_paragraph():
             compare_groups(settings, results, section)
@@ -26,16 +34,59 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             _curve(settings, results, section)
         shared.tests(section, results.tables["tests"])
         shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
+        scale = SCALES[settings.measure]
+        shared.assurance(
+            section, results, f"θ, the {scale.name}", draw=settings.curves, log=scale.log
+        )
     if not row.treated_missing + row.control_missing:
-        section.say("No outcome is missing, so no assumption about them can change the result.")
+        if "unknown_arm" not in results.summary:
+            section.say("No outcome is missing, so no assumption about them can change the result.")
         return
     with section.one_paragraph():
+        if "unknown_arm" in results.summary:
+            section.say("What follows leaves out the records whose arm is unknown.")
+        _imputed(settings, results, section)
         tipping_grid(settings, results, row, section)
         imor_sensitivity(settings, results, row, section)
 
 
-def _direction(ends: dict[str, float], no_effect: float) -> str:
-    return "higher" if ends["low"] > no_effect else "lower" if ends["high"] < no_effect else ""
+def _reading(summary: dict[str, Any], row: Any, treated: str, no_effect: float) -> str:
+    bounded, covered = (
+        direction(*shared.ends(summary[k]), no_effect) for k in ("bounds", "interval")
+    )
+    whatever = (
+        " whatever the missing outcomes are" if row.treated_missing + row.control_missing else ""
+    )
+    if "unknown_arm" in summary:
+        whatever = " whatever the unknown values are"
+    if covered:
+        return f"the risk is {covered} in {treated}{whatever}"
+    if bounded:
+        found = f"the sample's risk is {bounded} in {treated}{whatever}"
+        return f"{found}, but chance may account for that"
+    return "the data alone do not say which arm has the higher risk"
+
+
+def _imputed(settings: Settings, results: Results, section: Section) -> None:
+    missing_as, level = main_imputation(settings), percent(settings.level)
+    found, test = results.summary["imputed"][missing_as], TESTS[settings.tipping.test]
+    section.say(
+        f"With {imputation_name(missing_as)}, the {SCALES[settings.measure].name} is "
+        f"{number(found['estimate'])}, with the {level} interval {interval(found)} (",
+        Ref("imputed"),
+        ").",
+    )
+    columns = {"Measure": [scale.name.capitalize() for scale in SCALES.values()]}
+    for start, rows in results.tables["imputed"].groupby("missing_as", sort=False):
+        columns[f"Missing as {start}s"] = [
+            f"{number(row.estimate)} {interval((row.low, row.high))}" for row in rows.itertuples()
+        ]
+    section.table(
+        "imputed",
+        columns,
+        f"Estimates and {level} intervals when every missing outcome is given one value. Each "
+        f"interval is the one that agrees with {test}.",
+    )
 
 
 def _bounds(settings: Settings, results: Results, row: Any, section: Section) -> None:
@@ -48,21 +99,15 @@ def _bounds(settings: Settings, results: Results, row: Any, section: Section) ->
             f"{count(events, 'event')} and {count(missing, 'missing outcome')} among the "
             f"{count(sum(cells))} in {name}"
         )
-    bounded, covered = (_direction(summary[k], scale.no_effect) for k in ("bounds", "interval"))
-    if covered:
-        reading = f"the risk is {covered} in {treated}, whatever the missing outcomes are"
-    elif bounded:
-        reading = (
-            f"the sample's risk is {bounded} in {treated} whatever the missing outcomes are, "
-            "but chance may account for that"
-        )
-    else:
-        reading = "the data alone do not say which arm has the higher risk"
+    reading, unknown = _reading(summary, row, treated, scale.no_effect), ""
+    if "unknown_arm" in summary:
+        more = count(summary["unknown_arm"])
+        unknown = f" The arm of {more} more is unknown, which the bounds allow for."
     estimate = summary["observed_estimate"]
     observed = "no estimate" if estimate is None else number(estimate)
     section.say(
-        f"We count {sizes[0]}, and {sizes[1]}. The observed outcomes give {observed} for the "
-        f"{scale.name} θ of the first arm against the second. Its bounds are "
+        f"We count {sizes[0]}, and {sizes[1]}.{unknown} The observed outcomes give {observed} "
+        f"for the {scale.name} θ of the first arm against the second. Its bounds are "
         f"{interval(summary['bounds'])}, with the {percent(settings.level)} interval "
         f"{interval(summary['interval'])} (",
         Ref("bounds"),

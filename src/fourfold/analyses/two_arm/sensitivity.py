@@ -88,6 +88,8 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
     sentences = [f"That changes at an IMOR of {', or of '.join(tips)}"] if tips else []
     sentences += [f"No IMOR {listed(holds, 'or')} changes it"] if holds else []
     test = "the test" if "tipping-grid" in results.tables else criterion_name(settings)
+    if settings.tipping.test == "fisher":
+        test += ", here with twice its one-sided p-value,"
     section.say(
         f"Under MAR, {test} {conclusion_phrase(row.mar_conclusion, treated)}. "
         f"{'. '.join(sentences)} (",
@@ -116,6 +118,5 @@ def _imor_figure(
         f"The {scale.name} as the odds of the event among the missing become IMOR times the "
         "observed odds. In the first two panels the other arm is missing at random (IMOR 1); in "
         "the third the control arm has the reciprocal. A dashed line marks the change of verdict "
-        f"nearest to 1, by {criterion_name(settings)}. The band is the delta-method interval or, "
-        "where a risk is 0 or 1, the melded one.",
+        f"nearest to 1, by {criterion_name(settings)}. The band is that test's interval.",
     )

@@ -6,6 +6,9 @@ from fourfold.analyses.corroboration.settings import Corroborated
 from fourfold.analyses.layouts import TwoSamples, check_distinct
 from fourfold.inputs.vocabulary import By, Strict
 
+# Records that may belong to a comparison, by the library's names for them.
+UNPLACED = ("maybe_treated", "maybe_control", "either")
+
 
 class Tipping(Strict):
     """The conclusion whose robustness is in question."""

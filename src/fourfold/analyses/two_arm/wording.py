@@ -19,7 +19,7 @@ SCALES = {
     "odds-ratio": Scale("odds ratio", 1.0, True),
 }
 DIRECTIONS = ("treated", "control", "opposite")
-_TESTS = {
+TESTS = {
     "score": "the score test",
     "wald": "the Wald test",
     "yates": "Yates's corrected χ² test",
@@ -30,7 +30,6 @@ STARTS = {
     "nonevent": "every missing outcome counted as a nonevent",
     "event": "every missing outcome counted as an event",
 }
-INDEPENDENCE = "Binomial intervals and corroboration take the records to be independent."
 
 
 def arm_name(settings: Settings, row: Any, side: str) -> str:
@@ -46,7 +45,7 @@ def criterion_name(settings: Settings) -> str:
             f"; non-inferiority margin {plain(tipping.margin)} in the "
             f"{SCALES[settings.measure].name}, a {tipping.better} risk being better"
         )
-    return f"{_TESTS[tipping.test]} ({terms})"
+    return f"{TESTS[tipping.test]} ({terms})"
 
 
 def conclusion_phrase(conclusion: str, treated: str) -> str:
@@ -57,6 +56,19 @@ def conclusion_phrase(conclusion: str, treated: str) -> str:
         "non-inferior": f"finds {treated} non-inferior",
         "not shown non-inferior": f"does not show {treated} to be non-inferior",
     }[conclusion]
+
+
+def imputation_name(missing_as: str) -> str:
+    """Either imputation is the non-responder one, as the event is good or bad."""
+    event = {"nonevent": "a response", "event": "a failure"}[missing_as]
+    return f"{STARTS[missing_as]}, which is non-responder imputation if the event is {event}"
+
+
+def main_imputation(settings: Settings) -> str:
+    tipping = settings.tipping
+    if tipping.start != "observed":
+        return tipping.start
+    return "event" if tipping.better == "lower" else "nonevent"
 
 
 def counts_of(row: Any, side: str) -> list[int]:

@@ -15,7 +15,7 @@ _NAMES = {"joint": "chance of both events"} | {key: scale.name for key, scale in
 def render(settings: Settings, results: Results, section: Section) -> None:
     section.limitation(shared.INDEPENDENCE)
     shared.offer_bounds(section, results.summary)
-    exposure, outcome = (f"“{settings.data.name_of(name)}”" for name in settings.columns())
+    exposure, outcome = (f"“{name}”" for name in settings.columns())
     with section.one_paragraph():
         _counts(results.summary, exposure, outcome, section)
         _bounds(settings, results, exposure, outcome, section)

@@ -174,6 +174,8 @@ class TwoArmGroups(Result):
                 ]
                 grids[row] = [np.nan if value is None else value for value in values]
         frame = pd.DataFrame(grids.values(), list(grids), [*_GRID_VALUES, *_GRID_PLACES])
+        if frame.empty:
+            frame = frame.astype(float)
         rows = np.flatnonzero(self.treated[:, :2].any(axis=1) & self.control[:, :2].any(axis=1))
         under_mar = pd.DataFrame(np.nan, rows, [f"imor_{direction}" for direction in DIRECTIONS])
         verdicts = np.zeros(0, int)

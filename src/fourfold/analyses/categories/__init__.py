@@ -1,0 +1,1 @@
+"""One outcome with several categories, some of it missing."""

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fourfold.analyses.categories.settings import Settings
+from fourfold.analyses.products import Ingested
+from fourfold.core.cells import whole_sums
+from fourfold.core.errors import DataError
+from fourfold.inputs.records import read_records
+from fourfold.inputs.spelling import keys_of, listing, quoted
+
+MOST_CATEGORIES = 200
+
+
+def ingest(settings: Settings, folder: Path) -> Ingested:
+    """One row a category, then one with no name for the missing. `lead` marks the pair, ±1."""
+    column = settings.outcome.column
+    records = read_records(settings.data, folder, [column])
+    labels = records.labels(column, missing=settings.outcome.missing, allow_missing=True)
+    names, place = list(labels.categories), f"{records.file}, column {quoted(column)}"
+    if not 2 <= len(names) <= MOST_CATEGORIES:
+        raise DataError(
+            f"{place}: there must be from 2 to {MOST_CATEGORIES} categories, not {len(names):,}. "
+            "Check `outcome` and `where`. Numbers with a known range are for the kind `score`."
+        )
+    cell = np.where(labels.codes < 0, len(names), labels.codes)
+    counts = whole_sums(cell, records.counts, len(names) + 1)
+    if not counts.any():
+        raise DataError(f"{records.file}: every count is 0, so there is nothing to analyse.")
+    pair = np.argsort(-counts[:-1], kind="stable")[:2]
+    if settings.lead:
+        pair = pd.Index(keys_of(names)).get_indexer(keys_of(settings.lead))
+        if pair.min() < 0 or pair[0] == pair[1]:
+            raise DataError(
+                f"{place}: `lead` must name two of its categories, not "
+                f"{listing(map(quoted, settings.lead))}. They are "
+                f"{listing(map(quoted, names[:8]), len(names))}."
+            )
+    table = pd.DataFrame({"category": [*names, ""], "records": counts, "lead": 0})
+    table.loc[pair, "lead"] = [1, -1]
+    return Ingested(table, records.coding())

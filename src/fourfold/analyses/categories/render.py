@@ -1,0 +1,52 @@
+from typing import Any
+
+from fourfold.analyses.categories.settings import Settings
+from fourfold.analyses.corroboration.groups import direction, show_groups
+from fourfold.analyses.corroboration.render import ends
+from fourfold.analyses.products import Results
+from fourfold.core.formatting import count, interval, number, percent
+from fourfold.publishing.section import Ref, Section
+
+
+def render(settings: Settings, results: Results, section: Section) -> None:
+    summary, shares = results.summary, results.tables["shares"]
+    lead, missing = summary["lead"], summary["missing"]
+    section.limitation("Intervals for shares and leads take the records to be independent.")
+    unknown = f"{count(missing)} {'has' if missing == 1 else 'have'} none, and may belong to any"
+    chosen = "" if settings.lead else ", the two commonest,"
+    stated = f"lead of “{lead['of']}” over “{lead['over']}”"
+    observed = "undefined" if lead["estimate"] is None else number(lead["estimate"])
+    reading = _reading(lead, missing)
+    section.say(
+        f"Of {count(summary['records'], 'record')} in {count(len(shares))} categories, "
+        f"{unknown if missing else 'none is missing'} (",
+        Ref("groups"),
+        ", ",
+        Ref("forest"),
+        f"). The {stated}{chosen} is {observed} among the observed, as a difference of shares. "
+        f"Its bounds are {interval(lead['bounds'])}, with the {percent(settings.level)} interval "
+        f"{interval(lead['interval'])}: {reading}.",
+    )
+    section.finding(f"The bounds on the {stated} are {interval(lead['bounds'])}: {reading}.")
+    show_groups(
+        section,
+        shares.assign(group=shares["category"]),
+        by=settings.outcome.column,
+        counts={"Records": map(count, shares["records"])},
+        theta_label="Share",
+        level=settings.level,
+        estimate_name="Among the observed",
+    )
+
+
+def _reading(lead: dict[str, Any], missing: int) -> str:
+    bounded, covered = (direction(*ends(lead[name]), 0) for name in ("bounds", "interval"))
+    if not bounded:
+        return "the data alone do not say which is ahead"
+    ahead = f"“{lead['of' if bounded == 'higher' else 'over']}” is ahead"
+    whatever = " whatever the missing outcomes are" if missing else ""
+    return (
+        f"{ahead}{whatever}"
+        if covered
+        else f"{ahead} in the sample{whatever}, but chance may account for that"
+    )

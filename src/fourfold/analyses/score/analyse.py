@@ -1,0 +1,36 @@
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fourfold import Score, TwoArmScore
+from fourfold.analyses.corroboration.analyse import estimates
+from fourfold.analyses.products import Results
+from fourfold.analyses.score.settings import Settings
+
+
+def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
+    arms = {
+        name: Score(rows["score"], range=settings.range, counts=rows["records"])
+        for name, rows in table.groupby("arm", sort=False)
+    }
+    means = pd.DataFrame(
+        {"arm": name, "records": arm.n, "missing": arm.missing} | estimates(arm, settings.level)
+        for name, arm in arms.items()
+    )
+    summary: dict[str, Any] = means[["records", "missing"]].sum().to_dict() | {
+        "level": settings.level
+    }
+    (_, control), *others = arms.items()
+    tables, rows = {"means": means}, means
+    if others:
+        rows = tables["differences"] = pd.DataFrame(
+            {"arm": name} | estimates(TwoArmScore(arm, control), settings.level)
+            for name, arm in others
+        )
+    if len(rows) == 1:
+        row = rows.iloc[0]
+        summary["estimate"] = row["estimate"]
+        for name in ("bounds", "interval"):
+            summary[name] = {end: row[f"{name}_{end}"] for end in ("low", "high")}
+    return Results(tables, summary)

@@ -1,0 +1,88 @@
+import math
+from typing import Any
+
+from fourfold.analyses.corroboration.groups import bounds_columns, direction, show_groups
+from fourfold.analyses.corroboration.render import offer_bounds
+from fourfold.analyses.products import Results
+from fourfold.analyses.score.settings import Settings
+from fourfold.core.formatting import count, interval, listed, number, percent, plain
+from fourfold.publishing.section import Ref, Section
+
+MOST_NAMED = 3  # comparisons that the text spells out
+
+
+def render(settings: Settings, results: Results, section: Section) -> None:
+    summary, means = results.summary, results.tables["means"]
+    section.limitation("Intervals for a mean score take the records to be independent.")
+    missing, (low, high) = summary["missing"], map(plain, settings.range)
+    counts = {name.capitalize(): map(count, means[name]) for name in ("records", "missing")}
+    if "bounds" in summary:
+        offer_bounds(section, summary)
+    with section.one_paragraph():
+        unknown = f"{count(missing)} {'is' if missing == 1 else 'are'}" if missing else "none is"
+        section.say(
+            f"Of {count(summary['records'], 'score')} on a scale from {low} to {high}, "
+            f"{unknown} missing."
+        )
+        if settings.arm:
+            _differences(settings, results, settings.arm.column, section)
+        else:
+            stated = f"mean score {_estimates(next(means.itertuples()), settings.level)}"
+            section.say(f"The {stated} (", Ref("means"), ").")
+            section.finding(
+                f"The data alone bound the mean score by {interval(summary['bounds'])}."
+            )
+        section.table(
+            "means",
+            {
+                **({"Arm": means["arm"]} if settings.arm else {}),
+                **counts,
+                **bounds_columns(means, settings.level, "Observed mean"),
+            },
+            f"Mean scores. The bounds put every missing score at {low}, and then at {high}.",
+        )
+
+
+def _estimates(row: Any, level: float) -> str:
+    observed = "undefined" if math.isnan(row.estimate) else number(row.estimate)
+    return (
+        f"is {observed} among the observed. Its bounds are "
+        f"{interval((row.bounds_low, row.bounds_high))}, with the {percent(level)} interval "
+        f"{interval((row.interval_low, row.interval_high))}"
+    )
+
+
+def _differences(settings: Settings, results: Results, column: str, section: Section) -> None:
+    means, differences = results.tables["means"], results.tables["differences"]
+    control = f"“{means['arm'].iloc[0]}”"
+    sides = {}
+    for row in differences.itertuples():
+        sides[f"“{row.arm}”"] = direction(row.interval_low, row.interval_high, 0)
+        if len(differences) <= MOST_NAMED:
+            section.say(
+                f"The mean in “{row.arm}” less that in {control} {_estimates(row, settings.level)}."
+            )
+    shown = [
+        f"{side} in {listed(names)}"
+        for side in ("higher", "lower")
+        if (names := [name for name in sides if sides[name] == side])
+    ]
+    allowed = "chance and for any missing scores" if results.summary["missing"] else "chance"
+    reading = (
+        f"the mean is {listed(shown)} than in"
+        if shown
+        else "no mean is shown to differ from that in"
+    )
+    stated = f"Allowing for {allowed}, {reading} {control}"
+    section.say(f"{stated} (", Ref("forest"), ", ", Ref("groups"), ", ", Ref("means"), ").")
+    section.finding(f"{stated}.")
+    show_groups(
+        section,
+        differences.assign(group=differences["arm"]),
+        by=column,
+        counts={},
+        theta_label=f"Mean score less that in {control}",
+        level=settings.level,
+        estimate_name="Observed difference",
+        null=0,
+    )

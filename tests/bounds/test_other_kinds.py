@@ -1,0 +1,91 @@
+"""The kinds two-way, categories and score."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from fourfold import FourfoldError, Score, TwoArmScore
+
+UNSURE = {"missing": "don't know"}
+PLEBISCITE = {
+    "kind": "two-way",
+    "data": {"file": "data/plebiscite.csv", "count": "respondents"},
+    "exposure": {"column": "attend"} | UNSURE,
+    "outcome": {"column": "independence"} | UNSURE,
+    "h": [],
+}
+TWO_WAY = PLEBISCITE | {"data": {"file": "t.csv", "count": "n"}, "curves": False}
+POLL = {
+    "kind": "categories",
+    "data": {"file": "t.csv", "count": "n"},
+    "outcome": {"column": "vote", "missing": "unsure"},
+}
+VOTES = {"t.csv": "vote,n\nBlue,380\nRed,400\nred ,50\nGreen,70\nunsure,60\n,40\n"}
+SCORE = {
+    "kind": "score",
+    "data": {"file": "t.csv", "count": "n"},
+    "outcome": {"column": "pain"},
+    "range": [0, 10],
+}
+ARM = {"arm": {"column": "arm", "reference": "sham"}}
+PAIN = {"t.csv": "arm,pain,n\nsham,7,40\nreal,2,30\nreal,,2\nsham,5,20\nreal,3.5,30\nsham,NA,1\n"}
+
+
+def test_the_plebiscite_lies_inside_its_bounds(build):
+    built = build(PLEBISCITE | {"true_value": 0.885, "test": 0.91}, until="publish")
+    assert built.summary["bounds"] == approx({"low": 0.693828, "high": 0.905497}, abs=1e-6)
+    assert built.table("bounds").bounds_high.tolist() == approx(
+        [0.9055, 0.8942, 15.195, 332.21], 1e-4
+    )
+    assert "MCAR gives 0.929 and MAR gives 0.892" in built.text
+    assert "0.885, which is inside the bounds" in built.text
+    assert "has no significance level" in built.text and "still holds 0.91." in built.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "phrase"),
+    [
+        ("1,1,5\n1,,3\n0,0,9\n,,2", {"measure": "odds-ratio", "h": 0.1, "curves": True}, "∞"),
+        ("1,,5\n,0,3", {}, "MCAR gives no estimate and MAR gives no estimate"),
+        ("1,1,50\n0,1,50", {"true_value": 0.9}, "outside the bounds and outside the interval"),
+    ],
+)
+def test_two_way_sentences_follow_the_data(build, rows, options, phrase):
+    assert phrase in build(TWO_WAY | options, {"t.csv": f"attend,independence,n\n{rows}\n"}).text
+
+
+def test_a_poll(build):
+    built = build(POLL, VOTES, until="publish")
+    assert built.table("shares").bounds_high.tolist() == approx([0.48, 0.17, 0.55])
+    assert built.summary["lead"]["bounds"] == approx({"low": -0.03, "high": 0.17})
+    assert "“Red” over “Blue”, the two commonest" in built.text
+    assert "do not say which is ahead" in built.text
+    named = build(POLL | {"lead": ["green", "Blue"]}, VOTES)
+    assert "“Blue” is ahead whatever the missing outcomes are" in named.text
+
+
+def test_scores_in_one_sample_and_in_two_arms(build):
+    assert build(SCORE, PAIN).summary["bounds"] == approx({"low": 545 / 123, "high": 575 / 123})
+    built = build(SCORE | ARM, PAIN, until="publish")
+    real = Score([2, 3.5, np.nan], range=(0, 10), counts=[30, 30, 2])
+    sham = Score([5, 7, np.nan], range=(0, 10), counts=[20, 40, 1])
+    assert built.summary["interval"] == approx(
+        TwoArmScore(real, sham).confidence_interval()._asdict()
+    )
+    assert "the mean is lower in “real” than in “sham”" in built.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "files", "message"),
+    [
+        (TWO_WAY | {"measure": "ratio"}, {"t.csv": "attend,independence,n\n1,0,9\n"}, "two rows"),
+        (PLEBISCITE | {"true_value": 88.5}, {}, "true_value is a chance"),
+        (POLL | {"lead": ["Red", "Pink"]}, VOTES, "must name two of its categories"),
+        (POLL, {"t.csv": "vote,n\nRed,9\nunsure,7\n"}, "from 2 to 200 categories"),
+        (SCORE | {"range": [0, 5]}, PAIN, "outside the range, 0 to 5"),
+        (SCORE | {"range": [5, 0]}, PAIN, "range must run"),
+    ],
+)
+def test_mistakes_are_named(build, settings, files, message):
+    with pytest.raises(FourfoldError, match=message):
+        build(settings, files)
