@@ -26,7 +26,7 @@ def test_ocbgt_gives_the_enumerated_figures_in_two_paragraphs(build):
     assert ends(built.summary["interval"]) == approx((0.208230985, 0.605669340))
     assert list(built.table("tests").power) == approx([0.9797, 0.9821, 0.9653, 0.9718], abs=1e-4)
     assert built.table("level-sets").assurance[0] == approx(0.969648651)
-    default, usual = built.table("coverage").coverage
+    default, _, usual = built.table("coverage").coverage
     assert usual < 0.9 < 0.95 < default
     kinds = [block["type"] for block in built.section["blocks"]]
     assert kinds.count("paragraph") == 3  # the account of the rows comes first
