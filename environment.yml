@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11,<3.14
+  - pandoc # optional: for Word and LaTeX
   - pip
   - pip:
       - --constraint constraints.txt

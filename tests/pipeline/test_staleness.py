@@ -60,7 +60,7 @@ def test_a_setting_makes_due_what_it_affects(study, old, new, due):
             "workflow/paper/figures.mplstyle",
             jobs("one", "render") | jobs("two", "render") | CLOSING,
         ),
-        ("workflow/paper/paper.typ", CLOSING),
+        ("workflow/paper/fourfold.typ", CLOSING),
         ("src/fourfold/cli/main.py", set()),
     ],
 )

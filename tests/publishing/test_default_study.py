@@ -46,7 +46,7 @@ def test_nothing_is_clipped_at_the_edge_of_a_figure(results):
 
 def test_the_paper_has_all_its_parts_and_no_undefined_number(results):
     text = " ".join(page.extract_text() for page in PdfReader(results / "paper.pdf").pages)
-    parts = ["Abstract", "What assumptions add", "Conclusions", "Limitations", "Data sources"]
+    parts = ["Results", "Methods", "Limitations", "Data sources"]
     assert all(part in text for part in [*parts, "Reproduction of published", "References"])
     assert not {"nan", "None", "inf", "<U+"} & set(text.replace("<U+", " <U+ ").split())
 

@@ -1,9 +1,7 @@
-"""The kinds of analysis, each with the chapter of the paper that it belongs to, in order."""
+"""The kinds of analysis, each with the file of workflow/paper/definitions/ that it relies on."""
 
 from importlib import import_module
 from types import ModuleType
-
-CHAPTERS = ("bounds", "imputation", "margins", "conditional")
 
 KINDS = {
     "missing": "bounds",

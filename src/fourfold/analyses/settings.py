@@ -6,14 +6,14 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from fourfold.inputs.vocabulary import Data, Strict, Text
-from fourfold.publishing.settings import Published
+from fourfold.publishing.settings import Published, TableHash
 
 Level = Annotated[float, Field(gt=0, lt=1, description="Confidence level.")]
 Size = Annotated[int, Field(ge=1, le=10**9)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 # These change what is printed, never what is computed.
-PRESENTATION = frozenset({"title", "about", "credit", "published"})
+PRESENTATION = frozenset({"title", "about", "credit", "written_for", "published"})
 
 
 class Analysis(Strict):
@@ -23,7 +23,18 @@ class Analysis(Strict):
     title: Text | None = Field(None, description="Heading in the paper; the id by default.")
     about: str = Field("", description="Your own words on the data, printed under the heading.")
     credit: str = Field("", description="Who collected the data, for the paper's data sources.")
+    written_for: TableHash | None = Field(
+        None,
+        description="The first 12 or more digits of the SHA-256 of the input.csv that `title`, "
+        "`about` and `credit` describe; `published.input` by default. With another table they "
+        "are left out, with a notice.",
+    )
     published: Published | None = Field(None, description="Figures for the reproduction table.")
+
+    def describes(self, input_hash: str) -> bool:
+        """Whether the title, text and credit may be printed beside the table with this hash."""
+        implied = self.published.input if self.published and self.data_files() else ""
+        return input_hash.startswith(self.written_for or implied)
 
     def part_count(self) -> int:
         """How many `simulate` jobs come between ingest and analyse."""

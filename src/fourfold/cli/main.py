@@ -68,6 +68,17 @@ def run(
         print(where)
 
 
+@app.command()
+def draft(
+    study: StudyFile = DEFAULT_STUDY,
+    name: Annotated[str, typer.Option(help="Its file, beside the study file.")] = "paper.typ",
+) -> None:
+    """Write a manuscript to start from, for a study that has run, and make it the paper."""
+    from fourfold.cli.draft import write_draft
+
+    print(write_draft(_study_file(study), name))
+
+
 @app.command(context_settings={"ignore_unknown_options": True})  # so that -3 is a bad count
 def bounds(
     counts: Annotated[

@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import Any
 
 
-def _strict(value: Any) -> Any:
+def strict(value: Any) -> Any:
+    """The value as JSON can hold it."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     elif hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _strict(item) for key, item in value.items()}
+        return {str(key): strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [strict(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value
 
 
 def write_json(path: Path, value: Any) -> None:
-    text = json.dumps(_strict(value), indent=1, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(strict(value), indent=1, ensure_ascii=False, allow_nan=False)
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 

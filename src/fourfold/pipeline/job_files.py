@@ -41,7 +41,7 @@ class JobFiles:
 
     @cached_property
     def settings(self) -> Analysis:
-        raw = self.stamp["settings"]
+        raw = {key: value for key, value in self.stamp["settings"].items() if key != "figures"}
         return module_of(raw["kind"], "settings").Settings.model_validate(raw)
 
     def kind_stage(self) -> Any:

@@ -46,6 +46,13 @@ class Stamper:
             unused = set() if job.stage == "render" else set(PRESENTATION)
             settings = analysis.model_dump(mode="json", exclude_unset=True, exclude=unused)
             data = analysis.data_files() if job.stage == "ingest" else []
+        publication = study.publication
+        if job.stage == "render":
+            settings |= publication.model_dump(include={"figures"}, exclude_unset=True)
+            data = publication.figures.files()
+        elif job.stage == "publish":
+            settings |= publication.model_dump(include={"paper", "formats"}, exclude_unset=True)
+            data = publication.files(study.folder)
         code, libraries = self._code(job.stage, kind)
         return Stamp(
             settings=settings,

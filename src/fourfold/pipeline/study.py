@@ -11,15 +11,16 @@ from pydantic import Field, ValidationError
 from fourfold.analyses.registry import KINDS, module_of
 from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
-from fourfold.inputs.vocabulary import Strict, Text
+from fourfold.inputs.vocabulary import Text
 from fourfold.pipeline.locations import RESERVED_IDS, RESULTS
 from fourfold.pipeline.mistakes import describe_mistakes, nearest
 from fourfold.pipeline.yaml_file import read_yaml
+from fourfold.publishing.settings import Publication
 
 ID = r"[A-Za-z0-9][A-Za-z0-9_\-]{0,63}"
 
 
-class Header(Strict):
+class Header(Publication):
     """The top level of a study file."""
 
     version: Literal[1] = Field(1, description="Format of this file.")
@@ -34,6 +35,7 @@ class Study:
     title: str
     seed: int
     analyses: dict[str, Analysis]
+    publication: Publication
 
     @property
     def folder(self) -> Path:
@@ -53,7 +55,7 @@ def load_study(path: Path) -> Study:
         analyses, mistakes = _analyses(header, path.parent)
     if mistakes:
         raise StudyError("\n".join(f"{path.name}: {mistake}" for mistake in mistakes[:10]))
-    return Study(path.absolute(), header.title, header.seed, analyses)
+    return Study(path.absolute(), header.title, header.seed, analyses, header)
 
 
 def _analyses(header: Header, folder: Path) -> tuple[dict[str, Analysis], list[str]]:

@@ -1,58 +1,114 @@
-"""The paper's account of every row of the data."""
+"""The paper's account of every row of the data, and of each choice made in reading it."""
 
 import pandas as pd
 
 from fourfold.core.formatting import count, listed
 
-_SET_ASIDE = {  # what one row did, and what several did
+MOST_NAMED = 6  # values of one meaning; coding.csv has them all
+
+_FATES = {  # what one row did, and what several did
     "title row": ("stands above the table", "stand above the table"),
     "empty row": ("is empty", "are empty"),
     "note row": ("is a note", "are notes"),
     "totals row": ("holds totals", "hold totals"),
-    "filtered out": ("is filtered out", "are filtered out"),
-    "used": ("is used", "are used"),
 }
 
 
 def describe_rows(coding: pd.DataFrame) -> str:
     """Plain sentences on what became of each row, from coding.csv with its blanks as ""."""
+    coding = coding.reindex(columns=[*dict.fromkeys([*coding, "label", "source"])], fill_value="")
+    coding = coding.assign(
+        rows=pd.to_numeric(coding["rows"]),
+        records=pd.to_numeric(coding["records"]),
+        name="“" + coding["label"].where(coding["label"] != "", coding["column"]) + "”",
+    )
     # An analysis may read one file twice, so each reading starts at its own first line.
     starts = (coding["column"] == "") & (coding["meaning"] == "in the file")
-    readings = [_describe(reading) for _, reading in coding.groupby(starts.cumsum().to_numpy())]
-    return " ".join(readings)
+    sentences = []
+    for _, reading in coding.groupby(starts.cumsum().to_numpy()):
+        lines = reading[reading["column"] != ""].drop_duplicates(["column", "value", "meaning"])
+        sentences += [*_rows(reading), *_criteria(lines), *_events(lines), *_missing(lines)]
+        sentences += [
+            f"In {line.name}, {line.value} with too few records to show, "
+            f"{count(line.records)} in all, {'is' if line.value[:2] == '1 ' else 'are'} withheld."
+            for line in _with(lines, "withheld").itertuples()
+        ]
+    return " ".join(dict.fromkeys(sentences))
 
 
-def _describe(coding: pd.DataFrame) -> str:
-    account = coding[coding["column"] == ""].set_index("meaning")
+def _with(lines: pd.DataFrame, meaning: str) -> pd.DataFrame:
+    return lines[lines["meaning"] == meaning]
+
+
+def _rows(reading: pd.DataFrame) -> list[str]:
+    account = reading[reading["column"] == ""].set_index("meaning")
     rows = {meaning: int(number) for meaning, number in account["rows"].items()}
     total, used = rows.pop("in the file"), rows["used"]
-    records = int(float(account.loc["used", "records"]))
-    file = coding["file"].iloc[0]
-    if total == used:
-        text = f"{'The one row' if total == 1 else f'All {total:,} rows'} of {file} "
-        text += _SET_ASIDE["used"][total != 1]
+    file = reading["file"].iloc[0]
+    if total == used and len(rows) == 1:
+        text = f"The one row of {file} is" if total == 1 else f"All {total:,} rows of {file} are"
+        text += " used"
     else:
-        fates = [f"{n:,} {_SET_ASIDE[fate][n != 1]}" for fate, n in rows.items()]
+        fates = [
+            f"{n:,} {_FATES.get(fate, (f'is {fate}', f'are {fate}'))[n != 1]}"
+            for fate, n in rows.items()
+        ]
         text = f"Of the {total:,} rows of {file}, {listed(fates)}"
+    absent = int(_with(reading, "absent")["records"].sum())
+    records = int(account.loc["used", "records"]) - absent
     if records != used:
         text += f", standing for {count(records, 'record')}"
-    missing = coding[(coding["column"] != "") & (coding["meaning"] == "missing")]
-    missing = missing.drop_duplicates(["column", "value"])
-    lacking = pd.to_numeric(missing["records"]).groupby(missing["column"], sort=False).sum()
-    gaps = [f"“{name}” in {count(int(n), 'record')}" for name, n in lacking.items() if n]
-    gaps_said = f" Values are missing for {listed(gaps)}." if gaps else ""
-    return f"{text}.{_events(coding)}{gaps_said}"
-
-
-def _events(coding: pd.DataFrame) -> str:
-    """Which values mean the event. Spellings that differ by case or spaces are named once."""
-    events = coding[coding["meaning"] == "event"]
-    events = events.assign(value=events["value"].str.strip())
-    events = events[
-        ~events.assign(key=events["value"].str.casefold()).duplicated(["column", "key"])
+    if not absent:
+        return [f"{text}."]
+    return [
+        f"{text}.",
+        f"{count(absent, 'subject')} with no row among these {'is' if absent == 1 else 'are'} "
+        "kept, with a missing outcome.",
     ]
+
+
+def _criteria(lines: pd.DataFrame) -> list[str]:
+    criteria = list(_with(lines, "where").itertuples())
+    stated = [
+        f"{line.name} {line.value}" + (f" (which removes {line.rows:,.0f})" if criteria[1:] else "")
+        for line in criteria
+    ]
+    return [f"A row is kept if {listed(stated, 'and then if')}."] if stated else []
+
+
+def _values(lines: pd.DataFrame, *, counted: bool = False) -> list[str]:
+    """Each value, quoted. Spellings that differ by case or spaces are named once."""
+    spellings = lines["value"].str.strip()
+    groups = lines.assign(value=spellings).groupby(spellings.str.casefold().to_numpy(), sort=False)
     named = [
-        f"{listed((f'“{value}”' for value in values), 'or')} in “{column}”"
-        for column, values in events.groupby("column")["value"]
+        f"“{group['value'].iloc[0]}”" + (f" ({count(group['records'].sum())})" if counted else "")
+        for _, group in groups
     ]
-    return f" The {'events are' if named[1:] else 'event is'} {listed(named)}." if named else ""
+    if len(named) > MOST_NAMED:
+        named[MOST_NAMED - 1 :] = [count(len(named) - MOST_NAMED + 1, "other")]
+    return named
+
+
+def _events(lines: pd.DataFrame) -> list[str]:
+    named = []
+    for name, column in lines.groupby("name"):
+        if events := _values(_with(column, "event")):
+            nonevents = _values(_with(column, "nonevent"))
+            merged = f" (against {listed(nonevents, 'or')})" if nonevents[1:] or events[1:] else ""
+            named.append(f"{listed(events, 'or')} in {name}{merged if nonevents else ''}")
+    return [f"The {'events are' if named[1:] else 'event is'} {listed(named)}."] if named else []
+
+
+def _missing(lines: pd.DataFrame) -> list[str]:
+    gaps, recodings = [], []
+    for name, column in _with(lines, "missing").groupby("name", sort=False):
+        if lacking := column["records"].sum():
+            gaps.append(f"{name} in {count(lacking, 'record')}")
+        recoded = column[column["source"] == "study"]
+        if chosen := recoded["records"].sum():
+            values = listed(_values(recoded, counted=True))
+            recodings.append(
+                f"For {name}, that includes {count(chosen, 'value')} that the study itself "
+                f"recodes as missing: {values}."
+            )
+    return [f"Values are missing for {listed(gaps)}.", *recodings] if gaps else []

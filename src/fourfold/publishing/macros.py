@@ -1,27 +1,21 @@
-"""numbers.tex: each headline value as a LaTeX macro."""
+"""Values for those who write elsewhere: LaTeX macros, and variables for Quarto."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fourfold.core.formatting import count, number
 from fourfold.core.summaries import leaves
 from fourfold.publishing.exports import latex
+from fourfold.publishing.values import headline
 
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 _PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/summary.json, such as
 % \fourfold{ocbgt}{bounds.low}. An unknown name is an error.
 \providecommand{\fourfold}[2]{\ifcsname fourfold/#1/#2\endcsname
   \csname fourfold/#1/#2\endcsname
   \else\PackageError{fourfold}{No value #2 in analysis #1}{See numbers.tex for the names.}\fi}
 """
-
-
-def headline(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return count(value)
-    return value if isinstance(value, str) else number(value)
 
 
 def _macro_name(name: str) -> str:
@@ -36,3 +30,35 @@ def macros(summaries: Mapping[str, dict[str, Any]]) -> str:
         for analysis, summary in summaries.items()
         for name, value in leaves(summary)
     )
+
+
+def variables(values: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> str:
+    """_variables.yml. Quarto splits a name at its dots, and reads each value as Markdown.
+
+    A name that begins other names, as `bounds` does `bounds.low`, becomes `bounds.value`.
+    """
+    tree: dict[Any, Any] = {}
+    for analysis, named in values.items():
+        for name, value in named.items():
+            node = tree
+            for key in (analysis, *name.split(".")):
+                node = node.setdefault(key, {})
+            is_number = type(value["value"]) in (int, float)
+            node[None] = value["text"] if is_number else _as_markdown(value["text"])
+    return "".join(_yaml_lines(tree))
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>$@#&~^{}|]", r"\\\g<0>", text)
+
+
+def _yaml_lines(tree: Mapping[Any, Any], indent: str = "") -> Iterator[str]:
+    """A node's own text is under the key None."""
+    for key, node in tree.items():
+        if key is None:
+            yield f"{indent}value: {_quoted(node)}\n"
+        elif list(node) == [None]:
+            yield f"{indent}{_quoted(key)}: {_quoted(node[None])}\n"
+        else:
+            yield f"{indent}{_quoted(key)}:\n"
+            yield from _yaml_lines(node, indent + "  ")

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from fourfold import __version__
 from fourfold.core.formatting import count
 from fourfold.core.locations import TEMPLATES
 from fourfold.core.summaries import leaves
-from fourfold.publishing.macros import headline
+from fourfold.publishing.values import headline
 
 MOST_CODING_ROWS = 200
 
@@ -43,4 +44,6 @@ def report(title: str, entries: list[Entry], results: Path) -> str:
         "json": lambda value: json.dumps(value, ensure_ascii=False),
     }
     template = environment.from_string((TEMPLATES / "report.html").read_text(encoding="utf-8"))
-    return template.render(title=title, entries=entries, most_rows=MOST_CODING_ROWS)
+    return template.render(
+        title=title, entries=entries, most_rows=MOST_CODING_ROWS, version=__version__
+    )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from fourfold.publishing.reproduction import Ours
+from fourfold.publishing.settings import Figures
 from fourfold.publishing.style import save
 from fourfold.publishing.tables import table_block
 
@@ -31,10 +32,13 @@ class Math(NamedTuple):
 
 
 class Section:
-    def __init__(self, title: str, output: Callable[[str], Path]) -> None:
+    def __init__(
+        self, title: str, output: Callable[[str], Path], figures: Figures | None = None
+    ) -> None:
         self.title = title
         self.comparable: dict[str, Ours] = {}
         self._output = output
+        self._figures = figures or Figures()
         self._blocks: list[dict[str, Any]] = []
         self._open_spans: list[dict[str, str]] | None = None
         self._finding = ""
@@ -58,7 +62,7 @@ class Section:
         self._open_spans = None
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
-        save(figure, self._output(f"figures/{name}.pdf"), self._output(f"figures/{name}.png"))
+        save(figure, self._figures, lambda suffix: self._output(f"figures/{name}.{suffix}"))
         self._blocks.append({"type": "figure", "name": name, "caption": self._titled(caption)})
 
     def table(
@@ -71,7 +75,7 @@ class Section:
         return f"{self.title.rstrip('.')}. {caption}"
 
     def finding(self, sentence: str) -> None:
-        """The result in one sentence, for the abstract and the summary, which add the title."""
+        """The result in one sentence, for the summary, which adds the title."""
         self._finding = sentence
 
     def limitation(self, sentence: str) -> None:

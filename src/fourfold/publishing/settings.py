@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from fourfold.inputs.vocabulary import OneOrMore, Strict, Text
-from fourfold.publishing.sources import own_files
+from fourfold.publishing.sources import RESULTS, own_files
+
+TableHash = Annotated[Text, Field(pattern="^[0-9a-f]{12,64}$")]
 
 
 class PublishedFigure(Strict):
@@ -35,7 +37,7 @@ class Published(Strict):
     """A source's figures, compared with ours only while the input is the one they were for."""
 
     source: str = Field(description="Who published the figures.")
-    input: Annotated[Text, Field(pattern="^[0-9a-f]{12,64}$")] = Field(
+    input: TableHash = Field(
         description="The first 12 or more digits of the SHA-256 of this analysis's input.csv."
     )
     figures: dict[str, Annotated[PublishedFigure, BeforeValidator(_bare_value)]] = Field(
@@ -75,6 +77,6 @@ class Publication(Strict):
         default_factory=Figures, description="Size, format, resolution and style."
     )
 
-    def files(self, folder: Path) -> list[str]:
+    def files(self, folder: Path, results: str = RESULTS) -> list[str]:
         """The manuscript, and each file of the study that it can read, results apart."""
-        return own_files(folder, self.paper) if self.paper else []
+        return own_files(folder, self.paper, results) if self.paper else []

@@ -8,25 +8,31 @@ from pathlib import Path
 from fourfold.core.errors import StudyError
 
 RESULTS = "results"
-PACKAGES = "packages"  # Typst packages that the author keeps with the study
+PACKAGES, FONTS = "packages", "fonts"  # folders of the study, for what Typst would seek elsewhere
 
 # A lookahead, so that a stray quotation mark in the prose hides no name.
 _QUOTED = re.compile(r'"(?=([^"\n\0]{1,200})")')
 _PACKAGE = re.compile(r"@([\w-]+)/([\w-]+):(\d+\.\d+\.\d+)")
 
 
-def own_files(folder: Path, manuscript: str) -> list[str]:
-    """The manuscript, and the files outside results/ that it names, directly or not."""
+def own_files(folder: Path, manuscript: str, results: str = RESULTS) -> list[str]:
+    """The manuscript, and the files outside `results` that it names, directly or not."""
+
+    def files_at(name: str) -> set[str]:
+        if f"{name}/".startswith(f"{results}/"):
+            return set()
+        return {file for file in _files_at(folder, name) if not file.startswith(f"{results}/")}
+
     manuscript = posixpath.normpath(manuscript)
-    if not is_in_study(folder, manuscript) or not (folder / manuscript).is_file():
+    if not files_at(manuscript):
         raise StudyError(
             f"`paper` names {manuscript}, which is not a file in the study's folder, outside "
-            f"{RESULTS}/. Correct it, or write a manuscript with `fourfold draft`."
+            f"{results}/. Correct it, or write a manuscript with `fourfold draft`."
         )
-    found, unread = {manuscript}, [manuscript]
+    found, unread = {manuscript, *files_at(f"{FONTS}/")}, [manuscript]
     while unread:
         for name in names_in(folder, unread.pop()):
-            new = set(_files_at(folder, name)) - found
+            new = files_at(name) - found
             found |= new
             unread += [file for file in new if file.endswith(".typ")]
     return sorted(found)
@@ -44,13 +50,13 @@ def names_in(folder: Path, source: str) -> set[str]:
 
 
 def is_in_study(folder: Path, name: str) -> bool:
-    """False for results and hidden files, and for a path or a link that leaves the folder."""
+    """False for hidden files, and for a path or a link that leaves the folder."""
     root = folder.resolve()
     path = (root / name).resolve()
     if not path.is_relative_to(root) or name.startswith(("/", "../")):
         return False
     parts = path.relative_to(root).parts
-    return bool(parts) and parts[0] != RESULTS and not any(part[0] == "." for part in parts)
+    return bool(parts) and not any(part[0] == "." for part in parts)
 
 
 def _files_at(folder: Path, name: str) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The look of every figure: colour-blind safe, and told apart in grey by dash and marker."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +13,55 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from fourfold.core.errors import StudyError
 from fourfold.core.formatting import plain, round_number
 from fourfold.core.locations import TEMPLATES
 from fourfold.publishing.glyphs import printable
+from fourfold.publishing.settings import Figures
+from fourfold.publishing.sources import is_in_study
 
-TEXT_WIDTH = 6.3  # inches; the paper prints a figure at its own size
+# A style may be a stranger's. These would run programs, or read users' text as mathematics.
+_FIXED = {
+    "text.usetex": False,
+    "text.parse_math": False,
+    "ps.usedistiller": None,
+    "svg.image_inline": True,
+    "axes.formatter.use_mathtext": False,
+    "svg.hashsalt": "fourfold",  # or an SVG's ids are random
+}
+_SAVING: dict[str, dict[str, Any]] = {  # with no date or version, so that the bytes repeat
+    "png": {"metadata": {"Software": None}},
+    "pdf": {"metadata": {"CreationDate": None, "Creator": None, "Producer": None}},
+    "svg": {"metadata": {"Date": None, "Creator": None}},
+    "eps": {"metadata": {"Creator": "fourfold"}},
+    "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
+}
 
 
-def use_style() -> None:
+def use_style(figures: Figures, folder: Path) -> None:
+    """Our style, with the study's laid over it. Its style files are in `folder`."""
     mpl.rcdefaults()  # a local matplotlibrc must not change the bytes
     matplotlib.style.use(TEMPLATES / "figures.mplstyle")
+    for style in figures.style:
+        # Given any other name, matplotlib would fetch an address or import a package.
+        if style in figures.files() and is_in_study(folder, style) and (folder / style).is_file():
+            matplotlib.style.use(folder.absolute() / style)
+        elif style in matplotlib.style.available:
+            matplotlib.style.use(style)
+        else:
+            raise StudyError(
+                f"figures.style: {style!r} is neither a .mplstyle file in the study's folder nor "
+                f"one of matplotlib's styles: {', '.join(matplotlib.style.available)}."
+            )
+    size = (figures.width, mpl.rcParams["figure.figsize"][1])
+    mpl.rcParams.update(_FIXED | {"figure.figsize": size, "savefig.dpi": figures.dpi})
 
 
 def panels(
     rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure as wide as the text, and its axes. `options` go to `Figure.subplots`."""
-    figure = Figure(figsize=(TEXT_WIDTH, height), layout="constrained")
+    """A figure of the study's width, and its axes. `options` go to `Figure.subplots`."""
+    figure = Figure(figsize=(mpl.rcParams["figure.figsize"][0], height), layout="constrained")
     FigureCanvasAgg(figure)  # one renderer for all measuring
     return figure, figure.subplots(rows, columns, **options)
 
@@ -46,7 +80,10 @@ def _label_logarithms(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def save(figure: Figure, pdf: Path, png: Path) -> None:
+def save(figure: Figure, figures: Figures, path_for: Callable[[str], Path]) -> None:
+    """Writes each format to `path_for(format)`."""
+    if figures.height:
+        figure.set_figheight(figures.height)
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             if isinstance(axis.get_major_formatter(), mpl.ticker.LogFormatter):
@@ -58,6 +95,9 @@ def save(figure: Figure, pdf: Path, png: Path) -> None:
                 )
     for text in figure.findobj(Text):
         text.set_text(printable(text.get_text()))
-    figure.savefig(png, metadata={"Software": None})
-    figure.set_layout_engine("none")  # laid out once: it is half the cost of a figure
-    figure.savefig(pdf, metadata={"CreationDate": None, "Creator": None, "Producer": None})
+    for suffix in dict.fromkeys(["png", "pdf", *figures.format]):
+        path = path_for(suffix)
+        figure.savefig(path, **_SAVING[suffix])
+        figure.set_layout_engine("none")  # laid out once: it is half the cost of a figure
+        if suffix == "eps":
+            path.write_bytes(re.sub(rb"%%CreationDate: .*\n", b"", path.read_bytes()))

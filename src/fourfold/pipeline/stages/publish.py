@@ -1,59 +1,82 @@
+import csv
 import json
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
-from fourfold.analyses.registry import CHAPTERS, KINDS, package_of
+from fourfold.analyses.registry import KINDS, package_of
 from fourfold.core.locations import PACKAGE, TEMPLATES
+from fourfold.core.spreadsheets import as_typed
 from fourfold.core.summaries import read_summary
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import Job, jobs_of
 from fourfold.pipeline.locations import RESULTS
-from fourfold.pipeline.messages import NOTE, tell
 from fourfold.publishing.closing import reproduction
-from fourfold.publishing.glyphs import SPELLED_OUT, printable
-from fourfold.publishing.macros import macros
-from fourfold.publishing.paper import Sections, _printable, _source, typeset
+from fourfold.publishing.glyphs import SPELLED_OUT
+from fourfold.publishing.macros import macros, variables
+from fourfold.publishing.manuscript import Manuscript
+from fourfold.publishing.paper import library
 from fourfold.publishing.report import Entry, report
+from fourfold.publishing.steps import step_section
 
 
 def publish(bench: JobFiles) -> None:
-    """Gather all sections into paper.pdf, report.html and numbers.tex."""
-    settings, results = bench.stamp["settings"], bench.folder / RESULTS
-    title = settings["title"]
+    """Turn the manuscript, or the plain report, and all results into the paper."""
+    settings, own_files = bench.stamp["settings"], list(bench.stamp["data"])
     entries = [_entry(bench, name, parts) for name, parts in settings["analyses"].items()]
-    sections = {entry.id: entry.section for entry in entries}
+    steps = {
+        name: step_section(name, _outputs(bench, Job("step", name), within=f"{name}/"))
+        for name in settings.get("steps", ())
+    }
+    sections = {entry.id: entry.section for entry in entries} | steps
+    values = {
+        e.id: json.loads((bench.results / e.id / "values.json").read_bytes()) for e in entries
+    }
+    values |= {name: step["values"] for name, step in steps.items()}
+    summaries = {e.id: e.summary for e in entries} | {n: s["summary"] for n, s in steps.items()}
 
-    compared = reproduction(sections, bench.output)
-    bench.output("paper.pdf").write_bytes(
-        typeset(title, sections, chapters_of(_printable(sections)), compared, results)
+    texts = library(
+        settings["title"],
+        sections,
+        {name: _method(name) for section in sections.values() for name in section["methods"]},
+        reproduction(sections, bench.output),
+        [_read(bench.folder / file) for file in own_files if file.endswith(".bib")],
     )
-    bench.output("report.html").write_bytes(report(title, entries, results).encode())
-    bench.output("numbers.tex").write_bytes(macros({e.id: e.summary for e in entries}).encode())
+    Manuscript(
+        folder=bench.folder,
+        source=settings.get("paper"),
+        own_files=own_files,
+        results_name=bench.results.relative_to(bench.folder).as_posix(),
+        results={n: path for job in bench.earlier for n, path in _outputs(bench, job).items()},
+        library=texts,
+        sections=sections,
+        values=values,
+    ).publish(settings.get("formats", []), bench.output, bench.note)
 
-    text = printable(json.dumps([title, sections], ensure_ascii=False))
-    if lacking := sorted(set(SPELLED_OUT.findall(text))):
+    texts["report.html"] = report(settings["title"], entries, bench.results)
+    texts["numbers.tex"] = macros(summaries)
+    texts["_variables.yml"] = variables(values)
+    for name, text in texts.items():
+        bench.output(name).write_bytes(text.encode())
+    if lacking := sorted(set(SPELLED_OUT.findall(texts["fourfold.json"]))):
         codes = " ".join(lacking[:8])
-        tell(NOTE, f"The paper's fonts lack some characters, so it prints their codes: {codes}")
+        bench.note(f"The paper's fonts lack some characters, so it prints their codes: {codes}")
 
 
-def _method(kind: str) -> str:
-    return _source(PACKAGE.parent.joinpath(*package_of(kind).split("."), "method.typ"))
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
 
 
-def chapters_of(sections: Sections) -> list[dict[str, Any]]:
-    """The chapters that have an analysis. A kind's method is given before its first one."""
-    chapters = []
-    for chapter in CHAPTERS:
-        kinds = [kind for kind in KINDS if KINDS[kind] == chapter]
-        groups = [
-            {"method": _method(kind), "sections": members}
-            for kind in kinds
-            if (members := [{"id": id_} | s for id_, s in sections.items() if s["kind"] == kind])
-        ]
-        if groups:
-            opening = _source(TEMPLATES / "chapters" / f"{chapter}.typ")
-            chapters.append({"name": chapter, "opening": opening, "kinds": groups})
-    return chapters
+def _method(name: str) -> str:
+    """A kind's method, or the definitions that several kinds share."""
+    if name in KINDS:
+        return _read(PACKAGE.parent.joinpath(*package_of(name).split("."), "method.typ"))
+    return _read(TEMPLATES / f"{name}.typ")
+
+
+def _outputs(bench: JobFiles, job: Job, within: str = "") -> dict[str, Path]:
+    files = bench.earlier[job].outputs
+    return {file.removeprefix(f"{RESULTS}/{within}"): bench.path(file) for file in files}
 
 
 def _entry(bench: JobFiles, name: str, parts: int) -> Entry:
@@ -63,11 +86,18 @@ def _entry(bench: JobFiles, name: str, parts: int) -> Entry:
         stamps[job.stage] = bench.earlier[job].stamp
         for file, digest in bench.earlier[job].outputs.items():
             files[job.stage][file.removeprefix(f"{RESULTS}/")] = digest
+    section = json.loads(bench.path(Job("render", name).product).read_bytes())
+    section["methods"] = [f"definitions/{KINDS[section['kind']]}", section["kind"]]
+    section["results"] = [Path(file).stem for file in files["analyse"] if file.endswith(".csv")]
+    with (bench.results / name / "coding.csv").open(encoding="utf-8", newline="") as lines:
+        coding = [
+            {key: as_typed(cell) for key, cell in row.items()} for row in csv.DictReader(lines)
+        ]
     return Entry(
         id=name,
-        section=json.loads((bench.folder / Job("render", name).product).read_bytes()),
-        summary=read_summary(bench.folder / Job("analyse", name).product),
-        coding=bench.read_table(Job("ingest", name), "coding").to_dict("records"),
+        section=section,
+        summary=read_summary(bench.path(Job("analyse", name).product)),
+        coding=coding,
         stamps=stamps,
         files=files,
         parts=parts,

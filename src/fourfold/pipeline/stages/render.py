@@ -4,28 +4,43 @@ from fourfold.pipeline.job_files import JobFiles
 from fourfold.publishing.account import describe_rows
 from fourfold.publishing.reproduction import reproduction_rows
 from fourfold.publishing.section import Section
+from fourfold.publishing.settings import Figures
 from fourfold.publishing.style import use_style
+from fourfold.publishing.values import MOST_ROWS, citable
+
+OTHER_TABLE = "The study's words on these data were written for another table, and are left out."
 
 
 def render(bench: JobFiles) -> None:
-    """Turn result tables into figures, tables and the text of one section."""
+    """Turn result tables into figures, tables, citable values and the text of one section."""
     settings, (ingest, analyse) = bench.settings, bench.earlier
-    results = Results(
-        bench.read_tables(analyse), read_summary(bench.folder / analyse.folder / "summary.json")
-    )
-    use_style()
-    section = Section(settings.title or str(bench.job.analysis), bench.output)
+    results = Results(bench.read_tables(analyse), read_summary(bench.path(analyse.product)))
+    tables = {n: t.to_dict("list") for n, t in results.tables.items() if len(t) <= MOST_ROWS}
+    write_json(bench.output("values.json"), citable(results.summary, tables))
+
+    input_hash = str(bench.earlier[ingest].outputs[ingest.product])
+    title, about, credit = settings.title, settings.about.strip(), settings.credit.strip()
+    if (title or about or credit) and not settings.describes(input_hash):
+        title, about, credit = None, OTHER_TABLE, ""
+        bench.note(
+            f"{bench.job.analysis}: its title, `about` and `credit` were written for another "
+            f'table, and are left out. Rewrite them, and set `written_for: "{input_hash[:12]}"`.'
+        )
+    figures = Figures.model_validate(bench.stamp["settings"].get("figures", {}))
+    use_style(figures, bench.folder)
+    section = Section(title or str(bench.job.analysis), bench.output, figures)
     coding = bench.read_table(ingest, "coding")
-    opening = [settings.about.strip(), describe_rows(coding) if len(coding) else ""]
-    if any(opening):
-        section.say(" ".join(filter(None, opening)))
+    account = describe_rows(coding) if len(coding) else ""
+    if about or account:
+        section.say(f"{about} {account}".strip())
     bench.kind_stage()(settings, results, section)
-    input_hash = bench.earlier[ingest].outputs[f"{ingest.folder}/input.csv"]
-    reproduction = reproduction_rows(settings.published, str(input_hash), section.comparable)
     content = {
         "kind": settings.kind,
-        "credit": settings.credit.strip(),
+        "input": input_hash,
+        "about": about,
+        "account": account,
+        "credit": credit,
         **section.content(),
-        "reproduction": reproduction,
+        "reproduction": reproduction_rows(settings.published, input_hash, section.comparable),
     }
     write_json(bench.output("section.json"), content)

@@ -1,0 +1,48 @@
+"""`fourfold draft`: a first manuscript for a study."""
+
+import json
+import posixpath
+import re
+from pathlib import Path
+
+from fourfold.core.errors import StudyError
+from fourfold.pipeline.locations import RESULTS
+from fourfold.pipeline.study import read_yaml
+from fourfold.publishing.draft import draft
+from fourfold.publishing.sources import is_in_study
+
+
+def write_draft(study_file: Path, name: str) -> str:
+    """Returns what to tell the user."""
+    raw, folder = read_yaml(study_file), study_file.parent
+    target, results = folder / name, folder / RESULTS
+    if not name.endswith(".typ") or not is_in_study(folder, name):
+        raise StudyError(f"{name} must be a .typ file within the study's folder.")
+    if target.exists():
+        raise StudyError(f"{target} exists already. Choose another file with --name.")
+    if not (results / "fourfold.json").is_file():
+        raise StudyError(
+            "A draft is written from the study's results. Run `fourfold run` first, without "
+            "`paper` in the study file if there is no manuscript yet."
+        )
+    content = json.loads((results / "fourfold.json").read_bytes())
+    values = {
+        id_: each["values"]
+        if "values" in each
+        else json.loads((results / id_ / "values.json").read_bytes())
+        for id_, each in content["analyses"].items()
+    }
+    target.parent.mkdir(parents=True, exist_ok=True)
+    seen_as = posixpath.relpath(results.as_posix(), target.parent.as_posix())
+    target.write_text(draft(content, values, seen_as), encoding="utf-8", newline="\n")
+
+    line = f"paper: {name if re.fullmatch(r'[A-Za-z0-9_./-]+', name) else json.dumps(name)}"
+    text = study_file.read_bytes()
+    # Only before a plain top-level `analyses:` is a new line sure to be a key of its own.
+    key = re.search(rb"(?m)^analyses:.*?(\r?\n)", text)
+    if raw.get("paper") == name:
+        return f"Wrote {target}. Edit it, then: fourfold run"
+    if "paper" in raw or not key:
+        return f"Wrote {target}. To make it the paper, set `{line}` in {study_file.name}."
+    study_file.write_bytes(text[: key.start()] + line.encode() + key[1] + text[key.start() :])
+    return f"Wrote {target}, and added `{line}` to {study_file.name}. Edit it, then: fourfold run"

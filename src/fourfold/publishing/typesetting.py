@@ -1,0 +1,118 @@
+"""Running Typst on a manuscript that may be a stranger's.
+
+It is shown a scratch folder that holds only stamped files, and it cannot reach the network.
+"""
+
+import json
+import os
+import shutil
+import socket
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+import typst
+
+from fourfold import __version__
+from fourfold.core.errors import StudyError
+from fourfold.core.locations import TEMPLATES
+from fourfold.publishing.diagnostics import Names, describe_error
+from fourfold.publishing.glyphs import font_folder
+from fourfold.publishing.sources import FONTS, PACKAGES
+
+_MAIN = ".main.typ"  # no file of a study can have a hidden name
+_HARMLESS = ("html export is under", "page set rule was ignored")
+
+
+class Typesetter:
+    """Compiles `manuscript`, which is one of the files in `root`."""
+
+    def __init__(
+        self, root: Path, manuscript: str, names: Names, note: Callable[[str], None]
+    ) -> None:
+        self.root = root
+        self._manuscript, self._names, self._note = manuscript, names, note
+        self._fonts = typst.Fonts(
+            include_system_fonts=False, font_paths=[font_folder(), root / FONTS]
+        )
+
+    def pdf(self) -> tuple[bytes, list[dict[str, Any]]]:
+        """The paper, and the records that fourfold.typ left in it."""
+        opening = f'#set document(keywords: "fourfold {__version__}", date: none)'
+        compiler = self._compiler(opening, "pdf")
+        document = self._compile(compiler, "pdf")
+        found = json.loads(compiler.query("metadata", field="value"))
+        return document, [each for each in found if isinstance(each, dict) and "fourfold" in each]
+
+    def html(self) -> bytes:
+        opening = (TEMPLATES / "unpaged.typ").read_text(encoding="utf-8")
+        return self._compile(self._compiler(opening, "html"), "html")
+
+    def redrawn(self, picture: Path, suffix: str) -> bytes:
+        """A picture within the root as a PDF or a PNG."""
+        name = _quoted(picture.relative_to(self.root).as_posix())
+        source = f"#set page(width: auto, height: auto, margin: 0pt)\n#image({name})"
+        compiler = typst.Compiler(source.encode(), root=str(self.root), font_paths=self._fonts)
+        return cast(bytes, compiler.compile(format=cast(Any, suffix), ppi=300, timestamp=0))
+
+    def _compiler(self, opening: str, target: str) -> typst.Compiler:
+        main = self.root / _MAIN
+        main.write_text(f"{opening}\n#include {_quoted(self._manuscript)}", encoding="utf-8")
+        return typst.Compiler(
+            str(main),
+            root=self.root,
+            font_paths=self._fonts,
+            sys_inputs={"fourfold-target": target},
+            package_path=self.root / PACKAGES,
+            package_cache_path=self.root / PACKAGES,
+        )
+
+    def _compile(self, compiler: typst.Compiler, target: Any) -> bytes:
+        try:
+            document, warnings = compiler.compile_with_warnings(format=target)
+        except typst.TypstError as error:
+            raise StudyError(describe_error(error, self.root, self._names)) from None
+        for message in dict.fromkeys(warning.message for warning in warnings):
+            if not message.startswith(_HARMLESS):
+                message = message.replace("during HTML export", "in Word and LaTeX")
+                self._note(f"{self._manuscript}: {message}.")
+        return cast(bytes, document)
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)
+
+
+@contextmanager
+def sealed_folder(files: Mapping[str, Path | str]) -> Iterator[Path]:
+    """A scratch folder of these files, each a path to copy or a text, with the network shut."""
+    with TemporaryDirectory() as scratch, offline():
+        root = Path(scratch).resolve()
+        for name, source in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(source, Path):
+                shutil.copyfile(source, root / name)
+            else:
+                (root / name).write_text(source, encoding="utf-8")
+        yield root
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Typst downloads any package that it lacks, and has no switch to stop that.
+
+    It does obey a proxy, so it is given a port of ours on which nothing listens.
+    """
+    proxies = {name: os.environ[name] for name in os.environ if name.lower().endswith("_proxy")}
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for name in proxies:
+            del os.environ[name]
+        os.environ["https_proxy"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        try:
+            yield
+        finally:
+            del os.environ["https_proxy"]
+            os.environ.update(proxies)

@@ -1,0 +1,70 @@
+"""The values that an author can cite, each under a dotted name."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from fourfold.core.formatting import count, interval, number, plain
+from fourfold.core.summaries import leaves
+
+Table = Mapping[str, Sequence[Any]]  # by column
+
+MOST_ROWS = 2000
+MOST_ROWS_NAMED_BY_NUMBERS = 60  # more are the points of a curve or a grid
+_LOWER_END = re.compile(r"(^|[._])low$")
+
+
+def headline(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return count(value)
+    return value if isinstance(value, str) else number(value)
+
+
+def citable(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> dict[str, dict[str, Any]]:
+    """Each value of a summary, each cell of a table, and each pair of ends as an interval."""
+    found = [(name, value, "summary.json") for name, value in leaves(summary)]
+    for stem, table in tables.items():
+        found += [(f"{stem}.{name}", value, f"{stem}.csv") for name, value in _cells(table)]
+    values: dict[str, dict[str, Any]] = {}
+    for name, value, file in found:
+        values.setdefault(name, {"value": value, "text": headline(value), "file": file})
+    for name in list(filter(_LOWER_END.search, values)):
+        low, high = values[name], values.get(name.removesuffix("low") + "high")
+        if high and not isinstance(low["value"], str) and not isinstance(high["value"], str):
+            ends = [low["value"], high["value"]]
+            whole = _LOWER_END.sub("", name) or "interval"
+            values.setdefault(whole, {"value": ends, "text": interval(ends), "file": low["file"]})
+    return values
+
+
+def _cells(table: Table) -> Iterator[tuple[str, Any]]:
+    """`<row>.<column>`, where a row is named by as many leading cells as tell the rows apart."""
+    columns = [(name, _whole_if_counts(cells)) for name, cells in table.items()]
+    size = len(columns[0][1]) if columns else 0
+    labels = [""] * size
+    for used, (_, cells) in enumerate(columns, 1):
+        if size > MOST_ROWS_NAMED_BY_NUMBERS and any(isinstance(cell, float) for cell in cells):
+            return
+        labels = [label + _label(cell) for label, cell in zip(labels, cells, strict=True)]
+        if len(set(labels)) == size:
+            for name, rest in columns[used:]:
+                yield from ((label + name, cell) for label, cell in zip(labels, rest, strict=True))
+            return
+
+
+def _whole_if_counts(cells: Sequence[Any]) -> Sequence[Any]:
+    """A column of counts is read as floats if it has a gap."""
+    if all(isinstance(cell, float) and (cell.is_integer() or math.isnan(cell)) for cell in cells):
+        return [None if math.isnan(cell) else int(cell) for cell in cells]
+    return cells
+
+
+def _label(cell: Any) -> str:
+    if cell is None or cell == "":
+        return ""
+    if isinstance(cell, float):
+        return plain(cell).replace(",", "").replace("−", "-") + "."
+    return f"{headline(cell) if isinstance(cell, bool) else cell}."

@@ -1,0 +1,290 @@
+// What a manuscript imports. fourfold writes this file: do not edit it.
+// Only fourfold's own Typst is evaluated. Text from a study or its data arrives as strings.
+#let study = json("fourfold.json")
+
+// Word and LaTeX are made from HTML, which has no pages.
+#let _paged = sys.inputs.at("fourfold-target", default: "pdf") == "pdf"
+#let _styled(style, body) = html.elem("div", attrs: (data-custom-style: style), body)
+
+// fourfold reads these back after typesetting, and completes the message of a failure.
+#let _record(what, ..details) = metadata((fourfold: what, ..details.named()))
+#let _unknown(what, name, id: "") = panic("unknown " + json.encode((what, id, name), pretty: false))
+
+#let _analysis(id) = if id in study.analyses { study.analyses.at(id) } else { _unknown("analysis", id) }
+#let _values(id) = if "values" in _analysis(id) { _analysis(id).values } else { json(id + "/values.json") }
+#let _floats(id, type) = _analysis(id).blocks.filter(block => block.type == type)
+#let _float(id, type, name) = {
+  let block = _floats(id, type).find(block => block.name == name)
+  if block == none { _unknown(type, name, id: id) } else { block }
+}
+
+// Whether the study has this analysis: with this value, figure or table, and on this input.
+#let has(id, ..names, input: none) = (
+  id in study.analyses
+    and (input == none or _analysis(id).at("input", default: "").starts-with(input))
+    and names.pos().all(name => (
+      _analysis(id).blocks.any(block => block.at("name", default: none) == name)
+        or _values(id).at(name, default: (value: none)).value != none
+    ))
+)
+
+#let _entry(id, name) = {
+  let entry = _values(id).at(name, default: none)
+  if entry == none { _unknown("value", name, id: id) }
+  assert(entry.value != none, message: "The value " + name + " of " + id + " is undefined for these data.")
+  entry
+}
+
+#let _parsed(cell) = {
+  if type(cell) == array { cell.map(_parsed) } else if cell == "inf" { float.inf } else if cell == "-inf" {
+    -float.inf
+  } else { cell }
+}
+
+// A value to compute with. An interval is its two ends.
+#let number(id, name) = _parsed(_entry(id, name).value)
+
+// A result table as a list of rows, for what has no name of its own, such as a column's least value.
+#let rows(id, name) = {
+  if name not in _analysis(id).results { _unknown("result table", name, id: id) }
+  let typed(cell) = if cell.contains(regex("^-?\d{1,18}$")) { int(cell) } else if (
+    cell.contains(regex("^-?(\d*\.?\d+(e[-+]?\d+)?|inf)$"))
+  ) { float(cell) } else { ("true": true, "false": false, "": none).at(cell, default: cell) }
+  csv(id + "/" + name + ".csv", row-type: dictionary).map(row => {
+    row.pairs().map(((column, cell)) => (column, typed(cell))).to-dict()
+  })
+}
+
+#let _fixed(x, places, percent) = {
+  if type(x) == array { return "[" + x.map(end => _fixed(end, places, percent)).join(",\u{a0}") + "]" }
+  assert(type(x) in (int, float), message: "Only a number can be rounded, not " + repr(x) + ".")
+  if float.is-infinite(float(x)) { return if x > 0 { "∞" } else { "−∞" } }
+  if places == auto { places = if percent { 1 } else if type(x) == int { 0 } else { 3 } }
+  let units = int(calc.round(calc.abs(x) * calc.pow(10.0, places + if percent { 2 } else { 0 })))
+  let digits = "0" * calc.max(places + 1 - str(units).len(), 0) + str(units)
+  let point = digits.len() - places
+  if x < 0 and units > 0 { "−" }
+  digits.slice(0, point).rev().clusters().chunks(3).map(array.join).join(",").rev()
+  if places > 0 { "." + digits.slice(point) }
+  if percent { "%" }
+}
+
+// `value(id, name)` prints a result, and `value(x)` a number computed from results.
+#let value(id, ..name, places: auto, percent: false) = {
+  assert(name.named() == (:), message: "The options of `value` are `places` and `percent`.")
+  if name.pos() == () { return [#_fixed(id, places, percent)] }
+  let (name,) = name.pos()
+  if places == auto and not percent { _entry(id, name).text } else { _fixed(number(id, name), places, percent) }
+  _record("values", name: id + "." + name)
+}
+
+#let _words(it) = {
+  if type(it) == str { it } else if type(it) != content or it.func() == metadata { "" } else if it.has("text") {
+    _words(it.text)
+  } else if it.has("children") { it.children.map(_words).sum(default: "") } else if it.func() == smartquote {
+    if it.at("double", default: true) { "\"" } else { "'" }
+  } else if it.func() == ref { "@" + str(it.target) } else if it.func() == math.attach {
+    _words(it.base) + ("b", "t").map(side => _words(it.at(side, default: none))).sum()
+  } else if it.has("body") { _words(it.body) } else if it.has("child") { _words(it.child) } else { " " }
+}
+
+// A sentence that must stay true. A false one fails the run, and is red in an editor's preview.
+#let claim(test, sentence) = {
+  assert(type(test) == bool, message: "A claim's test must be true or false, not " + repr(test) + ".")
+  if test { sentence } else { text(fill: red, sentence) }
+  _record("claims", text: _words(sentence).split().join(" "), holds: test)
+}
+
+// Printed in the paper, and at the end of the run.
+#let notice(body) = emph(body) + _record("notices", text: _words(body).split().join(" "))
+
+#let _ruled(header, cells, sides, ..options) = if _paged {
+  set text(number-width: "tabular", hyphenate: false)
+  set par(justify: false, leading: 0.45em)
+  table(
+    stroke: none,
+    inset: (x: 0.57em, y: 0.3em),
+    align: sides.map(side => if side == "l" { left } else { right }),
+    ..options,
+    table.header(table.hline(stroke: 0.8pt), ..header.map(table.cell.with(align: bottom)), table.hline(stroke: 0.4pt)),
+    ..cells.map(row => if row.len() > 1 or header.len() == 1 { row } else {
+      table.header(level: 2, table.cell(colspan: header.len(), inset: (top: 6pt), row.first()))
+    }).flatten(),
+    table.hline(stroke: 0.8pt),
+  )
+} else {
+  let line(tag, row) = html.elem("tr", row.zip(sides).map(((cell, side)) => {
+    let span = if row.len() == 1 { header.len() } else { 1 }
+    html.elem(tag, attrs: (align: if side == "l" { "left" } else { "right" }, colspan: str(span)), cell)
+  }).join())
+  html.elem("table", html.elem("thead", line("th", header)) + html.elem("tbody", cells.map(line.with("td")).join()))
+}
+
+// A table that is too wide wraps its headings first, then its cells, and then shrinks.
+#let _fitted(block) = if not _paged { _ruled(block.header, block.rows, block.align) } else {
+  set text(size: 8.8pt, number-width: "tabular")
+  layout(page => {
+    let width(texts) = calc.max(..texts.map(it => measure(it).width)) + 10.5pt
+    let words(texts) = texts.map(it => it.split(" ")).flatten()
+    let columns = array.zip(block.header, ..block.rows)
+    let tiers = (
+      columns.map(width),
+      columns.map(cells => width(words(cells.slice(0, 1)) + cells.slice(1))),
+      columns.map(cells => width(words(cells))),
+    )
+    let fits = tiers.position(widths => widths.sum() <= page.width)
+    let ratio = if fits == none { page.width / tiers.last().sum() } else { 1 }
+    let widths = if fits == none { tiers.last().map(each => each * ratio) } else if fits == 0 { tiers.first() } else {
+      let (wide, narrow) = (tiers.at(fits - 1), tiers.at(fits))
+      let share = (page.width - narrow.sum()) / (wide.sum() - narrow.sum())
+      narrow.zip(wide).map(((least, most)) => least + share * (most - least))
+    }
+    set text(size: 8.8pt * ratio)
+    _ruled(block.header, block.rows, block.align, columns: widths)
+  })
+}
+
+#let _numbered(body, kind, file, anchor, breakable: false, ..options) = {
+  let number = context if figure.numbering != none {
+    let shown = counter(figure.where(kind: kind)).display(figure.numbering)
+    _record(if kind == table { "tables" } else { "figures" }, number: _words(shown), file: "results/" + file)
+  }
+  set figure.caption(position: if kind == table { top } else { bottom })
+  show figure: set block(breakable: breakable)
+  [#figure(number + body, kind: kind, ..options)#label(anchor)]
+}
+
+#let _shown(id, block, caption: auto, width: auto, ..options) = {
+  let body = if block.type == "table" { _fitted(block) } else if _paged { image(block.file, width: width) } else {
+    html.elem("img", attrs: (src: block.file, ..if type(width) == ratio { (width: repr(width)) }))
+  }
+  _numbered(
+    body,
+    if block.type == "table" { table } else { image },
+    block.file,
+    id + "-" + block.name,
+    breakable: block.at("rows", default: ()).len() > 20,
+    caption: if caption == auto { block.caption } else { caption },
+    ..options,
+  )
+}
+
+// A figure of an analysis or a step, labelled <id-name>. Other options go to Typst's `figure`.
+#let fig(id, name, ..options) = {
+  _record("placed", name: id + "-" + name)
+  _shown(id, _float(id, "figure", name), ..options)
+}
+
+// A printed table of an analysis or a step, labelled <id-name>.
+#let tab(id, name, ..options) = {
+  _record("placed", name: id + "-" + name)
+  _shown(id, _float(id, "table", name), ..options)
+}
+
+#let _span(id, part) = {
+  if "text" in part { part.text } else if "ref" in part { ref(label(id + "-" + part.ref)) } else if "cite" in part {
+    cite(label(part.cite), form: "prose")
+  } else { eval(part.math, mode: "math") }
+}
+
+// An analysis's generated text, with each figure and table that `fig` or `tab` has not placed.
+// It opens with the study's words on the data and the account of their rows, unless `data` is false.
+#let section(id, title: auto, level: 2, data: true) = {
+  let analysis = _analysis(id)
+  if title != none [#heading(level: level, if title == auto { analysis.title } else { title })#label(id + "-section")]
+  let opening = if not data and analysis.about + analysis.account != "" { 1 } else { 0 }
+  for block in analysis.blocks.slice(opening).filter(block => block.at("generated", default: true)) {
+    if block.type == "paragraph" { par(block.spans.map(_span.with(id)).join()) } else {
+      let placed = metadata.where(value: (fourfold: "placed", name: id + "-" + block.name))
+      context if query(placed) == () { _shown(id, block) }
+    }
+  }
+}
+
+// The study's words on an analysis's data, and what became of every row.
+#let account(id) = (_analysis(id).about + " " + _analysis(id).account).trim()
+
+// Its result in one sentence.
+#let finding(id) = _analysis(id).finding
+
+#let _chosen(ids) = if ids.pos() == () { study.analyses.values() } else { ids.pos().map(_analysis) }
+
+// The methods of these analyses, or of all.
+#let methods(..ids, level: 2) = {
+  set heading(offset: level - 1)
+  for name in _chosen(ids).map(analysis => analysis.methods).flatten().dedup() {
+    eval(study.methods.at(name), mode: "markup")
+    parbreak()
+  }
+}
+
+#let limitations(..ids) = list(.._chosen(ids).map(analysis => analysis.limitations).flatten().dedup())
+
+#let credits(..ids) = for credit in _chosen(ids).map(analysis => analysis.credit).dedup().sorted() {
+  if credit != "" { par(hanging-indent: 1.5em, credit) }
+}
+
+// Published figures beside ours, labelled <reproduction-table>.
+#let reproduction() = if study.reproduction != none {
+  let (groups, notes, tally) = study.reproduction
+  par[#tally A number agrees when ours rounds to it, allowing three Monte Carlo standard errors where one
+    is stated (@reproduction-table).]
+  let cells = for group in groups {
+    ((strong(group.source + ": " + group.title),),)
+    group.rows.map(row => if row.at(3) == "no" { row.map(strong) } else { row })
+  }
+  let header = ("Quantity", "Published", "Ours", "Agrees", "Note")
+  _numbered(
+    text(size: 8.8pt, _ruled(header, cells, "llllr".clusters(), columns: (2.9fr, 1.15fr, 1fr, auto, auto))),
+    table,
+    "tables/reproduction.csv",
+    "reproduction-table",
+    breakable: true,
+    caption: [Published figures and claims beside ours, by source, with disagreements in bold.
+      Parentheses hold Monte Carlo standard errors.],
+  )
+  if notes != () { text(size: 9pt, enum(..notes)) }
+}
+
+// A plain layout: `#show: article.with(authors: …, abstract: …)`. Any other template will do.
+#let article(title: study.title, authors: (), affiliations: (), abstract: none, body) = {
+  let (authors, affiliations) = ((authors,).flatten(), (affiliations,).flatten())
+  let made = "Made with fourfold " + study.version
+  set document(title: title, author: authors.map(_words), date: none)
+  set text(font: ("Libertinus Serif", "DejaVu Serif", "DejaVu Sans"), size: 10.5pt, lang: "en", region: "gb")
+  set heading(numbering: "1.1")
+  set bibliography(title: "References", style: "elsevier-harvard")
+  if not _paged {
+    std.title(title)
+    for line in (authors.join(", "), ..affiliations) { if line != none { _styled("Author", par(line)) } }
+    if abstract != none { _styled("Abstract", [*Abstract.* ] + abstract + parbreak()) }
+    body
+    par(made + ".")
+  } else {
+    let footer = context grid(columns: (1fr, auto, 1fr), text(7.5pt, luma(40%), made), counter(page).display())
+    set page(paper: "a4", margin: (x: 25mm, top: 24mm, bottom: 26mm), footer: footer)
+    set par(justify: true, leading: 0.6em, spacing: 0.9em)
+    show heading: set block(above: 1.5em, below: 0.8em)
+    show heading.where(level: 1): set text(size: 13.5pt)
+    show heading.where(level: 2): set text(size: 11.5pt)
+    show heading.where(level: 3): set text(size: 10.5pt, style: "italic")
+    show math.equation.where(block: false): box
+    show bibliography: set text(size: 9.5pt)
+    set figure(gap: 0.7em)
+    show figure: it => if it.placement == none { v(1.4em, weak: true) + it + v(1.4em, weak: true) } else { it }
+    show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, {
+      set text(size: 9pt)
+      if it.numbering != none { strong[#it.supplement #context it.counter.display(it.numbering). ] }
+      it.body
+    }))
+    align(center, {
+      set par(justify: false)
+      par(text(size: 18pt, weight: "bold", title))
+      if authors != () { par(text(size: 11.5pt, authors.join(", "))) }
+      for line in affiliations { par(text(size: 9.5pt, line)) }
+    })
+    v(0.6em)
+    if abstract != none { pad(x: 10mm, text(size: 9.5pt, strong[Abstract. ] + abstract + parbreak())) }
+    body
+  }
+}
