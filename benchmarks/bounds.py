@@ -56,6 +56,23 @@ def adaptive_melded_interval(treated: Sequence[int], control: Sequence[int]) -> 
     return low, -high
 
 
+def each_trial_in_turn(treated: np.ndarray, control: np.ndarray) -> None:
+    for trial in map(ff.TwoArm, treated, control):
+        trial.confidence_interval(), trial.tipping_grid(), trial.tipping_imor()
+
+
+def all_trials_at_once(treated: np.ndarray, control: np.ndarray) -> None:
+    groups = ff.TwoArmGroups(treated, control)
+    groups.to_frame(), groups.tipping()
+
+
+def resampled_mean_limits(values: np.ndarray, top: float) -> list[float]:
+    """Gaffke's limits as they are defined, by drawing the Dirichlet weights."""
+    weights = np.random.default_rng(1).dirichlet(np.ones(len(values) + 1), RESAMPLES)
+    means = weights[:, 1:] @ values
+    return [np.quantile(means, 0.025), np.quantile(means + top * weights[:, 0], 0.975)]
+
+
 def comparisons() -> Iterator[Comparison]:
     paper = "the paper's method in numpy"
     for n, missing, target in [
@@ -105,3 +122,21 @@ def comparisons() -> Iterator[Comparison]:
             r_time("", loop),
             2,
         )
+
+    rng = np.random.default_rng(1)
+    arms = rng.multinomial(rng.integers(30, 200, (2, 2_000)), [0.4, 0.45, 0.15])
+    yield Comparison(
+        "Intervals and tipping points of 2,000 two-arm groups",
+        best_time(partial(all_trials_at_once, *arms), budget=0.5),
+        "TwoArm on each, timed on a tenth",
+        10 * best_time(partial(each_trial_in_turn, *arms[:, :200]), budget=0.5),
+        5,
+    )
+    scores = rng.integers(0, 64, 500)
+    yield Comparison(
+        "Interval for the mean of 500 scores",
+        best_time(lambda: ff.Score(scores, range=(0, 63)).confidence_interval(), budget=0.2),
+        "10,000 Dirichlet draws in numpy",
+        best_time(partial(resampled_mean_limits, scores, 63), budget=0.2),
+        2,
+    )

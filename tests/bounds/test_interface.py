@@ -113,6 +113,7 @@ def test_results_draw_on_the_caller_s_axes():
         TABLE.assurances([0.1]),
     ]
     panels = [(small.imor_curves(), 3), (ff.Ecological([9, 8], [4, 1], [5, 5], [2, 1]), 2)]
+    panels.append((TABLE.equivalent_models(), 2))
     for result, count in [*((each, 1) for each in [*WITH_INTERVALS, *others]), *panels]:
         figure, axes = pyplot.subplots(1, count)
         assert result.plot(ax=axes) is axes

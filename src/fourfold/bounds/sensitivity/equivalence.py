@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from fourfold.bounds.display import drawn
 from fourfold.core.arguments import numbers
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Readable, Result
@@ -50,6 +51,19 @@ class ModelFamily(Readable, tuple[FullDataModel, ...]):
         columns = [field.name for field in fields(FullDataModel)]
         frame = pd.DataFrame([vars(model) for model in self], columns=columns)
         return frame.astype(float).astype({"mar": bool})
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the chances of a response, and the IMOR, against θ. Returns the two axes.
+
+        Parameters
+        ----------
+        ax : pair of matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        from fourfold.plots.models import equivalent_models
+
+        family = self.to_frame()
+        return drawn(ax, lambda axes: equivalent_models(axes, family, family[family["mar"]]), 2)
 
     def _shown(self) -> dict[str, Any]:
         return {"models": len(self)}
