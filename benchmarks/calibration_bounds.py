@@ -74,9 +74,8 @@ POINTS = np.arange(101)
 SHAPES = {
     "skewed": stats.betabinom.pmf(POINTS, 100, 0.5, 6),
     "bell-shaped": stats.binom.pmf(POINTS, 100, 0.5),
-    "2% at the top and the rest near 0": 0.98 * stats.binom.pmf(POINTS, 100, 0.02)
-    + 0.02 * (POINTS == 100),
-    "rounded to the two ends and the middle": np.bincount([0, 50, 100], [0.45, 0.15, 0.4]),
+    "2% far outliers": 0.98 * stats.binom.pmf(POINTS, 100, 0.02) + 0.02 * (POINTS == 100),
+    "rounded to three values": np.bincount([0, 50, 100], [0.45, 0.15, 0.4]),
 }
 
 
@@ -100,7 +99,7 @@ def difference(*arms: tuple[int, str]) -> Design:
         return ff.TwoArmScore(*(scores(rng, *arm, 0) for arm in arms)).confidence_interval()
 
     truth = (SHAPES[arms[0][1]] - SHAPES[arms[1][1]]) @ POINTS
-    name = " against ".join(f"{n:,} {shape}" for n, shape in arms)
+    name = " against ".join(f"{n:,} ({shape})" for n, shape in arms)
     return Design("Difference of scores", name, truth, interval, REPLICATES)
 
 
@@ -120,6 +119,7 @@ DESIGNS = [
     Design("Two arms by group", "80 an arm, some of unknown group", 0.2, unknown_group, REPLICATES),
     under_imor("70 an arm, risks 0.6 and 0.4", [70, 70], [0.6, 0.4], 3, "difference"),
     under_imor("150 and 40, risks 0.03 and 0.1", [150, 40], [0.03, 0.1], 5, "ratio"),
+    under_imor("100 an arm, risks 0.02 and 0.3", [100, 100], [0.02, 0.3], 20, "ratio"),
     under_imor("20 an arm, risks 0.9 and 0.6", [20, 20], [0.9, 0.6], 0.2, "difference"),
     under_imor("30 and 60, risks 0.15 and 0.05", [30, 60], [0.15, 0.05], 0, "difference"),
     lead("45% to 38%, with 10% undecided", 1_000, [0.45, 0.38, 0.07, 0.1]),

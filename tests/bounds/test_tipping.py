@@ -186,3 +186,11 @@ def test_groups_give_what_each_trial_gives(options):
         assert (row.overturning, row.low) == approx(
             (trial.tipping_grid(**options).overturning, trial.imputed().low)
         )
+
+
+def test_an_arm_with_no_observed_event_may_still_hide_some():
+    # With 2% observed and an IMOR of 20 the true risk is 8.7%, and a fifth of trials see no event.
+    trial = TwoArm((0, 75, 25), (22, 53, 25), measure="ratio")
+    found = trial.imor_sensitivity(treated=[1, 20])
+    assert found.high[1] > 0.087 / (22 / 75) > found.high[0]
+    assert found.high[0] == approx(TwoArm((0, 75, 0), (22, 53, 0), measure="ratio").imputed().high)

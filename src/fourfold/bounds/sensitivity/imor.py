@@ -191,8 +191,14 @@ def _effective(arm: Counts | Array, imor: Array) -> tuple[Array, Array]:
 
     At an IMOR of 1 these are the observed outcomes, so any test agrees there with complete cases.
     """
-    risk, variance = risk_under_imor(arm, imor)
-    varies = (variance > 0) & (risk < 1)
-    fixed_size = arm[0] + arm[1] + arm[2] * ((imor == 0) | np.isinf(imor))
-    size = np.where(varies, risk * (1 - risk) / np.where(varies, variance, 1), fixed_size)
+    events, nonevents, missing = arm
+    risk = risk_under_imor(arm, imor)[0]
+    # With one outcome unseen the variance is 0, although the IMOR magnifies what may be there.
+    # So the size is taken from the table in which half a record has that outcome.
+    moved = 0.5 * (events == 0) - 0.5 * (nonevents == 0)
+    near, variance = risk_under_imor(np.array([events + moved, nonevents - moved, missing]), imor)
+    finite = (imor > 0) & (imor < np.inf) & (variance > 0) & (near < 1)
+    size = np.where(
+        finite, near * (1 - near) / np.where(finite, variance, 1), events + nonevents + missing
+    )
     return risk * size, size
