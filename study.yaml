@@ -130,6 +130,7 @@ analyses:
       plebiscite itself later gave that share.
     credit: >-
       The Slovenian Public Opinion Survey of 1990, as tabulated by Rubin, Stern and Vehovar, 1995.
+    written_for: "c42f07129bbb"
     data: {file: data/plebiscite.csv, count: respondents}
     exposure: {column: attend, event: yes, nonevent: no, missing: don't know}
     outcome: {column: independence, event: yes, nonevent: no, missing: don't know}

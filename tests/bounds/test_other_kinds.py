@@ -37,7 +37,8 @@ def test_the_plebiscite_lies_inside_its_bounds(build):
     assert built.table("bounds").bounds_high.tolist() == approx(
         [0.9055, 0.8942, 15.195, 332.21], 1e-4
     )
-    assert "MCAR gives 0.929 and MAR gives 0.892" in built.text
+    assert "(MCAR) gives 0.929, which is outside the bounds;" in built.text
+    assert "(MAR) gives 0.892." in built.text
     assert "0.885, which is inside the bounds" in built.text
     assert "has no significance level" in built.text and "still holds 0.91." in built.text
 
@@ -46,7 +47,7 @@ def test_the_plebiscite_lies_inside_its_bounds(build):
     ("rows", "options", "phrase"),
     [
         ("1,1,5\n1,,3\n0,0,9\n,,2", {"measure": "odds-ratio", "h": 0.1, "curves": True}, "∞"),
-        ("1,,5\n,0,3", {}, "MCAR gives no estimate and MAR gives no estimate"),
+        ("1,,5\n,0,3", {}, "(MAR) gives no estimate"),
         ("1,1,50\n0,1,50", {"true_value": 0.9}, "outside the bounds and outside the interval"),
     ],
 )

@@ -56,5 +56,6 @@ def mark_values(axes: Axes, estimates: dict[str, float | None], truth: float | N
     for name, value, colour, dash in [*lines, ("True value", truth, VERMILION, "--")]:
         if value is not None and (axes.get_xscale() == "linear" or 0 < value < float("inf")):
             axes.axvline(value, color=colour, linestyle=dash, label=name)
-            low, high = min(low, value), max(high, value)
+            room = 0.02 * (high - low) if axes.get_xscale() == "linear" else 0.1 * value
+            low, high = min(low, value - room), max(high, value + room)
     axes.set_xlim(low, high)

@@ -51,10 +51,17 @@ def convergence_curves(
     axes.margins(x=0)
 
 
-def missing_count_curves(axes: Axes, curves: pd.DataFrame, label: str = "θ") -> None:
-    """`curves` has missing, theta, the exact corroboration and the mcar likelihood."""
-    for missing, rows in curves.groupby("missing"):
-        axes.plot(rows["theta"], rows["exact"], label=f"{count(missing)} missing")
+def missing_count_curves(
+    axes: Axes, table: pd.DataFrame, curves: pd.DataFrame, label: str = "θ"
+) -> None:
+    """`curves` has missing, theta, exact and mcar; `table` has each one's maximum, in order."""
+    for peak, (missing, rows) in zip(
+        table.itertuples(), curves.groupby("missing", sort=False), strict=True
+    ):
+        (line,) = axes.plot(rows["theta"], rows["exact"], label=f"{count(missing)} missing")
+        axes.plot(
+            peak.maximum_at, peak.maximum_corroboration, "o", color=line.get_color(), clip_on=False
+        )
     common = curves.sort_values("theta")
     axes.fill_between(
         common["theta"], common["mcar"], color=SHADE, label="MCAR likelihood, for all"
@@ -72,21 +79,16 @@ def assurance_bars(
     edges = min(finite, default=1), max(finite, default=1)
     axes.axvspan(*np.clip(bounds, *edges), color=SHADE, linewidth=0.8, label="Bounds")
     names = {BLUE: "Level set", VERMILION: "The bounds themselves"}
-    labelled = np.inf
-    for row in sets.sort_values("assurance", ascending=False).itertuples():
-        own = np.isnan(row.h)
-        colour, span = (
-            VERMILION if own else BLUE,
-            np.clip([row.expected_low, row.expected_high], *edges),
-        )
-        line = "|--" if own else "|-"
+    for row, span in zip(sets.itertuples(), ends.clip(*edges), strict=True):
+        colour, line = (VERMILION, "|--") if np.isnan(row.h) else (BLUE, "|-")
         axes.plot(span, [row.assurance] * 2, line, color=colour, label=names.pop(colour, None))
-        if not own and labelled - row.assurance > 0.06:  # closer labels would overlap
-            place, labelled = (span[1], row.assurance), row.assurance
-            axes.annotate(
-                f"h = {plain(row.h)}", place, (4, 0), textcoords="offset points", va="center"
-            )
+    levels = sets.dropna(subset="h").sort_values("assurance", ascending=False)
+    # Bars at nearly one height share a label.
+    for _, near in levels.groupby((levels["assurance"].diff() < -0.06).cumsum()):
+        place = min(near["expected_high"].max(), edges[1]), near["assurance"].mean()
+        text = f"h = {', '.join(map(plain, sorted(near['h'])))}"
+        axes.annotate(text, place, (4, 0), textcoords="offset points", va="center")
     axes.set(
         xscale="log" if log else "linear", xlabel=label, ylabel="Assurance", ylim=(-0.04, 1.06)
     )
-    axes.margins(x=0.12)
+    axes.margins(x=0.16)

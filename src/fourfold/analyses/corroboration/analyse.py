@@ -65,6 +65,16 @@ def missing_counts(sample: Any, counts: Sequence[int], level: float) -> dict[str
     return {"missing-counts": table, "missing-count-curves": found.curves}
 
 
+def intervals(sample: Any, level: float) -> pd.DataFrame:
+    """The interval by each of the sample's methods."""
+    ends = {
+        method: sample.confidence_interval(level, method=method)
+        for method in sample.interval_methods
+    }
+    rows = [(method, low, high, high - low) for method, (low, high) in ends.items()]
+    return pd.DataFrame(rows, columns=["method", "low", "high", "width"])
+
+
 def estimates(sample: Any, level: float) -> dict[str, float]:
     """One row of a table of bounds."""
     bounds, interval = sample.bounds(), sample.confidence_interval(level)

@@ -230,20 +230,21 @@ def missing_counts(section: Section, results: Results, theta_label: str) -> None
     columns = bounds_columns(table, results.summary["level"], "Under MCAR")
     section.say(
         f"With the same observed outcomes and {listed(sizes, 'or')} missing, the bounds would be "
-        f"{listed(columns['Bounds'], 'or')}. The likelihood under MCAR would not change at all (",
+        f"{listed(columns['Bounds'], 'or')}. The likelihood that takes them to be "
+        "missing completely at random (MCAR) would not change at all (",
         Ref("missing-count-curves"),
         ", ",
         Ref("missing-counts"),
         ").",
     )
     figure, axes = panels(height=2.1)
-    missing_count_curves(axes, results.tables["missing-count-curves"], theta_label)
+    missing_count_curves(axes, table, results.tables["missing-count-curves"], theta_label)
     legend_above(figure)
     section.figure(
         "missing-count-curves",
         figure,
         "Exact corroboration, had the same observed outcomes come with other numbers of missing "
-        "ones. The likelihood under MCAR takes no account of that number.",
+        "ones. Dots mark the maxima. The likelihood under MCAR takes no account of that number.",
     )
     peaks = {"Highest corroboration": map(fixed, table["maximum_corroboration"])}
     caption = "The same observed outcomes, with other numbers of missing ones."

@@ -91,7 +91,8 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
     if settings.tipping.test == "fisher":
         test += ", here with twice its one-sided p-value,"
     section.say(
-        f"Under MAR, {test} {conclusion_phrase(row.mar_conclusion, treated)}. "
+        "If outcomes are missing at random, so that the informative missingness odds ratio (IMOR) "
+        f"is 1, {test} {conclusion_phrase(row.mar_conclusion, treated)}. "
         f"{'. '.join(sentences)} (",
         Ref("imor"),
         ").",

@@ -6,7 +6,7 @@ from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.wording import SCALES
 from fourfold.analyses.two_way.settings import Settings
-from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.core.formatting import count, interval, number, percent
 from fourfold.publishing.section import Ref, Section
 
 _NAMES = {"joint": "chance of both events"} | {key: scale.name for key, scale in SCALES.items()}
@@ -26,8 +26,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
     counts = summary["counts"]
     section.say(
-        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} can be placed by "
-        f"both {exposure} and {outcome} (",
+        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have both "
+        f" {exposure} and {outcome} (",
         Ref("counts"),
         ").",
     )
@@ -74,13 +74,19 @@ def _bounds(
 
 
 def _assumptions(summary: dict[str, Any], section: Section) -> None:
-    picks = []
-    for name in ("MCAR", "MAR"):
-        value = summary[f"{name.lower()}_estimate"]
-        picks.append(f"{name} gives {'no estimate' if value is None else number(value)}")
-        section.compare(f"{name.lower()}-estimate", f"θ under {name}", value)
+    low, high = shared.ends(summary["bounds"])
+    picks = {}
+    for name in ("mcar", "mar"):
+        value = summary[f"{name}_estimate"]
+        picks[name] = "no estimate" if value is None else number(value)
+        if value is not None and not low - 1e-9 <= value <= high + 1e-9:
+            picks[name] += ", which is outside the bounds"
+        section.compare(f"{name}-estimate", f"θ under {name.upper()}", value)
     if summary["complete"] < summary["records"]:
-        section.say(f"Assuming {listed(picks)}.")
+        section.say(
+            f"Taking values to be missing completely at random (MCAR) gives {picks['mcar']}; "
+            f"taking them to be missing at random (MAR) gives {picks['mar']}."
+        )
     if "truth" in summary:
         place = shared.place_of_truth(summary)
         section.say(f"The true value is {number(summary['truth'])}, which is {place}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged
 from fourfold.bounds.corroboration.normal import NormalCurves
-from fourfold.bounds.display import Tabulated, drawn, headlines
+from fourfold.bounds.corroboration.results import Assurance, Assurances, CorroborationTest, Maximum
+from fourfold.bounds.display import drawn, headlines
 from fourfold.core.arguments import (
     confidence_level,
     number_in,
@@ -23,7 +24,7 @@ from fourfold.core.arguments import (
     whole_number,
 )
 from fourfold.core.errors import ArgumentError, TooLargeError
-from fourfold.core.results import Interval, Result
+from fourfold.core.results import Interval
 from fourfold.core.types import Array, Seed
 
 if TYPE_CHECKING:
@@ -32,73 +33,6 @@ if TYPE_CHECKING:
 RESAMPLES = 10_000
 GRID_POINTS = 801
 FINEST_LEVEL = 1e-9
-
-
-@dataclass(frozen=True)
-class CorroborationTest(Result):
-    """Rejects a θ outside the estimated bounds. `power`, 1 − corroboration, says how firmly.
-
-    The test has no significance level: it may reject a true θ as often as not, or more, and a
-    value that it rejects may lie inside the confidence interval.
-    """
-
-    theta: float
-    reject: bool
-    corroboration: float
-    power: float
-    method: str
-
-    def _rows(self) -> list[tuple[str, str]]:
-        return [*super()._rows(), ("significance level", "none: for that, use confidence_interval")]
-
-
-@dataclass(frozen=True)
-class Assurance(Result):
-    """The chance that a resample's own level set lies within the bounds, and its mean ends.
-
-    `computation` is "enumerated", with no standard error, or "bootstrapped". `curve` says
-    whether each resample's curve was "exact" or "normal". For the bounds themselves, `h` and
-    `curve` are None.
-    """
-
-    h: float | None
-    value: float
-    standard_error: float
-    expected: Interval
-    computation: str
-    curve: str | None
-    resamples: int
-
-
-@dataclass(frozen=True, eq=False)
-class Assurances(Tabulated):
-    """The assurance of each level set and, in a last row whose `h` is NaN, of the bounds."""
-
-    bounds: Interval
-    _logarithmic: bool = field(repr=False)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each set's expected ends at the height of its assurance, and return the axes.
-
-        Parameters
-        ----------
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. A new figure by default.
-        """
-        from fourfold.plots.corroboration import assurance_bars
-
-        return drawn(
-            ax, lambda axes: assurance_bars(axes, self._frame, self.bounds, log=self._logarithmic)
-        )
-
-
-@dataclass(frozen=True)
-class Maximum(Result):
-    """The best corroborated values of θ, their corroboration, and the method that found them."""
-
-    theta: Interval
-    corroboration: float
-    method: str
 
 
 def only(ends: Ends) -> Interval:

@@ -58,7 +58,7 @@ class MissingCounts(Tabulated):
         """
         from fourfold.plots.corroboration import missing_count_curves
 
-        return drawn(ax, lambda axes: missing_count_curves(axes, self.curves))
+        return drawn(ax, lambda axes: missing_count_curves(axes, self._frame, self.curves))
 
 
 @dataclass(frozen=True)
@@ -162,8 +162,15 @@ class Missing(CountedTable, Result):
         if not tables:
             raise ArgumentError("missing_counts must hold at least one count.")
         frame = pd.DataFrame({"missing": each.missing} | estimates(each, level) for each in tables)
-        frame["maximum_corroboration"] = [each.maximum().corroboration for each in tables]
-        curves = (each.curve().assign(missing=each.missing) for each in tables)
+        peaks = [each.maximum() for each in tables]
+        frame["maximum_at"] = [peak.theta.low for peak in peaks]
+        frame["maximum_corroboration"] = [peak.corroboration for peak in peaks]
+        curves = [each.curve().assign(missing=each.missing) for each in tables]
+        # An exact curve has a spike at every j/n. Showing only those at the bounds would mislead.
+        curves = [
+            curve[~curve["theta"].isin(each.bounds())]
+            for curve, each in zip(curves, tables, strict=True)
+        ]
         return MissingCounts(frame, pd.concat(curves, ignore_index=True))
 
     def equivalent_model(self, theta: float) -> FullDataModel:
