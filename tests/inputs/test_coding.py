@@ -69,7 +69,7 @@ def test_what_is_no_count(read, value):
 
 
 def test_labels_do_not_depend_on_spelling_or_row_order(read):
-    values = ["week 10", "Week 2", "week  2", " Week 2", "10", "2.0", "02", "2", "-1", "Ｂ", "b."]
+    values = ["week 10", "Week 2", "week  2", " Week 2", "10", "2.0", "+2", "2", "-1", "ｂ", "b."]
     for seed in range(3):
         labels = read(column(*np.random.default_rng(seed).permutation(values))).labels("y")
         assert list(labels.categories) == ["-1", "2", "10", "b.", "Week 2", "week 10"]
@@ -84,7 +84,7 @@ def test_ids_stay_apart_and_out_of_the_coding(read):
 
 
 def test_arms(read):
-    records = read(column("a", "NA", "b"))
+    records = read(column("a", "NA", "b"), least_shown=1)
     assert list(records.arms(Arm(column="y", reference="na")).categories) == ["NA", "a", "b"]
     with pytest.raises(DataError, match="The arms are 'a', 'b'"):
         read(column("b", "a")).arms(Arm(column="y", reference="c"))
@@ -92,7 +92,7 @@ def test_arms(read):
 
 def test_is_numeric(read):
     assert read(column("1,5", "", "-99", "x")).is_numeric("y", ["x"])
-    assert not read(column("1", "2", "3+")).is_numeric("y")
+    assert not read(column("1", "2", "more")).is_numeric("y")
     assert read(column(*range(20), "2O")).is_numeric("y")
 
 

@@ -65,7 +65,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("file", WRITERS)
 def test_each_format_gives_the_same_records(read, tally, tmp_path, monkeypatch, file):
-    monkeypatch.setattr(datasets, "_BATCH_ROWS", 100 if "av" in file.lower() else 150)
+    monkeypatch.setattr(datasets, "_BATCH_CELLS", 400 if "av" in file.lower() else 600)
     WRITERS[file](FRAME, str(tmp_path / file))
     records = read(None, ["y", "ARM", "w", "id"], file=file, decimal=",")
     assert tally(records) == (200, 100, 100)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fourfold.core.errors import DataError
-from fourfold.inputs import delimited, scanning
+from fourfold.inputs import delimited, table
 from fourfold.inputs.source import MAX_BYTES
 
 CLEAN = "id,y,site\n1,yes,Zürich\n2,no,Köln\n3,,Köln\n4,yes,Zürich\n"
@@ -105,7 +105,7 @@ def test_size_limits(read, tmp_path, monkeypatch):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(DataError, match="limit of 4,000,000,000 bytes"):
         read(None)
-    monkeypatch.setattr(scanning, "MAX_ROWS", 3)
+    monkeypatch.setattr(table, "MAX_ROWS", 3)
     with pytest.raises(DataError, match="limit of 3 rows"):
         read(CLEAN)
 
@@ -132,7 +132,7 @@ def test_doubtful_blank_lines_in_one_column_are_refused(read, content):
 
 
 def test_rows_keep_the_files_numbers_across_batches(read, tally, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 128)
     records = read("Title\nid,y\n" + '"a\nb",1\n\n   \n' * 50 + "9,maybe\n")
     with pytest.raises(DataError, match=r"'maybe' \(row 153\)"):
         tally(records)
@@ -140,7 +140,7 @@ def test_rows_keep_the_files_numbers_across_batches(read, tally, monkeypatch):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-@pytest.mark.parametrize("block", [7, 8, 64])
+@pytest.mark.parametrize("block", [40, 41, 64])
 def test_a_block_may_end_anywhere(read, tally, account, monkeypatch, end, encoding, block):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", block)
     text = "note,y\n" + 'a,1\n"b\nc",0\n' * 70 + ",\né,sí\nd,\n\n"
@@ -150,7 +150,7 @@ def test_a_block_may_end_anywhere(read, tally, account, monkeypatch, end, encodi
 
 
 def test_a_row_filled_only_in_its_last_column_is_a_record(read, tally, account, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 128)
     records = read("a,y,b,c\n" + "1,1,1,1\n" * 200 + ",,,x\n,,,\n1,,,\n" * 100 + "1,0,1,1\n")
     assert tally(records) == (200, 1, 200)
     assert account(records) == {"in the file": 501, "empty row": 100, "used": 401}

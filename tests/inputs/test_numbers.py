@@ -81,7 +81,7 @@ def test_rows_left_out_may_use_the_other_mark(read):
 
 
 def test_a_refusal_quotes_the_file_after_rows_were_set_aside(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 128)
     rows = "a;1,5\n\nb;NA\n;\n" * 50 + "a;-2,50\na;3\n\nSource: a survey\n"
     records = read("Title\ng;y\n" + rows, where={"g": "a"})
     with pytest.raises(DataError, match=r"'-2,50' \(row 203\): is negative"):

@@ -8,7 +8,6 @@ import pandas as pd
 
 from fourfold.bounds.tables.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
 from fourfold.core.errors import DataError
-from fourfold.core.parallel import rowwise
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys, natural_order, texts
 from fourfold.inputs.vocabulary import Binary, Counts
@@ -42,27 +41,37 @@ def read_weights(records: Records, column: str | None, outcomes: Outcomes) -> np
         return None
     weights = records.numbers(column)
     remedy = f"A weight is 0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}."
-    records.refuse(rowwise(unusable_weights, weights), column, "cannot be a weight", remedy)
-    if not (weights[0] or weights.any()):  # the first nearly always saves a pass
+    records.refuse(unusable_weights(weights), column, "cannot be a weight", remedy)
+    if not weights.any():
         records.refuse(weights == 0, column, "is the weight of every row", "Check `weights`.")
     return weights[outcomes.rows]
 
 
-def read_groups(records: Records, column: str) -> pd.Categorical:
-    """Rows with no group make one of their own."""
-    groups = records.labels(column, allow_missing=True)
+def read_groups(
+    records: Records, columns: Sequence[str], sizes: np.ndarray | None = None
+) -> pd.Categorical:
+    """The groups of `by`, as they may be shown. Rows with no group make one of their own."""
+    groups = combined([_or_no_group(records.labels(name, allow_missing=True)) for name in columns])
+    refuse_ids(records, columns[-1], groups, "Check `by`.", sizes)
+    return records.shown(groups, columns, sizes, named=[NO_GROUP])
+
+
+def refuse_ids(
+    records: Records, column: str, groups: pd.Categorical, remedy: str, sizes: np.ndarray | None = None
+) -> None:
+    """A column of ids was surely named by mistake: even with no labels, it would list records."""
+    if 2 < len(records) == len(groups.categories) and (records.people(sizes) == 1).all():
+        problem = "is a group of one record, like all the others, so the paper would list records"
+        records.refuse(groups.codes >= 0, column, problem, remedy)
+
+
+def _or_no_group(groups: pd.Categorical) -> pd.Categorical:
     if not groups.isna().any():
         return groups
     name = NO_GROUP
     while name in groups.categories:
         name = f"({name})"
     return groups.add_categories(name).fillna(name)
-
-
-def refuse_ids(records: Records, column: str, groups: pd.Categorical, remedy: str) -> None:
-    if not records.repeated and 2 < len(records) == len(groups.categories):
-        problem = "is a group of one record, like all the others, so the paper would list records"
-        records.refuse(groups.codes >= 0, column, problem, remedy)
 
 
 def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
@@ -74,7 +83,7 @@ def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]
     places = np.split(np.argsort(order)[label], starts)
     codes = [
-        rowwise(np.append(place, -1).astype(np.min_scalar_type(-1 - len(order))).take, each.codes)
+        np.append(place, -1)[each.codes]
         for place, each in zip(places, readings, strict=True)
     ]
     return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]], validate=False)

@@ -1,206 +1,155 @@
-"""A column of text, held so that each spelling is coded once and not once a row."""
+"""A column of a file, held so that each spelling is given its meaning once and not once a row."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import TypeAlias
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.core.cells import whole_sums
-from fourfold.core.parallel import each, rowwise
-from fourfold.inputs.numerals import Reading, finite, read_piece
-from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts, whole
-
-_SAMPLE = 10_000
-Text: TypeAlias = pa.Array | pa.ChunkedArray
+from fourfold.core.errors import DataError
+from fourfold.inputs.numerals import Reading
+from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, tidy
 
 
-@dataclass(frozen=True)
-class Codebook:
-    """What a file declares about a column."""
-
-    labels: dict[object, str] = field(default_factory=dict)
-    missing: Sequence[object] = ()
-    missing_ranges: Sequence[tuple[float, float]] = ()
-    decimal: str | None = None
-
-
+@dataclass(frozen=True, eq=False)
 class Column:
     """Row i holds `values[codes[i]]`. A spelling may stand in `values` more than once."""
 
-    def __init__(
-        self, stored: Text, shared: np.ndarray | None = None, codebook: Codebook | None = None
-    ) -> None:
-        self._stored, self.codebook = stored, codebook or Codebook()
-        self._shared = shared  # `codes`, or None where each row has a value to itself
+    values: pa.Array
+    codes: np.ndarray
+    rows: np.ndarray  # the file's own number for each row
+    declared: np.ndarray  # which values the file declares missing
+    labels: pa.Array | None = None  # the file's label for each value, or null
+    file: str = ""
+    name: str = ""
+    decimal: str | None = None
+    doubt_points: bool = False  # may 1.234 be a thousand and more?
+    read_as: Collection[str] = ()
+    missing: Sequence[object] | None = None  # the study's codes
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "Column":
-        sample = cells[:_SAMPLE]
-        if len(pc.unique(sample)) >= 0.75 * len(sample):  # hashing would cost more than it saves
-            return cls(as_text(cells))
-        return cls._encoded(cells)
-
-    @classmethod
-    def _encoded(cls, cells: pa.Array) -> "Column":
-        encoded = cells.dictionary_encode(null_encoding="encode")
-        codes = encoded.indices.to_numpy().astype(
-            np.min_scalar_type(-1 - len(encoded.dictionary)), copy=False
-        )
-        return cls(as_text(encoded.dictionary), codes)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Column"], codebook: Codebook) -> "Column":
-        values = pa.chunked_array([part.stored for part in parts])
-        if all(part._shared is None for part in parts):
-            return cls(values, None, codebook)
-        ends, merged = np.cumsum([len(part) for part in parts]), cls(values)
-        if len(values) < ends[-1] / 4:  # hashing them again costs little
-            merged = merged.distinct()
-        places = np.split(merged.codes, np.cumsum([len(part.stored) for part in parts]))
-        codes = np.empty(ends[-1], merged.codes.dtype)
-        pieces = np.split(codes, ends)
-        each(lambda k: np.copyto(pieces[k], places[k].take(parts[k].codes)), range(len(parts)))
-        return cls(merged.stored, codes, codebook)
+    def of(cls, cells: pa.ChunkedArray, rows: np.ndarray, *, distinct: bool = True) -> "Column":
+        """Looking for repeats does not pay among ids and weights, which are not `distinct`."""
+        if distinct:
+            encoded = cells.dictionary_encode().combine_chunks()
+            values = encoded.dictionary
+            codes = encoded.indices.to_numpy().astype(np.min_scalar_type(-1 - len(values)))
+        else:
+            values, codes = cells.combine_chunks(), np.arange(len(cells), dtype=np.int32)
+        return cls(values, codes, rows, np.zeros(len(values), bool))
 
     def __len__(self) -> int:
-        return len(self.stored if self._shared is None else self._shared)
+        return len(self.codes)
 
-    def keep(self, rows: np.ndarray | slice) -> "Column":
+    def take(self, positions: np.ndarray) -> "Column":
         """Only these rows, and only the values that they hold."""
-        if self._shared is None:
-            return Column(_filtered(self.stored, rows), None, self.codebook)
-        kept = Column(self.stored, _chosen(self._shared, rows), self.codebook)
-        if (used := kept.sizes > 0).all():
-            return kept
-        renumbered = (np.cumsum(used) - 1).astype(kept.codes.dtype)
-        return Column(self.stored.filter(used), kept.by_row(renumbered), self.codebook)
+        codes = self.codes[positions]
+        held = np.bincount(codes, minlength=len(self.values)) > 0
+        return replace(
+            self,
+            values=self.values.filter(held),
+            codes=(np.cumsum(held) - 1).astype(codes.dtype)[codes],
+            rows=self.rows[positions],
+            declared=self.declared[held],
+            labels=None if self.labels is None else self.labels.filter(held),
+        )
 
-    def only(self, values: np.ndarray) -> "Column":
-        """A column with one row for each of the chosen values."""
-        return Column(self.stored.filter(values), None, self.codebook).distinct()
-
-    def distinct(self) -> "Column":
-        """The same rows, with each spelling held once."""
-        encoded = Column._encoded(self.values)
-        if len(encoded.stored) == len(encoded):
+    def blanked(self, rows: np.ndarray) -> "Column":
+        """With nothing in these rows."""
+        if not rows.any():
             return self
-        return Column(encoded.stored, self.by_row(encoded.codes), self.codebook)
+        labels = self.labels and pa.concat_arrays([self.labels, pa.nulls(1, self.labels.type)])
+        return replace(
+            self,
+            values=pa.concat_arrays([self.values, texts([""])]),
+            codes=np.where(rows, np.int32(len(self.values)), self.codes),
+            declared=np.append(self.declared, False),
+            labels=labels,
+        ).take(np.arange(len(self)))
 
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
-        """From one entry for each value to one for each row, with no copy if they are the same."""
-        return of_values if self._shared is None else rowwise(of_values.take, self._shared)
-
-    def sums(self, weights: np.ndarray) -> np.ndarray:
-        """For each value, the sum of the whole weights of the rows that hold it."""
-        return whole_sums(self.codes, weights, len(self.stored))
+        return of_values[self.codes]
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """For each value, how many rows hold it."""
-        return whole_sums(self.codes, None, len(self.stored))
-
-    @cached_property
-    def codes(self) -> np.ndarray:
-        return np.arange(len(self), dtype=np.int32) if self._shared is None else self._shared
-
-    @property
-    def stored(self) -> Text:
-        """`values`, perhaps still in the pieces that they were read in."""
-        return self._stored
+        return np.bincount(self.codes, minlength=len(self.values))
 
     @cached_property
     def reading(self) -> Reading:
-        return Reading.of(self.stored)
-
-    def surely_filled(self) -> bool:
-        """A quick test: False means only that a row may be blank."""
-        if self._shared is None:
-            return False
-        return not pc.any(pc.or_(pc.less(self.stored, "!"), pc.equal(self.stored, "nan"))).as_py()
+        return Reading.of(self.values)
 
     @cached_property
-    def values(self) -> pa.Array:
-        return whole(self.stored)
-
-    @cached_property
-    def keys(self) -> pa.Array:
-        return keys(self.values)
+    def has_label(self) -> np.ndarray:
+        unlabelled = np.zeros(len(self.values), bool)
+        return unlabelled if self.labels is None else flags(self.labels.is_valid())
 
     @cached_property
     def labelled(self) -> pa.Array:
-        """Each value's declared label, or the value itself."""
-        labels = self.codebook.labels
-        if not labels:
-            return self.values
-        position = pc.index_in(self.keys, keys(texts(labels)))
-        return pc.coalesce(texts(labels.values()).take(position), self.values)
+        """Each value's label, or the value itself."""
+        return self.values if self.labels is None else pc.coalesce(self.labels, self.values)
+
+    def keyed(self, text: pa.Array) -> pa.Array:
+        """One spelling for all that count as one value of this column."""
+        return tidy(text) if "exact" in self.read_as else keys(text)
+
+    @cached_property
+    def keys(self) -> pa.Array:
+        return self.keyed(self.values)
 
     @cached_property
     def label_keys(self) -> pa.Array:
-        return keys(self.labelled) if self.codebook.labels else self.keys
+        return self.keys if self.labels is None else self.keyed(self.labelled)
+
+    @cached_property
+    def missing_by_default(self) -> np.ndarray:
+        return among(keys(self.values) if "exact" in self.read_as else self.keys, MISSING) | (
+            self.declared
+        )
 
     def named(self, names: Sequence[object]) -> np.ndarray:
         """Which values are among `names`, by code or by label."""
-        wanted = keys_of(names)
-        return among(self.keys, wanted) | among(self.label_keys, wanted)
+        found = np.zeros(len(self.values), bool)
+        for name, key in zip(names, self.keyed(texts(names)).to_pylist(), strict=True):
+            by_code, by_label = among(self.keys, [key]), among(self.label_keys, [key])
+            if by_code.any() and (by_label & ~by_code).any():
+                problem = f"{quoted(name)} is the code of one and the label of another"
+                self.refuse(by_code | by_label, problem, self.ask("codes", "labels"))
+            found |= by_code | by_label
+        return found
 
-    def missing_by_default(self) -> np.ndarray:
-        return among(self.keys, [*MISSING, *keys_of(self.codebook.missing)]) | self.in_ranges()
+    def spelled(self) -> pa.Array:
+        """Values as the file has them, each followed by its label."""
+        if self.labels is None:
+            return self.values
+        pairs = zip(self.values.to_pylist(), self.labelled.to_pylist(), strict=True)
+        return texts(value if value == label else f"{value} = {label}" for value, label in pairs)
 
-    def in_ranges(self) -> np.ndarray:
-        """Which values fall in a range that the file declares missing."""
-        inside = np.zeros(len(self if self._shared is None else self.stored), bool)
-        for low, high in self.codebook.missing_ranges:
-            inside |= (self.reading.values >= low) & (self.reading.values <= high)
-        return inside
+    def ask(self, *ways: str) -> str:
+        """The remedy where the column can be read in several ways."""
+        choices = " or ".join(f"`read_as: {{{self.name}: {way}}}`" for way in ways)
+        return f"Under `data`, set {choices}."
 
+    def refuse(self, values: np.ndarray, problem: str, remedy: str) -> None:
+        """Stop if `values` marks any of the column's values."""
+        if values.any():
+            self.refuse_rows(self.by_row(values), problem, remedy)
 
-class NumberColumn(Column):
-    """Held as numbers, in a fraction of the memory. The text is fetched if a message needs it."""
-
-    def __init__(self, reading: Reading, fetch: Callable[[], Text], codebook: Codebook) -> None:
-        super().__init__(texts([]), None, codebook)
-        self.reading, self._fetch = reading, cache(fetch)
-
-    def __len__(self) -> int:
-        return len(self.reading.values)
-
-    def keep(self, rows: np.ndarray | slice) -> "Column":
-        fetch, (values, marks, proven) = self._fetch, self.reading
-        if len(proven) > 1:  # the kept rows may agree on a decimal mark where all rows do not
-            return super().keep(rows)
-        reading = Reading(_chosen(values, rows), _chosen(marks, rows), proven)
-        return NumberColumn(reading, lambda: _filtered(fetch(), rows), self.codebook)
-
-    @property
-    def stored(self) -> Text:
-        return self._fetch()
-
-
-def read_numbers(cells: pa.Array) -> Reading:
-    if cells.type == pa.float64():
-        values = finite(cells.to_numpy(zero_copy_only=False))
-        return Reading(values, np.zeros(len(cells), np.uint8), frozenset("."))
-    return read_piece(as_text(cells))
-
-
-def _chosen(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-    return values[rows] if isinstance(rows, slice) else values.compress(rows)
-
-
-def _filtered(text: Text, rows: np.ndarray | slice) -> Text:
-    return text[rows] if isinstance(rows, slice) else text.filter(rows)
-
-
-def as_text(cells: pa.Array) -> pa.Array:
-    text = cells.cast(pa.large_string())
-    if pa.types.is_floating(cells.type):  # long whole numbers, such as ids, take no exponent
-        integral = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
-        text = pc.if_else(
-            integral, cells.cast(pa.int64(), safe=False).cast(pa.large_string()), text
+    def refuse_rows(self, rows: np.ndarray, problem: str, remedy: str) -> None:
+        """Stop if `rows` marks any row, naming its value and its place in the file."""
+        if not np.any(rows):
+            return
+        wrong = self.take(np.flatnonzero(rows))
+        found = wrong.spelled().take(wrong.codes).dictionary_encode()
+        places, most = [], 8 if len(found.dictionary) <= 8 else 3  # all of them, or examples
+        for index, value in enumerate(found.dictionary[:most].to_pylist()):
+            numbers = wrong.rows[found.indices.to_numpy() == index]
+            shown = quoted(value) if value.strip() else "a blank"
+            noun = "row" if len(numbers) == 1 else "rows"
+            places.append(f"{shown} ({noun} {listing(numbers[:5], len(numbers))})")
+        raise DataError(
+            f"{self.file}, column {quoted(self.name)}: "
+            f"{listing(places, len(found.dictionary))}: {problem.rstrip('.')}. {remedy}"
         )
-    return text.fill_null("")

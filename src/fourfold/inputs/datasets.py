@@ -1,6 +1,7 @@
 """Files with typed columns: Parquet, Stata, SPSS and SAS."""
 
-import mmap
+import io
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -8,41 +9,71 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fourfold.core.errors import DataError
-from fourfold.core.parallel import in_parallel
-from fourfold.inputs.column import Codebook
 from fourfold.inputs.source import (
     MAX_ROWS,
+    Codebook,
     Source,
     check_size,
-    columns_to_show,
-    locate,
+    choose_table,
     refusing_damage,
 )
 from fourfold.inputs.vocabulary import Data
 
-_BATCH_ROWS = 1_000_000
+_BATCH_CELLS = 5_000_000
+_SPECIAL = [f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz"]
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Typed cells as their users see them."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return as_text(cells.dictionary_decode())
+    if pa.types.is_timestamp(kind):
+        text = pc.local_timestamp(cells).cast(pa.large_string())
+        return pc.replace_substring_regex(text, r"( 00:00:00(\.0+)?|\.0+)$", "").fill_null("")
+    text = cells.cast(pa.large_string())
+    if pa.types.is_floating(kind):  # long whole numbers, such as ids, take no exponent
+        wide = cells.cast(pa.float64())
+        is_whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**63))
+        text = pc.if_else(is_whole, wide.cast(pa.int64(), safe=False).cast(text.type), text)
+        text = pc.if_else(pc.is_nan(wide), "", text)
+    return text.fill_null("")
 
 
 def read_parquet(path: Path, data: Data, wanted: Sequence[str]) -> Source:
-    from pyarrow import parquet
+    """One file, or a folder of them, in which `site=A/` gives a column."""
+    from pyarrow import dataset, parquet
 
     with refusing_damage("Parquet file"):
-        file = parquet.ParquetFile(path, page_checksum_verification=True)
-        schema = file.schema_arrow
-    check_size(file.metadata.num_rows, MAX_ROWS, "rows")
-    flat = [field.name for field in schema if _is_flat(field.type)]
-    names = _columns_to_read(flat, wanted)
+        checked = dataset.ParquetFileFormat(page_checksum_verification=True)
+        files = dataset.dataset(path, format=checked, partitioning="hive").files
+        # A column that only some of the files have must not be lost.
+        schema = pa.unify_schemas(map(parquet.read_schema, files), promote_options="permissive")
+        found = dataset.dataset(path, format=checked, partitioning="hive", schema=schema)
+        check_size(found.count_rows(), MAX_ROWS, "rows")
+    fields = [field for field in schema if _is_flat(field.type)]
 
-    def batches() -> Iterator[list[pa.Array]]:
-        with refusing_damage("Parquet file"), file:
-            for batch in file.iter_batches(_BATCH_ROWS, columns=names):
-                yield [_plain(batch[name]) for name in names]
+    def batches(columns: list[int]) -> Iterator[list[pa.Array]]:
+        with refusing_damage("Parquet file"):
+            for batch in found.to_batches(columns=[fields[index].name for index in columns]):
+                yield list(map(as_text, batch.columns))
 
-    numeric = [pa.types.is_floating(schema.field(name).type) for name in names]
-    codebooks = {index: Codebook(decimal=".") for index in range(len(names)) if numeric[index]}
-    return Source(names, partial(in_parallel, pieces=batches()), codebooks=codebooks)
+    codebooks = {
+        index: Codebook(decimal=".")
+        for index, field in enumerate(fields)
+        if pa.types.is_floating(field.type) or pa.types.is_decimal(field.type)
+    }
+    return Source([field.name for field in fields], batches, codebooks=codebooks)
+
+
+def _is_flat(kind: pa.DataType) -> bool:
+    """Whether a column holds text, numbers or dates, and not lists or raw bytes."""
+    if pa.types.is_dictionary(kind):
+        return _is_flat(kind.value_type)
+    return bool(re.match(r"(large_)?string|bool|u?int\d|\w*float|double|decimal|date|time|dur|null", str(kind)))
 
 
 def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
@@ -55,76 +86,74 @@ def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         ".zsav": ("SPSS", partial(pyreadstat.read_sav, user_missing=True)),
         ".sas7bdat": ("SAS", partial(pyreadstat.read_sas7bdat, user_missing=True)),
         ".xpt": ("SAS", partial(pyreadstat.read_xport)),
-    }[path.suffix.lower()]
-    read: Any = partial(reader, str(path), encoding=data.encoding, output_format="dict")
-    with refusing_damage(f"{package} file"):
-        _, meta = read(metadataonly=True)
-    check_size(meta.number_rows or 0, MAX_ROWS, "rows")
-    if path.suffix.lower() == ".xpt" and _ends_inside_a_row(path, meta):
-        raise DataError("it is cut short. Export it again.")
-    names = _columns_to_read(meta.column_names, wanted)
-    numeric = {name for name in names if meta.readstat_variable_types[name] != "string"}
+    }[suffix := path.suffix.lower()]
+    content = _transport_member(path, data, wanted) if suffix == ".xpt" else None
 
-    def batches() -> Iterator[list[pa.Array]]:
-        for offset in count(0, _BATCH_ROWS):
-            with refusing_damage(f"{package} file"):
-                columns, _ = read(usecols=names, row_offset=offset, row_limit=_BATCH_ROWS)
-            rows = offset + len(columns[names[0]])
-            yield [_cells(columns[name], name in numeric) for name in names]
-            if rows < offset + _BATCH_ROWS or rows == meta.number_rows:
+    def read(**options: Any) -> Any:
+        file: Any = str(path) if content is None else io.BytesIO(content)
+        with refusing_damage(f"{package} file"):
+            return reader(file, output_format="dict", encoding=data.encoding, **options)
+
+    _, meta = read(metadataonly=True)
+    check_size(meta.number_rows or 0, MAX_ROWS, "rows")
+    names, types = meta.column_names, meta.readstat_variable_types
+
+    def batches(columns: list[int]) -> Iterator[list[pa.Array]]:
+        chosen, step = [names[index] for index in columns], _BATCH_CELLS // len(columns)
+        for offset in count(0, step):
+            cells, _ = read(usecols=chosen, row_offset=offset, row_limit=step)
+            rows = offset + len(cells[chosen[0]])
+            yield [_cells(cells[name], types[name]) for name in chosen]
+            if rows < offset + step or rows == meta.number_rows:
                 break
         if rows < (meta.number_rows or 0):
             raise DataError(f"it is cut short after {rows:,} rows. Export it again.")
 
-    codebooks = {i: _codebook(meta, name, name in numeric) for i, name in enumerate(names)}
-    return Source(names, partial(in_parallel, pieces=batches()), codebooks=codebooks)
+    return Source(names, batches, codebooks=dict(enumerate(_codebook(meta, n) for n in names)))
 
 
-def _ends_inside_a_row(path: Path, meta: Any) -> bool:
-    """A transport file states no number of rows. It is cards of 80 bytes, padded with spaces."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        start = content.find(b"HEADER RECORD*******OBS") + 80
-        spare = (len(content) - start) % sum(meta.variable_storage_width.values())
-        return bool(len(content) % 80 or content[len(content) - spare :].strip())
+def _transport_member(path: Path, data: Data, wanted: Sequence[str]) -> bytes:
+    """One data set of a SAS transport file, as a file of its own."""
+    import pyreadstat
+
+    library, *members = re.split(rb"(?=HEADER RECORD\*{7}MEMB)", path.read_bytes())
+    found = {}
+    with refusing_damage("SAS file"):
+        for member in members or [b""]:
+            file = io.BytesIO(library + member)
+            _, meta = pyreadstat.read_xport(file, metadataonly=True, encoding="latin1")
+            found[meta.table_name or ""] = member, meta
+    columns = {name: meta.column_names for name, (_, meta) in found.items()}
+    member, meta = found[choose_table(columns, data.sheet, wanted)]
+    # The file states no number of rows. It is cards of 80 bytes, padded with spaces.
+    rows = len(member) - member.find(b"HEADER RECORD*******OBS") - 80
+    spare = rows % sum(meta.variable_storage_width.values())
+    if len(member) % 80 or member[len(member) - spare :].strip():
+        raise DataError("it is cut short. Export it again.")
+    return library + member
 
 
-def _columns_to_read(names: list[str], wanted: Sequence[str]) -> list[str]:
-    return [names[index] for index in columns_to_show(names, locate(names, wanted))]
-
-
-def _is_flat(kind: pa.DataType) -> bool:
-    """Whether a column holds text, numbers or dates, and not lists or raw bytes."""
-    if pa.types.is_dictionary(kind):
-        return _is_flat(kind.value_type)
-    simple = pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
-    return kind in (pa.string(), pa.large_string()) or (simple and "binary" not in str(kind))
-
-
-def _plain(cells: pa.Array) -> pa.Array:
-    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-
-
-def _cells(cells: Sequence[object], numeric: bool) -> pa.Array:
-    if numeric and str in set(map(type, cells)):
-        cells = [_special(cell) for cell in cells]
-    return pa.array(cells, from_pandas=True)
-
-
-def _special(cell: object) -> str:
+def _cells(cells: Sequence[object], stored_as: str) -> pa.Array:
     """Letters among numbers are the special missing values, which users know as .a to .z."""
-    if cell is None or cell != cell:
-        return ""
-    return f".{cell}" if isinstance(cell, str) else str(cell).removesuffix(".0")
+    if stored_as != "string" and str in set(map(type, cells)):
+        special = [f".{cell.lower()}" if isinstance(cell, str) else None for cell in cells]
+        numbers = _cells([None if isinstance(cell, str) else cell for cell in cells], stored_as)
+        return pc.coalesce(pa.array(special, numbers.type), numbers)
+    typed = pa.array(cells, from_pandas=True)
+    if stored_as == "float" and typed.type == pa.float64():  # Stata shows its 99.9 as 99.9
+        typed = typed.cast(pa.float32())
+    return as_text(typed)
 
 
-def _codebook(meta: Any, name: str, numeric: bool) -> Codebook:
-    spell = _special if numeric else str
+def _codebook(meta: Any, name: str) -> Codebook:
+    stored_as = meta.readstat_variable_types[name]
     labels = meta.variable_value_labels.get(name, {})
     ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, [])]
-    special = [f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz" if numeric]
+    codes = _cells(list(labels), stored_as).to_pylist()
+    missing = _cells([low for low, high in ranges if low == high], stored_as).to_pylist()
     return Codebook(
-        labels={spell(code): label for code, label in labels.items() if label.strip()},
-        missing=[*special, *(low for low, high in ranges if low == high)],
+        labels={c: label for c, label in zip(codes, labels.values(), strict=True) if label.strip()},
+        missing=missing if stored_as == "string" else [*missing, *_SPECIAL],
         missing_ranges=[(low, high) for low, high in ranges if low != high],
-        decimal="." if numeric else None,
+        decimal=None if stored_as == "string" else ".",
     )

@@ -1,79 +1,211 @@
-"""Text files: CSV, TSV and their kin, and Weka's ARFF."""
+"""Text files, perhaps compressed: CSV, TSV and their kin, R's tables and Weka's ARFF."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TextIO
+
+import charset_normalizer
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from fourfold.core.errors import DataError
-from fourfold.core.parallel import in_parallel
-from fourfold.inputs.blocks import Block, Needs, Parsed, occurrences, whole_rows
-from fourfold.inputs.decoding import utf8_blocks, with_line_feeds
-from fourfold.inputs.layout import Layout, find_layout
-from fourfold.inputs.source import HEAD_ROWS, Digest, Source
+from fourfold.inputs.source import (
+    HEAD_ROWS,
+    MAX_BYTES,
+    Header,
+    Source,
+    check_size,
+    filled,
+    find_header,
+)
 from fourfold.inputs.spelling import quoted
 from fourfold.inputs.vocabulary import Data
 
-_BLOCK_BYTES = 1 << 23
-_ATTRIBUTE = re.compile(rb"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""", re.I | re.M)
-_ARFF_DATA = re.compile(rb"^[ \t]*@data\b.*\n", re.I | re.M)
+_BLOCK_BYTES = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""", re.I | re.M)
+
+
+class Layout(NamedTuple):
+    separator: str
+    quote: str
+    header: Header
+    lines: int  # lines above the first row of data
+    fit: tuple[float, ...]  # larger is better
 
 
 def read_delimited(path: Path, data: Data, wanted: Sequence[str]) -> Source:
-    blocks = utf8_blocks(path, data.encoding, _BLOCK_BYTES)
-    head = b""
-    while occurrences(head, "\n") < HEAD_ROWS and (block := next(blocks, b"")):
-        head += with_line_feeds(block)
-    given, above = data.columns, 0
-    if b"@" in head and (arff := _ARFF_DATA.search(head)):
-        declared = _ATTRIBUTE.findall(head, 0, arff.start())
-        given = given or [b"".join(name).decode() for name in declared]
-        above = head.count(b"\n", 0, arff.end())
-        blocks = (
-            re.sub(rb"(?m)^%.*", b"", with_line_feeds(text))
-            for text in chain([head[arff.end() :]], blocks)
-        )
-        head = next(blocks)
-    layout = find_layout(head, wanted, given)
-    body = head.split(b"\n", layout.lines)[-1]
-    texts = whole_rows(chain([body] if body else [], blocks), layout)
-    needs = Needs(layout.header.names, wanted)
+    content: Path | pa.Buffer = path
+    encoding, given, above = data.encoding or _encoding(path), data.columns, 0
+    head, lines, end = _outline(content, encoding)
+    if re.search(r"(?im)^\s*@relation\b", "".join(head)):
+        declarations, *body = re.split(r"(?im)^[ \t]*@data\b.*\n", _text(path, encoding).read())
+        given = given or ["".join(name) for name in _ATTRIBUTE.findall(declarations)]
+        above = declarations.count("\n") + 1
+        content, encoding = pa.py_buffer(re.sub(r"(?m)^%.*", "", "".join(body)).encode()), "utf_8"
+        head, lines, end = _outline(content, encoding)
+    layout = _find_layout(head, wanted, given)
     source = Source(
         layout.header.names,
-        lambda digest: _scan(digest, texts, layout, source, needs),
+        lambda columns: batches(columns) if lines > layout.lines else (),
         first_row=above + layout.header.start + 1,
         titles=layout.header.titles,
         doubt_points=layout.separator == ";",
-        blank_end=0,
+        blank_end=max(end[len(end.rstrip()) :].count("\n") - 1, 0),
     )
+
+    def batches(columns: list[int]) -> Iterator[list[pa.Array]]:
+        check_quotes = partial(_check_quotes, partial(_text, content, encoding), layout, source)
+        rows = 0
+        try:
+            for batch in _parse(content, encoding, layout, columns, source):
+                rows += len(batch)
+                yield batch.columns
+        except DataError:
+            check_quotes()
+            raise
+        # An open quote swallows lines. If none was swallowed, it can only be on the last.
+        last_line = end.rstrip().rpartition("\n")[2]
+        if layout.lines + rows + len(source.stubs) < lines or last_line.count(layout.quote) % 2:
+            check_quotes()
+
     return source
 
 
-def _scan(
-    digest: Digest, texts: Iterable[bytes], layout: Layout, source: Source, needs: Needs
-) -> Iterator[Any]:
-    def work(pair: tuple[bytes, bytes]) -> tuple[Parsed, Any]:
-        text, following = pair
-        cells = Block(text, layout, needs, last=not following)
-        return cells.parsed._replace(cells={}), None if cells.parsed.ragged else digest(cells)
+def _encoding(path: Path) -> str:
+    """From the first lines that are not ASCII."""
+    with io.BufferedReader(pa.input_stream(path)) as file:
+        blocks = iter(lambda: file.read(1 << 18) + file.readline(1 << 18), b"")
+        sample = next((b for b in islice(blocks, MAX_BYTES >> 18) if not b.isascii()), b"")
+    sample += b"\0" * (len(sample) % 2)  # a line of UTF-16 ends one byte after its line feed
+    # A table is no prose, so no amount of punctuation rules an encoding out.
+    found = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    return min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
 
-    first = source.first_row
-    for block, digested in in_parallel(work, pairwise(chain(texts, [b""]))):
-        if block.open_quote is not None:
+
+def _text(content: Path | pa.Buffer, encoding: str) -> TextIO:
+    return io.TextIOWrapper(pa.input_stream(content), encoding)
+
+
+def _outline(content: Path | pa.Buffer, encoding: str) -> tuple[list[str], int, str]:
+    """The text's first lines, how many it has, and its end."""
+    try:
+        with _text(content, encoding) as text:
+            head = list(islice(iter(partial(text.readline, _BLOCK_BYTES), ""), HEAD_ROWS))
+            block, end, lines, size = "".join(head), "", 0, 0
+            while block:
+                if "\0" in block:
+                    raise UnicodeError
+                check_size(size := size + len(block), MAX_BYTES, "bytes")
+                lines, end = lines + block.count("\n"), end[-10_000:] + block
+                block = text.read(_BLOCK_BYTES)
+    except UnicodeError:
+        raise DataError(
+            f"it is not text in {encoding}, or is of an unsupported format. "
+            "Set `encoding`, or give the file the extension of its format."
+        ) from None
+    except LookupError:
+        raise DataError(f"there is no encoding {encoding!r}. Correct `encoding`.") from None
+    return [line.lstrip("\ufeff") for line in head], lines + (not end.endswith("\n")), end
+
+
+def _find_layout(lines: list[str], wanted: Sequence[str], given: list[str] | None) -> Layout:
+    """The separator and quote under which the wanted names appear and the rows line up."""
+    head = "".join(lines)
+    # A separator that the file lacks stands for a file of one column.
+    separators = [mark for mark in ",;\t| " if mark in head] + ["\x1f"]
+    quotes = "\"'" if re.search(r"(?m)(^|[,;\t|])'[^'\n]*'([,;\t|]|$)", head) else '"'
+    layouts = [_try_layout(lines, *marks, wanted, given) for marks in product(separators, quotes)]
+    return max(layouts, key=lambda layout: layout.fit)
+
+
+def _try_layout(
+    lines: list[str], separator: str, quote: str, wanted: Sequence[str], given: list[str] | None
+) -> Layout:
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote)
+    rows, ends = [], [0]
+    try:
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:  # a huge cell: the rows above it must do
+        rows = rows or [lines[:1]]
+        ends.append(1)
+    header = find_header(rows, wanted, given)
+    body = [row for row in rows[header.start :] if filled(row)]
+    names = header.names
+    if len({len(row) for row in body}) == 1:
+        width = len(body[0])
+        if not any(filled(row[min(width, len(names)) :]) for row in [names, *body]):
+            names = (names + [""] * width)[:width]  # a separator ends the header or the rows only
+    aligned = sum(len(row) == len(names) for row in body) / max(len(body), 1)
+    stray_quotes = sum(cell[:1] in ("'", '"') for row in body for cell in row)
+    split = len(names) > 1 and separator != " "
+    fit = (header.found, split and aligned > 0.5, aligned, -stray_quotes, split, separator != " ")
+    return Layout(separator, quote, header._replace(names=names), ends[header.start], fit)
+
+
+def _parse(
+    content: Path | pa.Buffer, encoding: str, layout: Layout, columns: list[int], source: Source
+) -> Iterator[pa.RecordBatch]:
+    names = [str(index) for index in range(len(source.names))]
+    problems = []
+
+    def irregular(row: arrow_csv.InvalidRow) -> str:
+        number = source.first_row + row.number - layout.lines - 1
+        text = row.text.strip(layout.separator + layout.quote + " \t\r\n\x1a")
+        if not text or row.actual_columns == 1:
+            source.stubs[number] = text
+            return "skip"
+        problems.append(
+            f"row {number} has {row.actual_columns} cells where {row.expected_columns} are "
+            f"expected: {quoted(row.text)}. Give each row a cell for every column, and put quotes "
+            f"around a value that holds {layout.separator!r}."
+        )
+        return "error"
+
+    try:
+        yield from arrow_csv.open_csv(
+            pa.input_stream(content),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                skip_rows=layout.lines,
+                encoding=encoding,
+                block_size=_BLOCK_BYTES,
+                use_threads=False,  # or rows would come with no number
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=layout.quote,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=irregular,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                include_columns=[names[index] for index in columns],
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise DataError(problems[0] if problems else f"it is no table ({error}).") from None
+
+
+def _check_quotes(open_text: Callable[[], TextIO], layout: Layout, source: Source) -> None:
+    """Arrow lets a quote run on to the next one, or to the end. Python's reader does not."""
+    with open_text() as text:
+        lines = islice(text, layout.lines, None)
+        rows = csv.reader(lines, delimiter=layout.separator, quotechar=layout.quote, strict=True)
+        read = deque([(source.first_row - 1, [""])], maxlen=1)
+        try:
+            read.extend(enumerate(rows, source.first_row))
+        except csv.Error:
             raise DataError(
-                f"a quote ({layout.quote}) opens in row {first + block.open_quote} "
-                "and is not closed. Close it."
-            )
-        if row := block.ragged:
-            raise DataError(
-                f"row {first + row.number - 1} has {row.actual_columns} cells where "
-                f"{row.expected_columns} are expected: {quoted(row.text)}. Give each row a cell "
-                f"for every column, and put quotes around a value that holds {layout.separator!r}."
-            )
-        source.stubs.update({first + number: text for number, text in block.stubs.items()})
-        rows = block.rows + len(block.stubs)
-        earlier = (source.blank_end or 0) if block.blank_end == rows else 0
-        source.blank_end = earlier + block.blank_end
-        first += rows
-        yield digested
+                f"a quote ({layout.quote}) opens in row {read[0][0] + 1} and is not closed. "
+                "Close it."
+            ) from None

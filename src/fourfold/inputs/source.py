@@ -2,34 +2,39 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from fourfold.core.errors import DataError
-from fourfold.inputs.column import Codebook
-from fourfold.inputs.spelling import keys_of, listing, quoted
+from fourfold.inputs.spelling import keys, keys_of, listing, quoted, texts
 
 MAX_BYTES = 4_000_000_000
 MAX_ROWS = 100_000_000
-LEADING_COLUMNS = 20  # the label of a row of totals is looked for among these
 HEAD_ROWS = 100  # the header is looked for among these
 
 _NOTE = re.compile(r"\s*(#\s|[*†]+\s*\w+ \w|(notes?|sources?|footnotes?)\s*:)", re.IGNORECASE)
 
-Digest = Callable[[Sequence[pa.Array]], Any]
+
+class Codebook(NamedTuple):
+    """What a file declares about a column."""
+
+    labels: Mapping[str, str] = {}
+    missing: Sequence[str] = ()
+    missing_ranges: Sequence[tuple[float, float]] = ()
+    decimal: str | None = None
 
 
 @dataclass
 class Source:
-    """A file's rows under its header, a batch of columns at a time."""
+    """A grid of cells under a header."""
 
     names: list[str]
-    scan: Callable[[Digest], Iterable[Any]]  # what a function makes of each batch, in order
+    read: Callable[[list[int]], Iterable[Sequence[pa.Array]]]  # these columns, in batches of rows
     first_row: int = 1  # the file's own number for the first row of the first batch
     titles: int = 0  # rows above the header
     codebooks: dict[int, Codebook] = field(default_factory=dict)
@@ -106,22 +111,33 @@ def _without_header(rows: list[list[str]], keyed: list[list[str]], given: list[s
     return Header(given, start, start, 0)
 
 
-def columns_to_show(names: Sequence[str], wanted: dict[str, int]) -> list[int]:
-    """The wanted columns, and enough others to tell totals and notes from records."""
-    return sorted({*range(min(len(names), LEADING_COLUMNS)), *wanted.values()})
+def choose_table(names: Mapping[str, Sequence[str]], sheet: str | None, wanted: Sequence[str]) -> str:
+    """Of a file's tables, given with their columns: `sheet`, or the one with the wanted columns."""
+    if sheet is not None:
+        best = [table for table in names if keys_of([table]) == keys_of([sheet])]
+        if not best:
+            tables = listing(map(quoted, names))
+            raise DataError(f"there is no sheet {quoted(sheet)}. The file has {tables}.")
+    else:
+        found = {table: len({*keys_of(wanted)} & {*keys_of(names[table])}) for table in names}
+        best = [table for table in names if found[table] == max(found.values())]
+    if not best:
+        raise DataError("it is empty.")
+    if len(best) > 1:
+        raise DataError(f"the table could be any of {listing(map(quoted, best))}. Name one in `sheet`.")
+    return best[0]
 
 
-def wanted_first(names: Sequence[str], wanted: Iterable[int]) -> list[int]:
-    """Every column, in the order in which they are asked whether a row is empty."""
-    return list(dict.fromkeys([*wanted, *range(len(names))]))
+def name_keys(names: Iterable[str]) -> list[str]:
+    """Case and stray spaces do not tell columns apart, but 1.1 and 1.10 are two."""
+    return keys(texts(names), identifiers=True).to_pylist()
 
 
-def locate(names: Sequence[str], wanted: Iterable[str]) -> dict[str, int]:
+def locate(names: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
     """The position of each wanted column, whatever its case and stray spaces."""
-    known = keys_of(names)
+    known = name_keys(names)
     positions = {}
-    for name in wanted:
-        (key,) = keys_of([name])
+    for name, key in zip(wanted, name_keys(wanted), strict=True):
         found = [index for index, other in enumerate(known) if other == key]
         found = [index for index in found if names[index].strip() == name] or found
         if len(found) > 1:

@@ -7,16 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = ("", "na", "n/a", "nan", "?", ".")
+YES = ("1", "yes", "y", "true")
+NO = ("0", "no", "n", "false")
 
 
 def texts(values: Iterable[object]) -> pa.Array:
     return pa.array([str(value) for value in values], pa.large_string())
-
-
-def whole(text: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if isinstance(text, pa.Array):
-        return text
-    return text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
 
 
 def flags(mask: pa.Array) -> np.ndarray:
@@ -35,11 +31,10 @@ def rewrite(text: pa.Array, rows: np.ndarray, *rules: tuple[str, str]) -> pa.Arr
     """Apply regular expressions to some rows only: they are the slow part of reading."""
     if not rows.any():
         return text
-    encoded = text.filter(rows).dictionary_encode()
-    part = encoded.dictionary
+    part = text.filter(rows)
     for pattern, replacement in rules:
         part = pc.replace_substring_regex(part, pattern, replacement)
-    return pc.replace_with_mask(text, pa.array(rows), part.take(encoded.indices))
+    return pc.replace_with_mask(text, pa.array(rows), part)
 
 
 def unpadded(text: pa.Array, *more: tuple[str, str]) -> pa.Array:

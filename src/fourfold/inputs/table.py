@@ -1,147 +1,159 @@
-"""The wanted columns of a file in any format, with each row that is no record set aside."""
+"""From a file in any format to the wanted columns, with each row that is no record set aside."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fourfold.core.errors import DataError
-from fourfold.core.parallel import in_parallel
-from fourfold.inputs.asides import Totals, count_notes
 from fourfold.inputs.column import Column
 from fourfold.inputs.datasets import read_parquet, read_statistical
 from fourfold.inputs.delimited import read_delimited
-from fourfold.inputs.scanning import scan
-from fourfold.inputs.source import MAX_BYTES, Source, check_size, is_note
-from fourfold.inputs.spelling import among, listing, quoted
+from fourfold.inputs.non_records import Totals, blank_end, check_stubs, check_units, count_notes
+from fourfold.inputs.source import MAX_BYTES, MAX_ROWS, Codebook, Source, check_size, locate
+from fourfold.inputs.spelling import among, flags, texts
 from fourfold.inputs.vocabulary import Data
+from fourfold.inputs.workbooks import read_workbook
+
+LEADING_COLUMNS = 20  # the label of a row of totals is looked for among these
+TAIL_ROWS = 20_000  # and totals among these
+
+_READERS: dict[str, Callable[[Path, Data, Sequence[str]], Source]] = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"], read_statistical),
+}
 
 
-@dataclass
-class Table:
+class Table(NamedTuple):
     columns: dict[str, Column]
-    first_row: int  # the file's own number for it
-    doubt_points: bool
-    set_aside: dict[str, int] = field(default_factory=dict)  # how many other rows, by reason
-    gaps: list[np.ndarray] = field(default_factory=list)  # the positions dropped, step by step
+    set_aside: dict[str, int]  # how many other rows, by reason
 
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
+    @property
+    def rows(self) -> np.ndarray:
+        return next(iter(self.columns.values())).rows
 
-    def copy(self) -> "Table":
-        return replace(
-            self, columns={**self.columns}, set_aside={**self.set_aside}, gaps=[*self.gaps]
-        )
+    def without(self, rows: np.ndarray, reason: str) -> "Table":
+        if not rows.any():
+            return self
+        kept = np.flatnonzero(~rows)
+        columns = {name: column.take(kept) for name, column in self.columns.items()}
+        aside = self.set_aside.get(reason, 0) + len(rows) - len(kept)
+        return Table(columns, self.set_aside | {reason: aside})
 
-    def drop(self, positions: np.ndarray, reason: str) -> None:
-        """Set these rows aside. The positions ascend."""
-        if not len(positions):
-            return
-        rows: np.ndarray | slice = slice(len(self) - len(positions))
-        if positions[0] < len(self) - len(positions):
-            rows = np.ones(len(self), bool)
-            rows[positions] = False
-        kept = in_parallel(lambda column: column.keep(rows), self.columns.values())
-        self.columns = dict(zip(self.columns, kept, strict=True))
-        self.gaps.append(positions)
-        self.set_aside[reason] = self.set_aside.get(reason, 0) + len(positions)
 
-    def row_numbers(self, positions: np.ndarray) -> np.ndarray:
-        """The file's own numbers for these rows."""
-        for gaps in reversed(self.gaps):
-            positions = positions + np.searchsorted(gaps - np.arange(len(gaps)), positions, "right")
-        return positions + self.first_row
-
-    def last_numbers(self, count: int) -> np.ndarray:
-        return self.row_numbers(np.arange(len(self) - count, len(self)))
+def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
+    path = folder / data.file
+    check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    reader = _READERS.get(path.suffix.lower(), read_delimited)
+    if data.sheet is not None and reader in (read_delimited, read_parquet):
+        raise DataError("it is no workbook. Remove `sheet`.")
+    return reader(path, data, wanted)
 
 
 def read_table(
-    data: Data, folder: Path, wanted: Sequence[str], numbers: Sequence[str | None]
+    source: Source, data: Data, wanted: Sequence[str], ids: Sequence[str], varied: Collection[object]
 ) -> Table:
-    try:
-        return _read(partial(_open, folder / data.file, data, wanted), data, wanted, numbers)
-    except DataError as error:
-        raise DataError(f"{data.file}: {error}") from None
-    except OSError as error:
-        problem = error.strerror or error
-        raise DataError(f"{data.file}: it cannot be read ({problem}). Check `file`.") from None
-
-
-def _open(path: Path, data: Data, wanted: Sequence[str]) -> Source:
-    check_size(path.stat().st_size, MAX_BYTES, "bytes")
-    suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        from fourfold.inputs.workbooks import read_workbook
-
-        return read_workbook(path, data, wanted)
-    if data.sheet is not None:
-        raise DataError("it is no workbook. Remove `sheet`.")
-    if suffix in (".parquet", ".pq"):
-        return read_parquet(path, data, wanted)
-    if suffix in (".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"):
-        return read_statistical(path, data, wanted)
-    return read_delimited(path, data, wanted)
-
-
-def _read(
-    open_: Callable[[], Source], data: Data, wanted: Sequence[str], numbers: Sequence[str | None]
-) -> Table:
-    source = open_()
-    columns, empty, last = scan(source, open_, wanted, numbers)
-    table = Table(columns, source.first_row, source.doubt_points, {"title row": source.titles})
-    table.gaps.append(np.array(sorted(source.stubs), int) - source.first_row)
-    width, length = len(source.names), len(table)
-    if width > 1:
-        table.drop(empty, "empty row")
-    _account_for_stubs(table, source)
-    if len(empty) == length and (width > 1 or length == (source.blank_end or 0)):
+    """The `wanted` columns and the `ids`. Columns in `varied` have few repeated values."""
+    places = locate(source.names, [*wanted, *ids])
+    cells, empty, head, tail = _gather(source, list(places.values()))
+    stubs = np.array(sorted(source.stubs), int) - source.first_row
+    rows = np.delete(np.arange(len(empty) + len(stubs), dtype=np.int32), stubs) + source.first_row
+    columns = {}
+    for name, place in places.items():
+        column = Column.of(cells[place], rows, distinct=name not in [*varied, *ids])
+        columns[name] = _described(replace(column, name=name), place, source, data)
+    notes = check_stubs(source, rows[~empty])
+    aside = {"title row": source.titles, "empty row": len(stubs) - notes, "note row": notes}
+    table = Table(columns, aside)
+    if len(source.names) == 1:
+        table = table.without(blank_end(columns[wanted[0]], empty, source.blank_end), "empty row")
+    else:
+        table = table.without(empty, "empty row")
+    if not len(table.rows):
         raise DataError("it has no rows of data.")
-    if width > 1:
-        _drop_footers(table, last, data)
-    elif source.blank_end is not None:
-        _drop_blank_end(table, empty, source.blank_end)
-    return table
+    if len(source.names) == 1:
+        return table
+    check_units(head, [places[name] for name in wanted], source.first_row)
+    start = len(empty) - len(tail[0])
+    last = np.flatnonzero(~empty[start:])[-TAIL_ROWS:]
+    return _without_footers(table, [Column.of(c.take(last), rows[start:][last]) for c in tail], data, wanted)
 
 
-def _account_for_stubs(table: Table, source: Source) -> None:
-    """A row of one cell in a wider table is empty, a note or cut short."""
-    stubs = {number: text for number, text in source.stubs.items() if text}
-    last = table.last_numbers(1)[0] if len(table) else 0
-    set_apart = min((number for number in stubs if number > last), default=0) > last + 1
-    for number, text in stubs.items():
-        if not is_note(text, set_apart=set_apart and number > last):
-            raise DataError(
-                f"row {number} has 1 cell where {len(source.names)} are expected: {quoted(text)}. "
-                "Give each row a cell for every column."
-            )
-    empty = table.set_aside.get("empty row", 0) + len(source.stubs) - len(stubs)
-    table.set_aside |= {"empty row": empty, "note row": len(stubs)}
+def _gather(
+    source: Source, places: list[int]
+) -> tuple[dict[int, pa.ChunkedArray], np.ndarray, dict[int, pa.Array], list[pa.ChunkedArray]]:
+    """These columns; which rows are empty; and the first and last rows of the leading columns."""
+    shown = sorted({*range(len(source.names))[:LEADING_COLUMNS], *places})
+    parts: dict[int, list[pa.Array]] = {place: [] for place in places}
+    head: dict[int, pa.Array] = {}
+    tail: deque[tuple[Sequence[pa.Array], int]] = deque()
+    blanks, rows = [np.zeros(0, bool)], 0
+    for batch in source.read(shown):
+        check_size(rows := rows + len(batch[0]), MAX_ROWS, "rows")
+        for place, kept in parts.items():
+            kept.append(batch[shown.index(place)])
+        head = head or {place: cells[:50] for place, cells in zip(shown, batch, strict=True)}
+        blanks.append(_blank(batch))
+        tail.append((batch, np.count_nonzero(~blanks[-1])))
+        while sum(filled for _, filled in tail) - tail[0][1] >= TAIL_ROWS:
+            tail.popleft()
+    empty = np.concatenate(blanks)
+    if empty.any() and (others := sorted({*range(len(source.names))} - {*shown})):
+        empty &= np.concatenate([_blank(batch) for batch in source.read(others)])
+    cells = {place: pa.chunked_array(kept, pa.large_string()) for place, kept in parts.items()}
+    last = [pa.chunked_array(each) for each in zip(*(batch for batch, _ in tail), strict=True)]
+    return cells, empty, head, last
 
 
-def _drop_blank_end(table: Table, empty: np.ndarray, blank_end: int) -> None:
-    """With one column, a blank line among the values is a missing value and not an empty row."""
-    if len(empty) > blank_end:
-        column = next(iter(table.columns.values()))
-        written = column.missing_by_default() & ~among(column.keys, [""])
-        double_spaced = 4 < len(table) <= 2 * np.count_nonzero(empty % 2 == 0)
-        if blank_end or written.any() or double_spaced:
-            blanks = listing(table.row_numbers(empty[:8]), len(empty))
-            raise DataError(
-                f"it has one column, so its blank rows ({blanks}) may be missing values or "
-                "empty rows. Write NA in the first kind and delete the second."
-            )
-    table.drop(np.arange(len(table) - blank_end, len(table)), "empty row")
+def _blank(batch: Sequence[pa.Array]) -> np.ndarray:
+    rows = np.ones(len(batch[0]), bool)
+    for cells in batch:
+        if rows.any():
+            rows &= flags(pc.equal(pc.binary_length(pc.ascii_trim_whitespace(cells)), 0))
+    return rows
 
 
-def _drop_footers(table: Table, last: list[Column], data: Data) -> None:
-    size = len(last[0])
-    if notes := count_notes(last, table.last_numbers(size)):
-        table.drop(np.arange(len(table) - notes, len(table)), "note row")
-        size -= notes
-        last = [column.keep(slice(size)) for column in last]
-    amounts = [table.columns[data.count]] if data.count else list(table.columns.values())
-    totals = Totals(last, amounts, table.last_numbers(size), counted=data.count is not None).find()
-    table.drop(len(table) - size + np.flatnonzero(totals), "totals row")
+def _described(column: Column, place: int, source: Source, data: Data) -> Column:
+    """With what the file and the study say of it."""
+
+    def setting(by_column: dict) -> list | None:
+        places = locate(source.names, list(by_column))
+        return next((by_column[name] for name in by_column if places[name] == place), None)
+
+    book, read_as = source.codebooks.get(place, Codebook()), setting(data.read_as) or []
+    values, labels = column.values, None
+    declared = among(values, book.missing) if book.missing else column.declared
+    for low, high in book.missing_ranges:
+        declared = declared | (column.reading.values >= low) & (column.reading.values <= high)
+    if book.labels and "codes" not in read_as:
+        labels = texts(book.labels.values()).take(pc.index_in(values, texts(book.labels)))
+    if labels is not None and "labels" in read_as:
+        values, labels, book = pc.coalesce(labels, values), None, Codebook()
+    return replace(
+        column,
+        values=values,
+        labels=labels,
+        declared=declared,
+        file=data.file,
+        decimal=book.decimal or data.decimal,
+        doubt_points=source.doubt_points,
+        read_as=read_as,
+        missing=setting(data.missing),
+    )
+
+
+def _without_footers(table: Table, last: list[Column], data: Data, wanted: Sequence[str]) -> Table:
+    if notes := count_notes(last):
+        table = table.without(table.rows >= table.rows[-notes], "note row")
+        last = [column.take(np.arange(len(column) - notes)) for column in last]
+    if data.totals is False:
+        return table
+    amounts = [table.columns[name] for name in ([data.count] if data.count else wanted)]
+    totals = Totals(last, amounts, counted=bool(data.count), vouched=bool(data.totals)).find()
+    return table.without(np.pad(totals, (len(table.rows) - len(totals), 0)), "totals row")

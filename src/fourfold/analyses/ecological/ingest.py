@@ -7,9 +7,8 @@ from fourfold.analyses.columns import combined, read_groups
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.core.errors import DataError
-from fourfold.inputs.numerals import Reading
 from fourfold.inputs.records import Records, read_records
-from fourfold.inputs.spelling import quoted, texts
+from fourfold.inputs.spelling import quoted
 
 WHOLE = {"shares": 1, "percentages": 100}
 _HINT = "If the column holds shares or percentages, say so under `given_as`."
@@ -18,21 +17,21 @@ _HINT = "If the column holds shares or percentages, say so under `given_as`."
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row a unit, in numbers of people."""
     named = [*settings.unit, *settings.total, *settings.group, *settings.events]
-    named += filter(None, [settings.truth, settings.by])
+    named += [*filter(None, [settings.truth]), *settings.by]
     records = read_records(settings.data, folder, named)
+    total = np.sum([records.whole_numbers(name) for name in settings.total], axis=0)
     table = pd.DataFrame(index=range(len(records)))
     if settings.by:
-        table["district"] = read_groups(records, settings.by)
+        table["district"] = read_groups(records, settings.by, total)
     if settings.unit:
         table["unit"] = combined([records.labels(name, private=True) for name in settings.unit])
         remedy = "Delete the repeats, or list under `unit` all the columns that tell units apart."
         repeated = table.duplicated(keep=False).to_numpy()
         records.refuse(repeated, settings.unit[-1], "names more than one row", remedy)
-    total = sum(map(records.whole_numbers, settings.total), np.int64(0))
     table["total"] = total
     for name, columns in (("group", settings.group), ("events", settings.events)):
         if settings.given_as == "counts":
-            table[name] = _counts(records, columns, np.asarray(total))
+            table[name] = _counts(records, columns, total)
         else:
             table[name] = total * _shares(records, columns, settings.given_as, total == 0)
     if not table["total"].any():
@@ -61,24 +60,12 @@ def _shares(records: Records, columns: list[str], form: str, empty: np.ndarray) 
     whole, total = WHOLE[form], np.zeros(len(records))
     remedy = f"With `given_as: {form}`, values run from 0 to {whole}."
     for name in columns:
-        values = _parts(records, name, whole)
+        values = records.shares(name, whole)
         records.refuse(np.isnan(values) & ~empty, name, "is missing", "Fill the value in.")
         records.refuse((values < 0) | (values > whole), name, "is impossible", remedy)
         total += np.nan_to_num(values) / whole
     records.refuse(total > 1 + 1e-9, columns[0], f"is{_added_to(columns)} impossible", remedy)
     return total.clip(max=1)
-
-
-def _parts(records: Records, column: str, whole: int) -> np.ndarray:
-    """Out of `whole`. A spreadsheet saves a column of shares as "12.5%"."""
-    try:
-        return records.numbers(column, allow_missing=True)
-    except DataError:
-        cells = records.labels(column, allow_missing=True, private=True)
-        values = Reading.of(texts(cells.categories.str.rstrip("% "))).settled().values
-        if not cells.categories.str.endswith("%").all() or np.isnan(values).any():
-            raise
-    return np.append(values * whole / 100, np.nan)[cells.codes]
 
 
 def _truth(records: Records, column: str, form: str, table: pd.DataFrame) -> np.ndarray:

@@ -33,7 +33,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         _bounds(summary, name, section)
         _figure(results, name, section)
         if settings.by:
-            _districts(results.tables["districts"], settings.by, section)
+            _districts(results.tables["districts"], settings.data.name_of(settings.by), section)
     offer_bounds(section, summary)
 
 

@@ -36,6 +36,8 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
         repeated = pd.Series(rows).duplicated(keep=False).to_numpy()
         remedy = "A ready table has one line for each row: merge them, or choose with `where`."
         records.refuse(repeated, settings.rows, "labels more than one row", remedy)
+        if not settings.shares:
+            rows = _shown(settings, records, "rows", rows, np.sum([*ready.values()], axis=0))
         return pd.DataFrame(ready, rows.categories[rows.codes]).loc[rows.categories]
     columns = pd.Categorical.from_codes(np.zeros(len(records), int), ["all"])
     if settings.columns:
@@ -43,6 +45,9 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
     if not settings.data.count:
         for name, labels in zip([settings.rows, *settings.columns], (rows, columns), strict=False):
             refuse_ids(records, name, labels, "Check `rows`, `columns` and `count`.")
+    rows = _shown(settings, records, "rows", rows)
+    if settings.columns:
+        columns = _shown(settings, records, "columns", columns)
     height, width = len(rows.categories), len(columns.categories)
     if height * width > MOST_CELLS:
         raise DataError(
@@ -52,6 +57,17 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
     cell = paired(rows.codes, columns.codes, height, width)
     counts = whole_sums(cell, records.counts, height * width)
     return pd.DataFrame(counts.reshape(height, width), rows.categories, columns.categories)
+
+
+def _shown(
+    settings: Settings, records: Records, side: str, labels: pd.Categorical, sizes: np.ndarray | None = None
+) -> pd.Categorical:
+    """Labels that the study names, with their known sums or in its groups, are no secret."""
+    named = [*(getattr(settings.sums, side, None) or [])]
+    for group in settings.groups.values():
+        named += [label for block in group.cells for label in getattr(block, side)]
+    public = labels.categories[np.isin(keys_of(labels.categories), keys_of(named))]
+    return records.shown(labels, getattr(settings, side), sizes, named=list(public))
 
 
 def _entries(records: Records, name: str, shares: bool) -> np.ndarray:
@@ -69,11 +85,11 @@ def _left_out(settings: Settings, folder: Path, coding: pd.DataFrame) -> list[pd
         if name == settings.rows or [name] == settings.columns:
             others = {other: values for other, values in data.where.items() if other != name}
             wider = read_records(
-                data.model_copy(update={"where": others, "count": None}), folder, [name]
+                data.model_copy(update={"where": others, "count": None, "least_shown": 1 if data.count else data.least_shown}), folder, [name]
             )
             wider.labels(name, allow_missing=True)
             found = wider.coding()
-            found = found[(found["column"] == name) & (found["meaning"] != "label")]
+            found = found[(found["column"] == name) & ~found["meaning"].isin(["label", "merged"])]
             used = keys_of(coding.loc[coding["column"] == name, "value"])
             gone = found[~np.isin(keys_of(found["value"]), used)].assign(meaning="filtered out")
             lines.append(gone.assign(records=pd.NA) if data.count else gone)

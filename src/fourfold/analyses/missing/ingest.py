@@ -9,7 +9,6 @@ from fourfold.analyses.columns import (
     read_groups,
     read_outcomes,
     read_weights,
-    refuse_ids,
     with_shared_labels,
 )
 from fourfold.analyses.missing.settings import Settings
@@ -22,12 +21,10 @@ from fourfold.inputs.records import Records, read_records
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """Counts by group; for a survey, totals by group, stratum and cluster."""
     columns = [*settings.outcome_columns(), *settings.design_columns()]
-    columns += filter(None, [settings.by])
+    columns += settings.by
     records = read_records(settings.data, folder, columns, numbers=[settings.weights])
     outcomes = read_outcomes(records, settings.outcome, settings.counts)
     groups = read_groups(records, settings.by)[outcomes.rows] if settings.by else None
-    if groups is not None and not settings.counts:
-        refuse_ids(records, str(settings.by), groups, "Check `by`.")
     if settings.design_columns():
         table = _survey(settings, records, outcomes, groups)
     else:

@@ -104,7 +104,7 @@ def _groups(settings: Settings, results: Results, section: Section) -> None:
                 "measures the sampling error and the interval runs from 0 to 1."
             )
     section.say(
-        f"By {settings.by} the records fall into {count(len(groups), 'group')} (",
+        f"By {settings.data.name_of(settings.by)} the records fall into {count(len(groups), 'group')} (",
         Ref("forest"),
         ", ",
         Ref("groups"),
@@ -113,7 +113,7 @@ def _groups(settings: Settings, results: Results, section: Section) -> None:
     show_groups(
         section,
         groups,
-        by=str(settings.by),
+        by=settings.data.name_of(settings.by),
         counts={cell.capitalize(): map(count, groups[cell]) for cell in results.summary["counts"]},
         theta_label=THETA,
         level=settings.level,

@@ -24,7 +24,7 @@ class Law(Strict):
 
 
 class Settings(Corroborated, OneSample):
-    by: By = None
+    by: By = []
     weights: Text | None = Field(None, description="Column of survey weights.")
     strata: Columns = Field([], description="Columns that give the design's strata.")
     cluster: Text | None = Field(None, description="Column of first-stage clusters, within strata.")
@@ -46,7 +46,7 @@ class Settings(Corroborated, OneSample):
     @model_validator(mode="after")
     def _keys_agree(self) -> "Settings":
         check_distinct([*self.outcome_columns(), *self.design_columns()])
-        check_distinct([*self.outcome_columns(), *filter(None, [self.by, self.weights])])
+        check_distinct([*self.outcome_columns(), *self.by, *filter(None, [self.weights])])
         binomial = self.asked_for("convergence", "coverage") + ["models"] * (
             self.models is not None
         )

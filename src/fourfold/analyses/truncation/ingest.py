@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from fourfold.analyses.columns import read_groups
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.truncation.settings import Settings
 from fourfold.bounds.tables.tallies import crossed, labelled
@@ -14,7 +15,7 @@ MOST_GROUPS = 6
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """The number of cases for each group, time and truncation time."""
-    by = [settings.by] if settings.by else []
+    by = settings.by
     times = [settings.time, settings.truncation]
     records = read_records(settings.data, folder, [*times, *by], numbers=times)
     time, limit = records.numbers(settings.time), records.numbers(settings.truncation)
@@ -30,7 +31,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         wrong = (time == 0) & (records.counts > 0)
         records.refuse(wrong, settings.time, "has no density under a parametric law", remedy)
     group, names = labelled(
-        "by", records.labels(settings.by) if settings.by else None, len(records)
+        "by", read_groups(records, by) if settings.by else None, len(records)
     )
     cell, rows = crossed([group, *(pd.factorize(each, sort=True)[0] for each in (time, limit))])
     cases = whole_sums(cell, records.counts, len(rows))
@@ -47,7 +48,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         raise DataError(f"{records.file}: every count is 0, so there is no case.")
     if (groups := table["group"].nunique()) > MOST_GROUPS:
         raise DataError(
-            f"{records.file}, column {settings.by!r}: it has {groups:,} groups, and the limit is "
+            f"{records.file}, column {by[-1]!r}: it has {groups:,} groups, and the limit is "
             f"{MOST_GROUPS}. Check `by`, or keep some groups with `where`."
         )
     return Ingested(table, records.coding())

@@ -18,7 +18,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         pointers += [", ", Ref("fits")]
     findings = []
     for group, summary in results.summary.items():
-        among = f" with {settings.by} = {group}" if settings.by else ""
+        among = f" with {settings.data.name_of(settings.by)} = {group}" if settings.by else ""
         cases = f"{count(summary['cases'], 'case')}{among}"
         median = f"{number(summary['median'])} among times up to {number(summary['horizon'])}"
         text, verdict = _gap(summary), f"the median is {median}"
@@ -101,7 +101,7 @@ def _table(settings: Settings, fits: pd.DataFrame, section: Section) -> None:
 
     columns = {
         **(
-            {f"By {settings.by}": fits["group"].where(~fits["group"].duplicated(), "")}
+            {f"By {settings.data.name_of(settings.by)}": fits["group"].where(~fits["group"].duplicated(), "")}
             if settings.by
             else {}
         ),

@@ -25,7 +25,7 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
     summary, scale, level = results.summary, SCALES[settings.measure], percent(settings.level)
     table = results.tables["bounds"].query("measure == @settings.measure")
     rows = list(table.itertuples())
-    headings = {"group": settings.by} if settings.by else {}
+    headings = {"group": settings.data.name_of(settings.by)} if settings.by else {}
     if settings.arm and table["treated"].nunique() > 1:
         headings["treated"] = settings.arm.column
     labels = [", ".join(getattr(row, part) for part in headings) for row in rows]

@@ -51,10 +51,11 @@ def _groups(settings: Settings, records: Records) -> tuple[np.ndarray, pd.Index,
     """Each row's group, the groups' names, and their codes in `by`'s columns: −1 if unknown."""
     if not settings.by:
         return np.zeros(len(records), np.int8), pd.Index([""]), np.zeros((1, 0))
-    groups = read_groups(records, settings.by)
+    sizes = [records.across(counts).sum(axis=1) for counts in settings.count_blocks()]
+    groups = read_groups(records, settings.by, np.sum(sizes, axis=0) if sizes else None)
     member = np.zeros(len(groups.categories), np.int64)
     member[groups.codes] = np.arange(len(records))
-    answers = [records.labels(name, allow_missing=True).codes[member] for name in [settings.by]]
+    answers = [records.labels(name, allow_missing=True).codes[member] for name in settings.by]
     return groups.codes, groups.categories, np.column_stack(answers)
 
 

@@ -34,7 +34,7 @@ class Tipping(Strict):
 
 
 class Settings(Corroborated, TwoSamples):
-    by: By = None
+    by: By = []
     measure: Literal["difference", "ratio", "odds-ratio"] = Field(
         "difference", description="The scale of θ. Bounds and intervals are given on all three."
     )
@@ -50,4 +50,4 @@ class Settings(Corroborated, TwoSamples):
         return self
 
     def columns(self) -> list[str]:
-        return [*self.outcome_columns(), *filter(None, [self.by])]
+        return [*self.outcome_columns(), *self.by]

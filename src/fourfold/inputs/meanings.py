@@ -1,0 +1,190 @@
+"""What a column's values mean as events or as numbers. Each result has one entry a value."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from fourfold.core.frames import PLACEHOLDER, QUANTITY, stray_text, suspected_codes, vouches
+from fourfold.inputs.column import Column
+from fourfold.inputs.numerals import Reading
+from fourfold.inputs.spelling import NO, YES, among, keys, keys_of, matches, rewrite, texts, unpadded
+from fourfold.inputs.vocabulary import Binary
+
+_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[+-]?[\d.,]*\d) ?(?P<after>[^\d.,].*)?$"
+
+
+def with_codes(column: Column, codes: Sequence[object]) -> Column:
+    """With further missing codes, which a kind's own settings list."""
+    return replace(column, missing=[*(column.missing or []), *codes]) if codes else column
+
+
+def missing(column: Column, wanted: Sequence[object] = ()) -> np.ndarray:
+    """A value that the study has `wanted` by name is not missing by default."""
+    return column.missing_by_default & ~column.named(wanted) | column.named(column.missing or [])
+
+
+def binary(column: Column, spec: Binary) -> tuple[np.ndarray, np.ndarray]:
+    """Which values are events, and which are missing."""
+    for way in (column, replace(column, read_as=["exact"])):  # the study may tell AA from Aa
+        event, nonevent, listed = map(way.named, (spec.event, spec.nonevent, way.missing or []))
+        if not (twice := event.astype(int) + nonevent + listed > 1).any():
+            break
+    column.refuse(twice, "has two meanings in the study", "Give each value one.")
+    absent = listed | column.missing_by_default & ~event & ~nonevent
+    code, label = keys(column.values), keys(column.labelled)
+    yes, no = _unnamed_words(
+        {*keys_of(spec.event), *label.filter(event).to_pylist()},
+        {*keys_of(spec.nonevent), *label.filter(nonevent).to_pylist()},
+    )
+    # Once a label contradicts its code, as in "1 = No", no code speaks for itself.
+    contrary = among(label, YES) & ~among(code, YES) | among(label, NO) & ~among(code, NO)
+    unnamed = ~(event | nonevent | absent) & ~_labelled_as_missing(column)
+    if contrary.any():
+        unnamed &= column.has_label
+    words = label if contrary.any() else code
+    event, nonevent = event | unnamed & among(words, yes), nonevent | unnamed & among(words, no)
+    column.refuse(
+        ~(event | nonevent | absent),
+        "is neither an event, a nonevent nor a missing code",
+        "Correct the file, or list the value under `event`, `nonevent` or `missing`.",
+    )
+    return event, absent
+
+
+def _unnamed_words(event: set[str], nonevent: set[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """The words for event and nonevent that go without saying, given those that the study names."""
+    if event & set(NO) or nonevent & set(YES):  # reversed: only a named word's opposite follows
+        yes = [no for yes, no in zip(YES, NO, strict=True) if yes in nonevent and not event]
+        return yes, [yes for yes, no in zip(YES, NO, strict=True) if no in event and not nonevent]
+    if (not event or event & set(YES)) and (not nonevent or nonevent & set(NO)):
+        return YES, NO
+    return (), ()
+
+
+def _labelled_as_missing(column: Column) -> np.ndarray:
+    if column.labels is None:
+        return column.has_label
+    label = keys(column.labelled)
+    return column.has_label & matches(label, PLACEHOLDER) & ~among(label, ["none", "nil"])
+
+
+def numbers(column: Column, whole: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's number, or NaN, and which are missing. `whole` is the column before `where`."""
+    if "number" in column.read_as:
+        column = without_unit(column)
+    reading = column.reading
+    # A value must not change with `where`, so the rows left out may show the decimal mark.
+    if not reading.proven and any(map(np.any, reading.doubtful.values())):
+        reading = reading._replace(proven=whole.reading.proven)
+    values, ambiguous = reading.settled(column.decimal, column.doubt_points)
+    absent = _missing_numbers(column, values)
+    column.refuse(
+        ambiguous & ~absent,
+        "is ambiguous, as the mark may set off thousands or decimals",
+        'Under `data`, set `decimal` to the decimal mark: "." or ",".',
+    )
+    if column.labels is not None:
+        told = without_unit(replace(column, values=column.labelled)).reading.settled(".")[0]
+        differs = column.has_label & ~absent & ~np.isnan(told) & (told != values)
+        problem = "has one number as its code and another in its label"
+        column.refuse(differs, problem, column.ask("labels", "codes", "factor"))
+    return np.where(absent, np.nan, values), absent
+
+
+def _missing_numbers(column: Column, values: np.ndarray) -> np.ndarray:
+    if column.labels is not None:
+        return missing(column)
+    # Only the words are spelled out, as there may be millions of numbers.
+    codes = Reading.of(texts(column.missing or [])).settled(".")[0]
+    absent, words = column.declared | np.isin(values, codes), np.isnan(values)
+    spelled = replace(column, values=column.values.filter(words), declared=column.declared[words])
+    absent[words] = missing(spelled)
+    return absent
+
+
+def without_unit(column: Column) -> Column:
+    """70 kg as 70, if the column has one unit only."""
+    text = unpadded(column.values)
+    quantity = matches(text, _UNIT) & np.isnan(column.reading.values)
+    units = pc.replace_substring_regex(text.filter(quantity), _UNIT, r"\1\3")
+    if len(pc.unique(pc.utf8_lower(units))) != 1:
+        return column
+    return replace(column, values=rewrite(text, quantity, (_UNIT, r"\2")))
+
+
+def check_codes(column: Column, values: np.ndarray, least: float = 0) -> None:
+    """Stop at numbers that seem to stand for missing values. None is smaller than `least`."""
+    if vouches(column.missing):
+        return
+    remedy = (
+        f"Under `data`, list it in `missing: {{{column.name}: [...]}}`. If it is a real value, "
+        "add `NA` to that list, to say that there is no other code."
+    )
+    problem = "is a number whose label says that the value is missing"
+    column.refuse(_labelled_as_missing(column) & ~np.isnan(values), problem, remedy)
+    by_row = column.by_row(values)
+    problem = "lies far from all other values, and looks like a missing code"
+    column.refuse_rows(suspected_codes(by_row) & (abs(by_row) >= least), problem, remedy)
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether a column is one of numbers. Units and slips do not make it one of labels."""
+    if "factor" in column.read_as or "number" in column.read_as:
+        return "number" in column.read_as
+    present = ~_missing_numbers(column, column.reading.values)
+    text = column.labelled.filter(present)
+    is_number = ~np.isnan(Reading.of(text).values)
+    if is_number.all():
+        return bool(present.any())
+    if column.has_label[present].any():
+        return _is_scale(column, present & ~_labelled_as_missing(column))
+    return bool(stray_text(text.to_pandas(), is_number).any())
+
+
+def _is_scale(column: Column, real: np.ndarray) -> bool:
+    """Numbers that are labelled at their ends, and perhaps at their middle, are still numbers."""
+    codes = column.reading.values
+    labelled, bare = codes[real & column.has_label], codes[real & ~column.has_label]
+    if not len(bare) or np.isnan(codes[real]).any():
+        return real.sum() > 1 and bool(matches(column.labelled, QUANTITY)[real].all())
+    places = np.digitize(labelled, [bare.min(), bare.max()])  # below, among or above the others
+    if np.bincount(places, minlength=3).max() > 1 or (len(bare) == 1 and len(labelled) > 2):
+        problem = "has no label where others have, so the column may be a scale or categories"
+        column.refuse(real & ~column.has_label, problem, column.ask("number", "factor"))
+    return True
+
+
+_DATE_FORMATS = ["%d.%m.%Y", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
+
+
+def dates(column: Column) -> np.ndarray:
+    """Each value's date, or NaT. The other values settle 01/02/2024, unless the study does."""
+    text = unpadded(column.values).to_pandas()
+    iso = text.where(text.str.match(r"\d{4}[-/]\d\d?[-/]\d"))
+    found = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
+    text = text.str.replace(r"[-/, ]+", " ", regex=True)
+
+    def read(*forms: str) -> pd.Series:
+        parsed = found.astype("datetime64[s]")
+        for form in (form + time for form in forms for time in ("", " %H:%M", " %H:%M:%S")):
+            parsed = parsed.fillna(pd.to_datetime(text[parsed.isna()], format=form, errors="coerce"))
+        return parsed.astype("datetime64[s]")
+
+    found = read(*_DATE_FORMATS)
+    ways = {"day-first": read("%d %m %Y"), "month-first": read("%m %d %Y")}
+    if stated := [way for way in ways if way in column.read_as]:
+        return ways[stated[0]].to_numpy()
+    worse, better = sorted(ways.values(), key=lambda way: way.count())
+    if (worse.notna() & better.isna()).any() or worse.count() == better.count():
+        differs = (worse != better) & (worse.notna() | better.notna())
+        column.refuse(differs.to_numpy(), "may have the day or the month first", column.ask(*ways))
+    return better.to_numpy()
+
+
+def is_date(column: Column) -> bool:
+    present = ~missing(column)
+    shaped = matches(column.values, r"^\s*(\d{1,4}[-/. ]?(\d\d?[-/.]|\pL{3,9}[- ]?)|\pL{3,9} \d\d?,? )\d")
+    return bool(present.any() and shaped[present].all() and not np.isnat(dates(column))[present].any())
