@@ -57,7 +57,11 @@ def read_groups(
 
 
 def refuse_ids(
-    records: Records, column: str, groups: pd.Categorical, remedy: str, sizes: np.ndarray | None = None
+    records: Records,
+    column: str,
+    groups: pd.Categorical,
+    remedy: str,
+    sizes: np.ndarray | None = None,
 ) -> None:
     """A column of ids was surely named by mistake: even with no labels, it would list records."""
     if 2 < len(records) == len(groups.categories) and (records.people(sizes) == 1).all():
@@ -82,10 +86,7 @@ def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     first = np.unique(label, return_index=True)[1]
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]
     places = np.split(np.argsort(order)[label], starts)
-    codes = [
-        np.append(place, -1)[each.codes]
-        for place, each in zip(places, readings, strict=True)
-    ]
+    codes = [np.append(place, -1)[each.codes] for place, each in zip(places, readings, strict=True)]
     return pd.Categorical.from_codes(np.concatenate(codes), spelled[first[order]], validate=False)
 
 

@@ -39,12 +39,16 @@ def _lines(column: Column, chosen: np.ndarray, meanings: object, counts: np.ndar
     return [Line(column.name, **line) for line in sums.to_dict("records")]  # type: ignore[arg-type]
 
 
-def _summary(column: Column, chosen: np.ndarray, value: str, meaning: str, counts: np.ndarray) -> list[Line]:
+def _summary(
+    column: Column, chosen: np.ndarray, value: str, meaning: str, counts: np.ndarray
+) -> list[Line]:
     rows = column.by_row(chosen)
     return [Line(column.name, value, rows.sum(), counts[rows].sum(), meaning)] if rows.any() else []
 
 
-def missing_lines(column: Column, absent: np.ndarray, counts: np.ndarray, no_row: np.ndarray) -> list[Line]:
+def missing_lines(
+    column: Column, absent: np.ndarray, counts: np.ndarray, no_row: np.ndarray
+) -> list[Line]:
     """Each missing code, and who says that it is one. `no_row` marks subjects who have none."""
     if not absent.any():
         return []
@@ -57,7 +61,9 @@ def missing_lines(column: Column, absent: np.ndarray, counts: np.ndarray, no_row
     return [line._replace(meaning="missing", source=line.meaning) for line in lines]
 
 
-def event_lines(column: Column, event: np.ndarray, absent: np.ndarray, counts: np.ndarray) -> list[Line]:
+def event_lines(
+    column: Column, event: np.ndarray, absent: np.ndarray, counts: np.ndarray
+) -> list[Line]:
     return _lines(column, ~absent, np.where(event, "event", "nonevent")[~absent], counts)
 
 
@@ -67,14 +73,20 @@ def summary_lines(column: Column, use: str, absent: np.ndarray, counts: np.ndarr
 
 
 def label_lines(
-    column: Column, groups: pd.Categorical, counts: np.ndarray, people: np.ndarray, least: int | None
+    column: Column,
+    groups: pd.Categorical,
+    counts: np.ndarray,
+    people: np.ndarray,
+    least: int | None,
 ) -> list[Line]:
     """Each spelling under its group. With no `least` the labels are ids, and none is shown."""
     group, size = groups.codes.astype(int), len(groups.categories)
     sizes = whole_sums(column.by_row(group + 1), people, size + 1)[1:]
     hidden = np.ones(size, bool) if least is None else too_few(sizes, least)
     spellings = pa.table({"group": group, "value": column.values}).group_by(["group", "value"])
-    merged = np.bincount(spellings.aggregate([])["group"].to_numpy() + 1, minlength=size + 1)[1:] > 1
+    merged = (
+        np.bincount(spellings.aggregate([])["group"].to_numpy() + 1, minlength=size + 1)[1:] > 1
+    )
     listed = ~hidden & (merged | (size <= MAX_LISTED))
     withheld = hidden & (least is not None)
 

@@ -73,7 +73,11 @@ def _is_flat(kind: pa.DataType) -> bool:
     """Whether a column holds text, numbers or dates, and not lists or raw bytes."""
     if pa.types.is_dictionary(kind):
         return _is_flat(kind.value_type)
-    return bool(re.match(r"(large_)?string|bool|u?int\d|\w*float|double|decimal|date|time|dur|null", str(kind)))
+    return bool(
+        re.match(
+            r"(large_)?string|bool|u?int\d|\w*float|double|decimal|date|time|dur|null", str(kind)
+        )
+    )
 
 
 def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:

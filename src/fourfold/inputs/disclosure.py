@@ -23,7 +23,9 @@ def too_few(sizes: np.ndarray, least: int) -> np.ndarray:
     return (sizes > 0) & (sizes < least)
 
 
-def withhold(labels: pd.Categorical, hidden: np.ndarray, others: Sequence[Column]) -> pd.Categorical:
+def withhold(
+    labels: pd.Categorical, hidden: np.ndarray, others: Sequence[Column]
+) -> pd.Categorical:
     """With the `hidden` labels last, as "(withheld 1)" and so on.
 
     They are numbered by what their rows hold in the `others` columns. Any order that came from

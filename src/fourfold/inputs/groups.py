@@ -36,7 +36,9 @@ def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Catego
 def _told_apart(column: Column, absent: np.ndarray) -> tuple[pa.Array, pa.Array]:
     """Keys and names of labelled values. Two codes with one label are "Label (1)", "Label (2)"."""
     values = pd.DataFrame({"label": column.label_keys, "code": tidy(column.values)}).astype(str)
-    shared = values.mask(pd.Series(absent), axis=0).groupby("label")["code"].transform("nunique") > 1
+    shared = (
+        values.mask(pd.Series(absent), axis=0).groupby("label")["code"].transform("nunique") > 1
+    )
     suffix = (" (" + values["code"] + ")").where(shared & column.has_label, "")
     return texts(values["label"] + suffix), texts(tidy(column.labelled).to_pandas() + suffix)
 
@@ -53,7 +55,7 @@ def _doubtful_merges(
 
 
 def _is_one(spellings: list[str], ids: bool) -> bool:
-    """North and north are one word. AA and Aa, aX4k and aX4K, 1.1 and 1.10 or 01 and 1 may be two."""
+    """North and north are one. AA and Aa, aX4k and aX4K, 1.1 and 1.10 or 01 and 1 may be two."""
     plain = {
         unicodedata.normalize("NFKC", each).strip("+.").replace(",", ".") for each in spellings
     }
@@ -76,7 +78,9 @@ def _commonest(spelling: pa.Array, groups: np.ndarray, sizes: np.ndarray) -> pd.
     """The spelling that most rows of each group have; in a tie, the first in the alphabet."""
     table = pa.table({"group": groups, "text": spelling, "rows": sizes}).filter(groups >= 0)
     table = table.group_by(["group", "text"]).aggregate([("rows", "sum")])
-    table = table.sort_by([("group", "ascending"), ("rows_sum", "descending"), ("text", "ascending")])
+    table = table.sort_by(
+        [("group", "ascending"), ("rows_sum", "descending"), ("text", "ascending")]
+    )
     first = np.diff(table["group"].to_numpy(), prepend=-1) > 0
     return pd.Index(table["text"].filter(first).to_pandas()).rename(None)
 

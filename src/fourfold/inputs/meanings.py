@@ -10,7 +10,17 @@ import pyarrow.compute as pc
 from fourfold.core.frames import PLACEHOLDER, QUANTITY, stray_text, suspected_codes, vouches
 from fourfold.inputs.column import Column
 from fourfold.inputs.numerals import Reading
-from fourfold.inputs.spelling import NO, YES, among, keys, keys_of, matches, rewrite, texts, unpadded
+from fourfold.inputs.spelling import (
+    NO,
+    YES,
+    among,
+    keys,
+    keys_of,
+    matches,
+    rewrite,
+    texts,
+    unpadded,
+)
 from fourfold.inputs.vocabulary import Binary
 
 _UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[+-]?[\d.,]*\d) ?(?P<after>[^\d.,].*)?$"
@@ -170,7 +180,9 @@ def dates(column: Column) -> np.ndarray:
     def read(*forms: str) -> pd.Series:
         parsed = found.astype("datetime64[s]")
         for form in (form + time for form in forms for time in ("", " %H:%M", " %H:%M:%S")):
-            parsed = parsed.fillna(pd.to_datetime(text[parsed.isna()], format=form, errors="coerce"))
+            parsed = parsed.fillna(
+                pd.to_datetime(text[parsed.isna()], format=form, errors="coerce")
+            )
         return parsed.astype("datetime64[s]")
 
     found = read(*_DATE_FORMATS)
@@ -186,5 +198,9 @@ def dates(column: Column) -> np.ndarray:
 
 def is_date(column: Column) -> bool:
     present = ~missing(column)
-    shaped = matches(column.values, r"^\s*(\d{1,4}[-/. ]?(\d\d?[-/.]|\pL{3,9}[- ]?)|\pL{3,9} \d\d?,? )\d")
-    return bool(present.any() and shaped[present].all() and not np.isnat(dates(column))[present].any())
+    shaped = matches(
+        column.values, r"^\s*(\d{1,4}[-/. ]?(\d\d?[-/.]|\pL{3,9}[- ]?)|\pL{3,9} \d\d?,? )\d"
+    )
+    return bool(
+        present.any() and shaped[present].all() and not np.isnat(dates(column))[present].any()
+    )

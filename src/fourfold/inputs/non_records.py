@@ -13,7 +13,9 @@ from fourfold.inputs.source import Source, is_note
 from fourfold.inputs.spelling import MISSING, among, keys, listing, matches, quoted
 
 _WORDS = "(grand |sub-? ?)?totals?|sum|overall|gesamt|insgesamt|summe|totale|totaal|totalt|suma"
-_EVERYONE = "patients|participants|subjects|respondents|sample|groups|arms|sites|trials|studies|ages"
+_EVERYONE = (
+    "patients|participants|subjects|respondents|sample|groups|arms|sites|trials|studies|ages"
+)
 _WORD = rf"^[^\pL\d]*({_WORDS})([^\pL\d]*|\s*[(:].*)$"
 _TOTAL = rf"{_WORD}|^[^\pL\d]*(.* totals?|all|(all|{_WORDS}) ({_EVERYONE}))[^\pL\d]*$"
 # These name real groups too: "total hip", "all cause", "combined".
@@ -48,7 +50,7 @@ def check_stubs(source: Source, rows: np.ndarray) -> int:
 
 
 def blank_end(column: Column, empty: np.ndarray, lines: int | None) -> np.ndarray:
-    """The empty rows of a file of one column, where a blank line among values is a missing value."""
+    """The empty rows of a file of one column, where other blank lines are missing values."""
     if lines is not None and empty.sum() > lines:
         written = column.missing_by_default & ~among(column.keys, [""])
         double_spaced = 4 < len(empty) <= 2 * empty[::2].sum()
@@ -107,7 +109,9 @@ class Totals:
         sums = {row: self._adds_up(row) for row in candidates[-50:]}
         adding = [row for row in sums if any(sums[row])]
         last, key = candidates[-1], column.keys.take(column.codes[candidates[-1:]])
-        alone = last == self.size - 1 and column.by_row(among(column.keys, key.to_pylist())).sum() == 1
+        alone = (
+            last == self.size - 1 and column.by_row(among(column.keys, key.to_pylist())).sum() == 1
+        )
         if len(adding) == len(sums) or (alone and (last in adding or self._is_sum_throughout())):
             totals = candidates if len(adding) == len(sums) else candidates[-1:]
             sure = column.by_row(matches(column.keys, _TOTAL))
@@ -132,7 +136,7 @@ class Totals:
         return all(sums) and any(amount[-1] > 1 for amount in amounts)
 
     def _adds_up(self, row: int) -> list[bool]:
-        """Whether the row is a sum, in each column where it is neither a mean nor a group's code."""
+        """Whether the row is a sum, in each column where it is no mean and no group's code."""
         verdicts = []
         for amount in self.summable:
             earlier, tail = amount[: -self.size], amount[-self.size :]

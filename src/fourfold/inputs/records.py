@@ -50,7 +50,10 @@ def read_records(
         ids = [] if data.subject is not None or data.count else selection.like_ids(source.names)
         if {source.names[places[name]] for name in columns} & {*ids}:
             ids = []  # the analysis uses the id, as a cluster or a stratum
-        wanted = [*named, *(n for n, key in zip(optional, name_keys(optional), strict=True) if key in known)]
+        wanted = [
+            *named,
+            *(n for n, key in zip(optional, name_keys(optional), strict=True) if key in known),
+        ]
         listed = [name.strip() for name in source.names if every and name.strip()]
         table = read_table(source, data, list(dict.fromkeys([*wanted, *listed])), ids, numbers)
     except DataError as error:
@@ -81,7 +84,9 @@ class Records:
         self._data, self._whole, self._visit = data, table, visit
         self._again = partial(Records, data, table, visit=visit, repeats=repeats, columns=columns)
         if data.subject:
-            chosen = selection.by_subject(table, data, visit=visit, repeats=repeats, everyone=everyone)
+            chosen = selection.by_subject(
+                table, data, visit=visit, repeats=repeats, everyone=everyone
+            )
         else:
             chosen = selection.filtered(table, {} if everyone else data.where)
         self._table, self.absent, self._criteria = chosen
@@ -214,7 +219,9 @@ class Records:
                 f"{quoted(spec.reference)}. The arms are {listing(map(quoted, groups.categories))}."
             )
         first, *others = groups[reference].unique()
-        cells.refuse(reference & bool(others), "could each be the reference", "Name it by its code.")
+        cells.refuse(
+            reference & bool(others), "could each be the reference", "Name it by its code."
+        )
         groups = groups.reorder_categories([first, *groups.categories.drop(first)])
         arms = pd.Categorical.from_codes(cells.by_row(groups.codes), dtype=groups.dtype)
         if len(arms.categories) <= 2:  # the name of one of two arms is no one's own
@@ -238,7 +245,9 @@ class Records:
         sizes = self.people(sizes)
         self._people |= dict.fromkeys(columns, sizes)
         people = whole_sums(labels.codes.astype(np.int32) + 1, sizes, len(labels.categories) + 1)
-        hidden = disclosure.too_few(people[1:], self._data.least_shown) & ~labels.categories.isin(named)
+        hidden = disclosure.too_few(people[1:], self._data.least_shown) & ~labels.categories.isin(
+            named
+        )
         if not hidden.any():
             return labels
         others = [
@@ -255,7 +264,7 @@ class Records:
         return np.sum([*self._across.values()], axis=0) if self._across else self.counts
 
     def cells(self, column: str) -> np.ndarray:
-        """Text that reads back the same: labels for codes, and blanks for the file's missing codes."""
+        """Text that reads back the same: labels for codes, and blanks for declared codes."""
         cells = self._column(column)
         text = np.array(cells.values if meanings.is_numeric(cells) else cells.labelled, object)
         return cells.by_row(np.where(cells.declared, "", text))
@@ -292,8 +301,8 @@ class Records:
         values, absent = meanings.numbers(column, self._whole.columns[column.name])
         name = column.name
         remedy = (
-            f"Correct the file or, under `data`, list a missing code in `missing: {{{name}: [...]}}`"
-            f", drop a unit with `read_as: {{{name}: number}}`, or make a covariate a factor with "
+            f"Correct the file. Or, under `data`, list a code in `missing: {{{name}: [...]}}`, "
+            f"drop a unit with `read_as: {{{name}: number}}`, or make a covariate a factor with "
             f"`read_as: {{{name}: factor}}`."
         )
         column.refuse(np.isnan(values) & ~absent, "is not a number", remedy)

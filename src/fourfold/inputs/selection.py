@@ -68,7 +68,10 @@ def _passing(whole: Column, criterion: list[Value] | Condition, kept: np.ndarray
     else:
         values = _named(column, criterion)
     if not values.any():
-        raise DataError(f"{column.file}: `where` keeps no row, as none has a {quoted(column.name)} that {_in_words(criterion)}.")
+        raise DataError(
+            f"{column.file}, column {quoted(column.name)}: `where` keeps no row, as no value "
+            f"{_in_words(criterion)}."
+        )
     return whole.by_row(among(whole.values, column.values.filter(values).to_pylist()))
 
 
@@ -92,10 +95,15 @@ def _meeting(column: Column, whole: Column, condition: Condition) -> np.ndarray:
     limits = {key: limit for key in _LIMITS if (limit := getattr(condition, key)) is not None}
     kept = ~_named(column, condition.is_not, whole)
     if limits:
-        typed = Column.of(pa.chunked_array([map(str, limits.values())], pa.large_string()), column.rows)
+        typed = Column.of(
+            pa.chunked_array([map(str, limits.values())], pa.large_string()), column.rows
+        )
         ends = typed.by_row(typed.reading.values)
         if np.isnan(ends).any():
-            ends, values = typed.by_row(meanings.dates(typed)), meanings.dates(column).astype("M8[D]")
+            ends, values = (
+                typed.by_row(meanings.dates(typed)),
+                meanings.dates(column).astype("M8[D]"),
+            )
         else:
             values, _ = meanings.numbers(column, whole)
             meanings.check_codes(column, np.where(kept, values, np.nan))
@@ -112,12 +120,18 @@ def _meeting(column: Column, whole: Column, condition: Condition) -> np.ndarray:
 def _in_words(criterion: list[Value] | Condition) -> str:
     if not isinstance(criterion, Condition):
         return "is " + listed((str(value) or "blank" for value in criterion), "or")
-    parts = [f"{key.replace('_', ' ')} {end}" for key in _LIMITS if (end := getattr(criterion, key)) is not None]
+    parts = [
+        f"{key.replace('_', ' ')} {end}"
+        for key in _LIMITS
+        if (end := getattr(criterion, key)) is not None
+    ]
     if criterion.is_not:
         parts.append(f"not {listed(map(str, criterion.is_not), 'or')}")
     if criterion.blank is False:
         parts.append("not missing")
-    return "is " + ", or is ".join(filter(None, [listed(parts), "missing" if criterion.blank else ""]))
+    return "is " + ", or is ".join(
+        filter(None, [listed(parts), "missing" if criterion.blank else ""])
+    )
 
 
 def by_subject(
@@ -149,7 +163,9 @@ def by_subject(
     held = np.bincount(subject[kept], minlength=size)
     if not repeats:
         remedy = "Keep one visit with `where`, or add to `subject` what else tells subjects apart."
-        columns[-1].refuse_rows(kept & (held[subject] > 1), "is a subject with several rows", remedy)
+        columns[-1].refuse_rows(
+            kept & (held[subject] > 1), "is a subject with several rows", remedy
+        )
     lost = np.flatnonzero(chosen & (held[subject] == 0))
     lost = lost[np.unique(subject[lost], return_index=True)[1]]  # the first row of each
     selected = table.without(~kept, "filtered out")

@@ -111,7 +111,9 @@ def _without_header(rows: list[list[str]], keyed: list[list[str]], given: list[s
     return Header(given, start, start, 0)
 
 
-def choose_table(names: Mapping[str, Sequence[str]], sheet: str | None, wanted: Sequence[str]) -> str:
+def choose_table(
+    names: Mapping[str, Sequence[str]], sheet: str | None, wanted: Sequence[str]
+) -> str:
     """Of a file's tables, given with their columns: `sheet`, or the one with the wanted columns."""
     if sheet is not None:
         best = [table for table in names if keys_of([table]) == keys_of([sheet])]
@@ -124,7 +126,9 @@ def choose_table(names: Mapping[str, Sequence[str]], sheet: str | None, wanted: 
     if not best:
         raise DataError("it is empty.")
     if len(best) > 1:
-        raise DataError(f"the table could be any of {listing(map(quoted, best))}. Name one in `sheet`.")
+        raise DataError(
+            f"the table could be any of {listing(map(quoted, best))}. Name one in `sheet`."
+        )
     return best[0]
 
 

@@ -57,7 +57,11 @@ def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
 
 
 def read_table(
-    source: Source, data: Data, wanted: Sequence[str], ids: Sequence[str], varied: Collection[object]
+    source: Source,
+    data: Data,
+    wanted: Sequence[str],
+    ids: Sequence[str],
+    varied: Collection[object],
 ) -> Table:
     """The `wanted` columns and the `ids`. Columns in `varied` have few repeated values."""
     places = locate(source.names, [*wanted, *ids])
@@ -82,7 +86,9 @@ def read_table(
     check_units(head, [places[name] for name in wanted], source.first_row)
     start = len(empty) - len(tail[0])
     last = np.flatnonzero(~empty[start:])[-TAIL_ROWS:]
-    return _without_footers(table, [Column.of(c.take(last), rows[start:][last]) for c in tail], data, wanted)
+    return _without_footers(
+        table, [Column.of(c.take(last), rows[start:][last]) for c in tail], data, wanted
+    )
 
 
 def _gather(

@@ -84,7 +84,8 @@ class Label(Strict):
 
 
 AnyLabel = Annotated[
-    Label, BeforeValidator(lambda given: given if isinstance(given, dict | Label) else {"name": given})
+    Label,
+    BeforeValidator(lambda given: given if isinstance(given, dict | Label) else {"name": given}),
 ]
 
 

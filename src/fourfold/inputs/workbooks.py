@@ -83,7 +83,9 @@ def _percents(path: Path, sheet: str) -> Iterator[Place]:
         import xlrd
 
         book = xlrd.open_workbook(str(path), formatting_info=True)
-        shown = [_is_percent(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
+        shown = [
+            _is_percent(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list
+        ]
         for row, cells in enumerate(book.sheet_by_name(sheet).get_rows()):
             yield from ((row, k) for k, cell in enumerate(cells) if shown[cell.xf_index])
     elif path.suffix.lower() != ".xlsb" and _has_percent_style(path):

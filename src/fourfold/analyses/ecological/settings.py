@@ -20,7 +20,7 @@ class Settings(Analysis):
         None, description="If known: the group's count of events, or its share with the event."
     )
     group_name: Text | None = Field(None, description="The group's name; its columns by default.")
-    by: By = []
+    by: By = Field([])
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Settings":

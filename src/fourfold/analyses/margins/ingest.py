@@ -60,7 +60,11 @@ def _cross_table(settings: Settings, records: Records) -> pd.DataFrame:
 
 
 def _shown(
-    settings: Settings, records: Records, side: str, labels: pd.Categorical, sizes: np.ndarray | None = None
+    settings: Settings,
+    records: Records,
+    side: str,
+    labels: pd.Categorical,
+    sizes: np.ndarray | None = None,
 ) -> pd.Categorical:
     """Labels that the study names, with their known sums or in its groups, are no secret."""
     named = [*(getattr(settings.sums, side, None) or [])]
@@ -85,7 +89,15 @@ def _left_out(settings: Settings, folder: Path, coding: pd.DataFrame) -> list[pd
         if name == settings.rows or [name] == settings.columns:
             others = {other: values for other, values in data.where.items() if other != name}
             wider = read_records(
-                data.model_copy(update={"where": others, "count": None, "least_shown": 1 if data.count else data.least_shown}), folder, [name]
+                data.model_copy(
+                    update={
+                        "where": others,
+                        "count": None,
+                        "least_shown": 1,
+                    }
+                ),
+                folder,
+                [name],
             )
             wider.labels(name, allow_missing=True)
             found = wider.coding()

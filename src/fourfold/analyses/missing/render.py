@@ -104,7 +104,8 @@ def _groups(settings: Settings, results: Results, section: Section) -> None:
                 "measures the sampling error and the interval runs from 0 to 1."
             )
     section.say(
-        f"By {settings.data.name_of(settings.by)} the records fall into {count(len(groups), 'group')} (",
+        f"By {settings.data.name_of(settings.by)} the records fall into "
+        f"{count(len(groups), 'group')} (",
         Ref("forest"),
         ", ",
         Ref("groups"),

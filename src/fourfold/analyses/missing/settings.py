@@ -24,7 +24,7 @@ class Law(Strict):
 
 
 class Settings(Corroborated, OneSample):
-    by: By = []
+    by: By = Field([])
     weights: Text | None = Field(None, description="Column of survey weights.")
     strata: Columns = Field([], description="Columns that give the design's strata.")
     cluster: Text | None = Field(None, description="Column of first-stage clusters, within strata.")

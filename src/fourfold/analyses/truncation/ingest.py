@@ -30,9 +30,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         remedy = "Write a time above 0, such as half the rounding unit, or set `families: []`."
         wrong = (time == 0) & (records.counts > 0)
         records.refuse(wrong, settings.time, "has no density under a parametric law", remedy)
-    group, names = labelled(
-        "by", read_groups(records, by) if settings.by else None, len(records)
-    )
+    group, names = labelled("by", read_groups(records, by) if settings.by else None, len(records))
     cell, rows = crossed([group, *(pd.factorize(each, sort=True)[0] for each in (time, limit))])
     cases = whole_sums(cell, records.counts, len(rows))
     rows = rows[cases > 0]

@@ -101,7 +101,11 @@ def _table(settings: Settings, fits: pd.DataFrame, section: Section) -> None:
 
     columns = {
         **(
-            {f"By {settings.data.name_of(settings.by)}": fits["group"].where(~fits["group"].duplicated(), "")}
+            {
+                f"By {settings.data.name_of(settings.by)}": fits["group"].where(
+                    ~fits["group"].duplicated(), ""
+                )
+            }
             if settings.by
             else {}
         ),

@@ -12,7 +12,7 @@ class Settings(Analysis):
     data: Data
     time: Text = Field(description="Column of times from the start to the event.")
     truncation: Text = Field(description="Column of the longest times that could have been seen.")
-    by: By = []
+    by: By = Field([])
     families: Annotated[list[Family], OneOrMore] = Field(
         ["weibull", "gamma", "lognormal"], description="Parametric laws to fit; [] for none."
     )

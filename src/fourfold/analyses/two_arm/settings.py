@@ -34,7 +34,7 @@ class Tipping(Strict):
 
 
 class Settings(Corroborated, TwoSamples):
-    by: By = []
+    by: By = Field([])
     measure: Literal["difference", "ratio", "odds-ratio"] = Field(
         "difference", description="The scale of θ. Bounds and intervals are given on all three."
     )
