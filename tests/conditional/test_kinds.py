@@ -156,7 +156,8 @@ def test_degenerate_times(build, rows, settings, words):
 
 def test_one_group_with_no_fit_leaves_the_other_fitted(build):
     rows = [("a", 2, 3), ("b", 1, 5), ("b", 2, 4), ("b", 1.5, 9)]
-    built = build(TIMES | {"by": "g", "families": "weibull"}, file("g,y,t", rows))
+    public = {"data": {"file": "x.csv", "least_shown": 1}}
+    built = build(TIMES | public | {"by": "g", "families": "weibull"}, file("g,y,t", rows))
     assert "no smooth law" in built.summary["a"]["no_fit"]
     assert set(built.table("fits")["group"]) == {"b"}
 

@@ -137,7 +137,8 @@ def test_long_labels_stay_inside_figures(build, visits, monkeypatch, kind):
         "odds-ratio": binary | {"strata": f"{long}site", "arm": ARM},
         "truncation": {"time": "score", "truncation": "limit", "by": f"{long}site", "families": []},
     }[kind]
-    build({"kind": kind, "data": DATA} | settings, file(table))
+    data = DATA if kind == "trial" else DATA | {"subject": []}
+    build({"kind": kind, "data": data} | settings, file(table))
     assert not clipped
 
 

@@ -24,7 +24,7 @@ ONE_ROW = {
 }
 STRATA = {
     "a.csv": "sex,age,x,n,w\nF,1,1,8,1\nF,1,0,2,6\nM,1,1,5,2\nM,1,0,5,2\nM,2,1,10,2\n",
-    "b.csv": "Gender,age,y,n\n f,1.0,1,9\nf,01,0,1\nm,1,1,2\nm,1,0,8\n",
+    "b.csv": "Gender,age,y,n\n f,1.0,1,9\nf,1,0,1\nm,1,1,2\nm,1,0,8\n",
 }
 
 

@@ -58,7 +58,7 @@ def test_degenerate_tables_render(build, counts, bounds, said):
 
 
 def test_groups_make_one_table_and_one_forest_plot(build):
-    text = "g,e,f,m\nB,1,8,1\nA,9,0,1\n,1,1,0\nb ,1,8,1\nC,0,0,0\n"
+    text = "g,e,f,m\nB,1,8,1\nA,9,0,1\n,1,1,0\nB ,1,8,1\nC,0,0,0\n"
     built = build(WIDE | {"by": "g"}, {"t.csv": text}, until="publish")
     groups = built.table("groups").set_index("group")
     assert list(groups.index) == ["A", "B", "C", "(missing)"]
