@@ -55,6 +55,13 @@
   })
 }
 
+// The one row of a result table that has these cells: `row(id, name, method: "exact", n: 20)`.
+#let row(id, name, ..cells) = {
+  let found = rows(id, name).filter(row => cells.named().pairs().all(((column, cell)) => row.at(column) == cell))
+  assert(found.len() == 1, message: str(found.len()) + " rows of " + name + " have " + repr(cells.named()) + ", not one.")
+  found.first()
+}
+
 #let _fixed(x, places, percent) = {
   if type(x) == array { return "[" + x.map(end => _fixed(end, places, percent)).join(",\u{a0}") + "]" }
   assert(type(x) in (int, float), message: "Only a number can be rounded, not " + repr(x) + ".")

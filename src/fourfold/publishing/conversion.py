@@ -20,7 +20,7 @@ from fourfold.publishing.typesetting import Typesetter
 Node = dict[str, Any]
 
 PICTURES = "paper.files"  # no analysis's id has a dot
-_LINE = 80  # characters of a table that fit across the page
+_LINE, _GAP = 88, 4  # in characters of a table: across the page, and between columns
 # Pandoc's own template needs packages that a small installation of LaTeX lacks.
 _LATEX = r"""\documentclass[a4paper]{article}
 \usepackage[margin=25mm]{geometry}
@@ -48,7 +48,7 @@ $body$
 \end{document}
 """
 _WORD_STYLES = {  # the run properties that we add to pandoc's styles
-    "Compact": '<w:sz w:val="17"/>',
+    "Compact": '<w:sz w:val="16"/>',
     "TableCaption": '<w:i w:val="0"/><w:sz w:val="20"/>',
     "ImageCaption": '<w:i w:val="0"/><w:sz w:val="20"/>',
 }
@@ -107,7 +107,7 @@ class _Mender:
 
     def _visit(self, node: Node) -> Node:
         rules = {"Image": self.image, "Div": self.division, "Span": _span, "Table": _table}
-        rules |= {"BulletList": _loose, "OrderedList": _loose}
+        rules |= {"BulletList": _loose, "OrderedList": _loose, "Math": _starred}
         if node.get("t") in ("RawBlock", "RawInline"):
             return node | {"c": ["html", ""]}
         return rules[node["t"]](node) if node.get("t") in rules else node
@@ -199,6 +199,12 @@ def _span(node: Node) -> Node:
     return {"t": "Note", "c": [{"t": "Para", "c": inlines}]} if "footnote" in classes else node
 
 
+def _starred(node: Node) -> Node:
+    """LibreOffice takes a raised star for an operator that lacks its operands."""
+    style, formula = node["c"]
+    return node | {"c": [style, formula.replace(r"^{\ast}", r"^{\text{*}}")]}
+
+
 def _loose(node: Node) -> Node:
     """Word would set a tight list in the style of a table's cells."""
     for item in node["c"] if node["t"] == "BulletList" else node["c"][1]:
@@ -225,8 +231,8 @@ def _table(node: Node) -> Node:
     if not cells:
         return node
     by_column = list(zip(*cells, strict=True))
-    wide = [max(len(" ".join(words)) for words in column) + 3 for column in by_column]
-    narrow = [max(len(w) for words in column for w in [*words, ""]) + 3 for column in by_column]
+    wide = [max(len(" ".join(words)) for words in column) + _GAP for column in by_column]
+    narrow = [max(len(w) for words in column for w in [*words, ""]) + _GAP for column in by_column]
     spare = max(_LINE - sum(narrow), 0) / max(sum(wide) - sum(narrow), 1)
     widths = [low + min(spare, 1) * (high - low) for low, high in zip(narrow, wide, strict=True)]
     first = next(row for row in rows if len(row) == len(columns))

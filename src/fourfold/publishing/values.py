@@ -41,18 +41,28 @@ def citable(summary: Mapping[str, Any], tables: Mapping[str, Table]) -> dict[str
 
 
 def _cells(table: Table) -> Iterator[tuple[str, Any]]:
-    """`<row>.<column>`, where a row is named by as many leading cells as tell the rows apart."""
-    columns = [(name, _whole_if_counts(cells)) for name, cells in table.items()]
-    size = len(columns[0][1]) if columns else 0
-    labels = [""] * size
-    for used, (_, cells) in enumerate(columns, 1):
-        if size > MOST_ROWS_NAMED_BY_NUMBERS and any(isinstance(cell, float) for cell in cells):
+    """`<row>.<column>`. A row is named by its cells from the left, until no two rows are alike.
+
+    Numbers that were computed, or that tell no rows apart, are passed over.
+    """
+    columns = {name: _whole_if_counts(cells) for name, cells in table.items()}
+    size = len(next(iter(columns.values()), ()))
+    labels, leading = [""] * size, True
+    for place, (name, cells) in enumerate(list(columns.items())):
+        if place and len(set(labels)) == size:
+            break
+        floats = [cell for cell in cells if isinstance(cell, float)]
+        if floats and size > MOST_ROWS_NAMED_BY_NUMBERS:
             return
-        labels = [label + _label(cell) for label, cell in zip(labels, cells, strict=True)]
-        if len(set(labels)) == size:
-            for name, rest in columns[used:]:
-                yield from ((label + name, cell) for label, cell in zip(labels, rest, strict=True))
-            return
+        leading = leading and all(cell is None or isinstance(cell, str) for cell in cells)
+        longer = [label + _label(cell) for label, cell in zip(labels, cells, strict=True)]
+        tells_apart = len(set(longer)) > len(set(labels)) or (place == 0 and size > 1)
+        if leading or (tells_apart and all(float(f"{cell:.6g}") == cell for cell in floats)):
+            labels = longer
+            del columns[name]
+    if len(set(labels)) == size:
+        for name, cells in columns.items():
+            yield from ((label + name, cell) for label, cell in zip(labels, cells, strict=True))
 
 
 def _whole_if_counts(cells: Sequence[Any]) -> Sequence[Any]:

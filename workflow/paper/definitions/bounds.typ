@@ -8,4 +8,4 @@ bounds $[L^*, U^*]$ of a new sample would contain $theta$. It is _actual_ when t
 law and _observed_ when it comes from the fitted one. The _level set_ $A_h$ spans the values whose
 corroboration is within $h$ of its maximum, and its _assurance_ is the chance that a new sample's $A_h$ lies
 wholly inside the region. The _corroboration test_ rejects a value outside the bounds, with _observed power_
-$1 - c(theta)$.
+$1 - c(theta)$; it has no significance level.
