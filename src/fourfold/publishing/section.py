@@ -36,6 +36,7 @@ class Section:
         self, title: str, output: Callable[[str], Path], figures: Figures | None = None
     ) -> None:
         self.title = title
+        self.described = True  # False if what the study says of its table was for another one
         self.comparable: dict[str, Ours] = {}
         self._output = output
         self._figures = figures or Figures()

@@ -29,6 +29,7 @@ def render(bench: JobFiles) -> None:
     figures = Figures.model_validate(bench.stamp["settings"].get("figures", {}))
     use_style(figures, bench.folder)
     section = Section(title or str(bench.job.analysis), bench.output, figures)
+    section.described = settings.describes(input_hash)
     coding = bench.read_table(ingest, "coding")
     account = describe_rows(coding) if len(coding) else ""
     if about or account:
