@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -134,3 +135,15 @@ def test_the_corroboration_test_says_that_it_has_no_level():
     law = np.divide([56, 222, 8], 286)
     middle = np.mean(Missing.actual_bounds(law=law))
     assert 1 - Missing.actual_corroboration(middle, law=law, n=286) == pytest.approx(0.5, abs=0.03)
+
+
+def test_series_are_lined_up_by_index_and_masked_values_are_missing():
+    frame = pd.DataFrame({"n": [9, 20, 30], "g": [8, 3, 5], "e": [7, 9, 1], "by": list("aab")})
+    other = frame.iloc[::-1]
+    units = ff.Ecological(frame.n, other.g, other.e).district_bounds(other.by)
+    assert units.equals(ff.Ecological(frame.n, frame.g, frame.e).district_bounds(frame.by))
+    assert ff.Score(frame.e, range=(0, 9), counts=other.n).point_estimate() == (63 + 180 + 30) / 59
+    assert ff.Score(np.ma.masked_equal([2, 99], 99), range=(0, 10)).bounds() == (1, 6)
+    x = pd.Series([1, 0, 0])
+    files = ff.MatchedStrata.from_records(x, [1, 1], weights=(other.n, None))
+    assert files.bounds().high == pytest.approx(9 / 59)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.missing import Missing
 from fourfold.core.errors import ArgumentError
 from fourfold.core.formatting import count, fixed, interval, number, percent
-
-_MEASURES = {"difference": "Risk difference", "ratio": "Risk ratio", "odds-ratio": "Odds ratio"}
 
 
 def answer(counts: Sequence[int], level: float) -> str:
@@ -54,10 +53,10 @@ def _two_arms(treated: Missing, control: Missing, level: float) -> list[str]:
     from fourfold.bounds.tables.two_arm import TwoArm
 
     rows = [["", "Bounds", f"{percent(level)} interval", "MCAR estimate"]]
-    for measure, name in _MEASURES.items():
+    for measure, scale in MEASURES.items():
         trial = TwoArm(treated=treated, control=control, measure=measure)
         ends = interval(trial.bounds()), interval(trial.confidence_interval(level))
-        rows.append([name, *ends, number(trial.point_estimate())])
+        rows.append([scale.label.capitalize(), *ends, number(trial.point_estimate())])
     return [
         f"Treated: {_described(treated)}",
         f"Control: {_described(control)}",

@@ -15,6 +15,7 @@ from fourfold.bounds.display import drawn
 from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import column, labelled, refuse
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
 
@@ -42,13 +43,19 @@ class Ecological(Result):
     group: Array = field(repr=False)
     events: Array = field(repr=False)
     truth: Array | None = field(default=None, repr=False)
+    _order: pd.Series | None = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        total = column("total", self.total).copy()
+        given = {name: getattr(self, name) for name in ("total", "group", "events", "truth")}
+        given = dict(zip(given, aligned(**given), strict=True))
+        # Kept so that a Series of districts can be lined up with the units.
+        order = next((each for each in given.values() if isinstance(each, pd.Series)), None)
+        object.__setattr__(self, "_order", order)
+        total = column("total", given["total"]).copy()
         refuse("total", ~((total >= 0) & (total <= MOST_PEOPLE)), total, "from 0 to 1e15")
         object.__setattr__(self, "total", total)
         for name in ("group", "events") if self.truth is None else ("group", "events", "truth"):
-            part = column(name, getattr(self, name), len(total)).copy()
+            part = column(name, given[name], len(total)).copy()
             refuse(name, ~((part >= 0) & (part <= total)), part, "from 0 to the unit's total")
             object.__setattr__(self, name, part)
 
@@ -63,12 +70,13 @@ class Ecological(Result):
         group, events : array_like
             The shares of them in the group and with the event.
         """
-        total, counts = column("total", total), []
-        for name, values in (("group", group), ("events", events)):
-            share = column(name, values, len(total))
+        people, *shares = aligned(total=total, group=group, events=events)
+        sizes, counts = column("total", people), []
+        for name, values in zip(("group", "events"), shares, strict=True):
+            share = column(name, values, len(sizes))
             refuse(name, ~((share >= 0) & (share <= 1)), share, "shares from 0 to 1")
-            counts.append(share * total)
-        return cls(total, *counts)
+            counts.append(share * sizes)
+        return cls(people, *counts)
 
     def bounds(self) -> Interval | None:
         """The bounds for all the units together. None if the group is absent from every one."""
@@ -137,7 +145,7 @@ class Ecological(Result):
         by : array_like
             Each unit's district.
         """
-        district, names = labelled("by", by, len(self.total))
+        district, names = labelled("by", aligned(units=self._order, by=by)[1], len(self.total))
         size, low, high, independent = (
             np.bincount(district, x, len(names))
             for x in (self.group, *self._joint(), self._independent())

@@ -27,6 +27,7 @@ from fourfold.bounds.tables.tallies import moments
 from fourfold.bounds.tables.totals import FILES, matched_totals
 from fourfold.core.arguments import confidence_level, number_in, one_of, parts, whole_number
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result
 from fourfold.core.streams import stable
 from fourfold.core.types import Array, Seed
@@ -92,7 +93,14 @@ class MatchedStrata(Result):
         strata, weights, counts : pair of array_like
             Each row's stratum, weight and number of like records: x's column, then y's.
         """
-        return cls(matched_totals(x, y, strata=strata, weights=weights, counts=counts))
+        given = {"strata": strata, "weights": weights, "counts": counts}
+        pairs = {name: parts(name, pair, "x's", "y's") for name, pair in given.items()}
+        files = (
+            aligned(**{file: outcome}, **{name: pair[i] for name, pair in pairs.items()})
+            for i, (file, outcome) in enumerate(zip(FILES, (x, y), strict=True))
+        )
+        outcomes, strata, weights, counts = zip(*files, strict=True)
+        return cls(matched_totals(*outcomes, strata=strata, weights=weights, counts=counts))
 
     @classmethod
     def from_split(cls, complete: pd.DataFrame, share: float, *, rng: Seed = None) -> Self:

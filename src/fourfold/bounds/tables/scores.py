@@ -10,6 +10,7 @@ from fourfold.bounds.intervals.dirichlet import lower_mean_limit
 from fourfold.bounds.tables.tallies import column, repeats
 from fourfold.core.arguments import confidence_level, parts, refuse, within
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result
 
 
@@ -44,8 +45,9 @@ class Score(Result):
         low, high = within("range", ends, -1e100, 1e100, (2,)).tolist()
         if low >= high:
             raise ArgumentError(f"range must run from low to high, not from {low:g} to {high:g}.")
-        values = column("values", self.values)
-        counts = repeats(self.counts, len(values))
+        values, counts = aligned(values=self.values, counts=self.counts)
+        values = column("values", values)
+        counts = repeats(counts, len(values))
         wanted = f"within the range, {low:g} to {high:g}, or NaN if it is missing"
         refuse("values", values, (values < low) | (values > high), wanted)
         if not counts.any():
