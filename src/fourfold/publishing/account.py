@@ -12,11 +12,12 @@ _FATES = {  # what one row did, and what several did
     "note row": ("is a note", "are notes"),
     "totals row": ("holds totals", "hold totals"),
 }
+_RECODERS = {"study": "the study recodes as missing", "file": "the file declares missing"}
+_NOT_LABELS = ["missing", "event", "nonevent", "where", "absent", "withheld"]
 
 
 def describe_rows(coding: pd.DataFrame) -> str:
     """Plain sentences on what became of each row, from coding.csv with its blanks as ""."""
-    coding = coding.reindex(columns=[*dict.fromkeys([*coding, "label", "source"])], fill_value="")
     coding = coding.assign(
         rows=pd.to_numeric(coding["rows"]),
         records=pd.to_numeric(coding["records"]),
@@ -24,16 +25,12 @@ def describe_rows(coding: pd.DataFrame) -> str:
     )
     # An analysis may read one file twice, so each reading starts at its own first line.
     starts = (coding["column"] == "") & (coding["meaning"] == "in the file")
-    sentences = []
+    readings = []
     for _, reading in coding.groupby(starts.cumsum().to_numpy()):
         lines = reading[reading["column"] != ""].drop_duplicates(["column", "value", "meaning"])
-        sentences += [*_rows(reading), *_criteria(lines), *_events(lines), *_missing(lines)]
-        sentences += [
-            f"In {line.name}, {line.value} with too few records to show, "
-            f"{count(line.records)} in all, {'is' if line.value[:2] == '1 ' else 'are'} withheld."
-            for line in _with(lines, "withheld").itertuples()
-        ]
-    return " ".join(dict.fromkeys(sentences))
+        parts = [_rows(reading), _criteria(lines), _events(lines), _missing(lines), _labels(lines)]
+        readings.append(" ".join(sentence for part in parts for sentence in part))
+    return " ".join(dict.fromkeys(readings))
 
 
 def _with(lines: pd.DataFrame, meaning: str) -> pd.DataFrame:
@@ -76,14 +73,10 @@ def _criteria(lines: pd.DataFrame) -> list[str]:
     return [f"A row is kept if {listed(stated, 'and then if')}."] if stated else []
 
 
-def _values(lines: pd.DataFrame, *, counted: bool = False) -> list[str]:
+def _values(lines: pd.DataFrame) -> list[str]:
     """Each value, quoted. Spellings that differ by case or spaces are named once."""
     spellings = lines["value"].str.strip()
-    groups = lines.assign(value=spellings).groupby(spellings.str.casefold().to_numpy(), sort=False)
-    named = [
-        f"“{group['value'].iloc[0]}”" + (f" ({count(group['records'].sum())})" if counted else "")
-        for _, group in groups
-    ]
+    named = [f"“{value}”" for value in spellings[~spellings.str.casefold().duplicated()]]
     if len(named) > MOST_NAMED:
         named[MOST_NAMED - 1 :] = [count(len(named) - MOST_NAMED + 1, "other")]
     return named
@@ -104,11 +97,24 @@ def _missing(lines: pd.DataFrame) -> list[str]:
     for name, column in _with(lines, "missing").groupby("name", sort=False):
         if lacking := column["records"].sum():
             gaps.append(f"{name} in {count(lacking, 'record')}")
-        recoded = column[column["source"] == "study"]
-        if chosen := recoded["records"].sum():
-            values = listed(_values(recoded, counted=True))
-            recodings.append(
-                f"For {name}, that includes {count(chosen, 'value')} that the study itself "
-                f"recodes as missing: {values}."
-            )
+        codes = [
+            f"{count(chosen['records'].sum())} that {verb} ({listed(_values(chosen))})"
+            for source, verb in _RECODERS.items()
+            if (chosen := column[column["source"] == source])["records"].sum()
+        ]
+        if codes:
+            recodings.append(f"For {name}, that includes {listed(codes)}.")
     return [f"Values are missing for {listed(gaps)}.", *recodings] if gaps else []
+
+
+def _labels(lines: pd.DataFrame) -> list[str]:
+    labels = lines[~lines["meaning"].isin(_NOT_LABELS)]
+    merged = labels[labels.duplicated(["column", "meaning"]) | (labels["meaning"] == "merged")]
+    sentences = [
+        f"In {line.name}, we withhold {line.value} with too few records to show."
+        for line in _with(lines, "withheld").itertuples()
+    ]
+    if len(merged):
+        names = listed(merged["name"].unique())
+        sentences.append(f"Some spellings in {names} are read as one label; coding.csv lists them.")
+    return sentences
