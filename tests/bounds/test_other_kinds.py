@@ -65,6 +65,17 @@ def test_a_poll(build):
     assert "“Blue” is ahead whatever the missing outcomes are" in named.text
 
 
+def test_a_category_of_few_records_is_counted_but_not_named(build):
+    built = build(POLL, {"t.csv": VOTES["t.csv"] + "Ann Other,2\n"})
+    assert built.summary["records"] == 1002
+    assert not any("Ann Other" in path.read_text() for path in built.folder.rglob("*.csv"))
+
+
+def test_a_true_value_drops_out_with_the_table_that_it_was_for(build):
+    settings = TWO_WAY | {"true_value": 0.885, "written_for": "c42f07129bbb"}
+    assert "0.885" not in build(settings, {"t.csv": "attend,independence,n\n1,1,9\n0,0,7\n"}).text
+
+
 def test_scores_in_one_sample_and_in_two_arms(build):
     assert build(SCORE, PAIN).summary["bounds"] == approx({"low": 545 / 123, "high": 575 / 123})
     built = build(SCORE | ARM, PAIN, until="publish")

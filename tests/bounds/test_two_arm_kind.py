@@ -97,6 +97,25 @@ def test_by_keeps_infinite_bounds_and_empty_arms(build):
     assert "the most fragile takes 1 changed outcome." in built.text
 
 
+def test_records_of_unknown_arm_make_a_two_way_table(build):
+    rows = "arm,e,f,m\nplacebo,16,16,32\ndrug,1439,78,159\n,144,54,136\n"
+    built = build(LONG | {"h": [], "curves": False}, {"t.csv": rows})
+    assert built.summary["bounds"] == approx({"low": -0.151909, "high": 0.894151}, abs=1e-6)
+    assert built.table("bounds").bounds_high.iloc[2] == approx(332.208, abs=1e-3)
+    assert "The arm of 334 more is unknown" in built.text
+    assert "leaves out the records whose arm is unknown" in built.text
+
+
+def test_a_record_joins_only_the_groups_that_fit_what_is_known_of_it(build):
+    rows = [
+        f"{sex},{site},{arm},5,5,0" for sex in "fm" for site in "xy" for arm in ("placebo", "a")
+    ]
+    text = "\n".join(["sex,site,arm,e,f,m", *rows, "f,,a,0,10,0", ",y,,0,0,0", "m,x,,5,0,0"])
+    built = build(LONG | {"by": ["sex", "site"]}, {"t.csv": text}, until="analyse")
+    lows = built.table("bounds").query("measure == 'difference'").bounds_low
+    assert lows.tolist() == approx([-0.25, -0.25, 0.5 - 10 / 15, 0])
+
+
 def test_records_of_unknown_group_widen_each_group_and_make_none_of_their_own(build):
     rows = [f"{g},{arm},{y}" for g in ("x", "") for arm in ("placebo", "a", "b") for y in "1110?"]
     built = build(RECORDS | {"by": "g"}, {"t.csv": "\n".join(["g,arm,y", *rows, "x,b,0"])})

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.categories.settings import Settings
+from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.products import Ingested
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
@@ -24,19 +25,33 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
             f"{place}: there must be from 2 to {MOST_CATEGORIES} categories, not {len(names):,}. "
             "Check `outcome` and `where`. Numbers with a known range are for the kind `score`."
         )
+    refuse_ids(records, column, labels, "Check `outcome`.")
+    named = _lead(settings, names, place)
+    labels = records.shown(labels, column, named=named)
+    names = list(labels.categories)
     cell = np.where(labels.codes < 0, len(names), labels.codes)
     counts = whole_sums(cell, records.counts, len(names) + 1)
     if not counts.any():
         raise DataError(f"{records.file}: every count is 0, so there is nothing to analyse.")
-    pair = np.argsort(-counts[:-1], kind="stable")[:2]
-    if settings.lead:
-        pair = pd.Index(keys_of(names)).get_indexer(keys_of(settings.lead))
-        if pair.min() < 0 or pair[0] == pair[1]:
-            raise DataError(
-                f"{place}: `lead` must name two of its categories, not "
-                f"{listing(map(quoted, settings.lead))}. They are "
-                f"{listing(map(quoted, names[:8]), len(names))}."
-            )
+    pair = list(map(names.index, named)) or np.argsort(-counts[:-1], kind="stable")[:2]
     table = pd.DataFrame({"category": [*names, ""], "records": counts, "lead": 0})
     table.loc[pair, "lead"] = [1, -1]
     return Ingested(table, records.coding())
+
+
+def _lead(settings: Settings, names: list[str], place: str) -> list[str]:
+    """The categories that `lead` names, as the file spells them."""
+    if not settings.lead:
+        return []
+    spelled = dict(zip(keys_of(names), names, strict=True))
+    pair = [
+        str(value) if str(value) in names else spelled.get(key, "")
+        for value, key in zip(settings.lead, keys_of(settings.lead), strict=True)
+    ]
+    if not all(pair) or pair[0] == pair[1]:
+        raise DataError(
+            f"{place}: `lead` must name two of its categories, not "
+            f"{listing(map(quoted, settings.lead))}. They are "
+            f"{listing(map(quoted, names[:8]), len(names))}."
+        )
+    return pair

@@ -31,7 +31,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     show_groups(
         section,
         shares.assign(group=shares["category"]),
-        by=settings.outcome.column,
+        by=settings.data.name_of(settings.outcome.column),
         counts={"Records": map(count, shares["records"])},
         theta_label="Share",
         level=settings.level,

@@ -14,7 +14,10 @@ from fourfold.publishing.style import panels
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    summary, name = results.summary, settings.group_name or " + ".join(settings.group)
+    summary, name = (
+        results.summary,
+        settings.group_name or " + ".join(map(settings.data.name_of, settings.group)),
+    )
     section.limitation("Ecological bounds take the counts as exact, and describe only these units.")
     with section.one_paragraph():
         section.say(

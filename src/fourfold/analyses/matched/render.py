@@ -47,7 +47,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 
 
 def _name(sample: Sample) -> str:
-    return sample.columns()[0]
+    return sample.data.name_of(sample.columns()[0])
 
 
 def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> None:
@@ -72,7 +72,11 @@ def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> N
 
 def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> None:
     bounds, estimate = summary["bounds"], summary["estimate"]
-    within = f"Within the strata of {listed(settings.strata)}, the" if settings.strata else "The"
+    within = (
+        f"Within the strata of {settings.x.data.name_of(settings.strata_of(settings.x))}, the"
+        if settings.strata
+        else "The"
+    )
     if settings.x.weights or settings.y.weights:
         within += " weighted"
     section.say(

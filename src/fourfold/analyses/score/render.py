@@ -25,7 +25,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             f"{unknown} missing."
         )
         if settings.arm:
-            _differences(settings, results, settings.arm.column, section)
+            _differences(settings, results, settings.data.name_of(settings.arm.column), section)
         else:
             stated = f"mean score {_estimates(next(means.itertuples()), settings.level)}"
             section.say(f"The {stated} (", Ref("means"), ").")

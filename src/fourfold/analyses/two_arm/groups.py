@@ -27,7 +27,7 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
     rows = list(table.itertuples())
     headings = {"group": settings.data.name_of(settings.by)} if settings.by else {}
     if settings.arm and table["treated"].nunique() > 1:
-        headings["treated"] = settings.arm.column
+        headings["treated"] = settings.data.name_of(settings.arm.column)
     labels = [", ".join(getattr(row, part) for part in headings) for row in rows]
     control = arm_name(settings, rows[0], "control")
 

@@ -25,7 +25,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     known = (answers >= 0).all(axis=1)
     arms, arm = list(ARMS[::-1]), np.zeros(len(records), np.int64)
     if settings.arm:
-        labels = records.arms(settings.arm)
+        labels = records.arms(settings.arm, allow_missing=True)
         arms, arm = list(labels.categories), labels.codes
     _check_shape(settings, records, known.sum(), arms, arm)
 

@@ -13,9 +13,13 @@ _NAMES = {"joint": "chance of both events"} | {key: scale.name for key, scale in
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
+    if not section.described:  # the true value was that of another table
+        results = results._replace(
+            summary={k: v for k, v in results.summary.items() if k != "truth"}
+        )
     section.limitation(shared.INDEPENDENCE)
     shared.offer_bounds(section, results.summary)
-    exposure, outcome = (f"“{name}”" for name in settings.columns())
+    exposure, outcome = (f"“{settings.data.name_of(name)}”" for name in settings.columns())
     with section.one_paragraph():
         _counts(results.summary, exposure, outcome, section)
         _bounds(settings, results, exposure, outcome, section)

@@ -14,7 +14,9 @@ class Settings(Corroborated):
     measure: Literal["joint", "difference", "ratio", "odds-ratio"] = Field(
         "joint", description="θ: the chance of both events, or a contrast. All four are tabulated."
     )
-    true_value: float | None = Field(None, description="θ, if it is known from elsewhere.")
+    true_value: float | None = Field(
+        None, description="θ, if it is known from elsewhere. `written_for` applies to it too."
+    )
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Settings":
