@@ -82,6 +82,12 @@ def assurance_bars(
     for row, span in zip(sets.itertuples(), ends.clip(*edges), strict=True):
         colour, line = (VERMILION, "|--") if np.isnan(row.h) else (BLUE, "|-")
         axes.plot(span, [row.assurance] * 2, line, color=colour, label=names.pop(colour, None))
+        for edge, beyond, arrow in (
+            (0, row.expected_low < edges[0], "<"),
+            (1, row.expected_high > edges[1], ">"),
+        ):
+            if beyond:
+                axes.plot(edges[edge], row.assurance, arrow, color=colour)
     levels = sets.dropna(subset="h").sort_values("assurance", ascending=False)
     # Bars at nearly one height share a label.
     for _, near in levels.groupby((levels["assurance"].diff() < -0.06).cumsum()):

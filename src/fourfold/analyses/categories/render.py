@@ -12,14 +12,16 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     summary, shares = results.summary, results.tables["shares"]
     lead, missing = summary["lead"], summary["missing"]
     section.limitation("Intervals for shares and leads take the records to be independent.")
-    unknown = f"{count(missing)} {'has' if missing == 1 else 'have'} none, and may belong to any"
+    unknown = (
+        f"Of these, {count(missing)} could be in any category" if missing else "None is missing"
+    )
     chosen = "" if settings.lead else ", the two commonest,"
     stated = f"lead of “{lead['of']}” over “{lead['over']}”"
     observed = "undefined" if lead["estimate"] is None else number(lead["estimate"])
     reading = _reading(lead, missing)
     section.say(
-        f"Of {count(summary['records'], 'record')} in {count(len(shares))} categories, "
-        f"{unknown if missing else 'none is missing'} (",
+        f"There are {count(len(shares))} categories and {count(summary['records'], 'record')}. "
+        f"{unknown} (",
         Ref("groups"),
         ", ",
         Ref("forest"),

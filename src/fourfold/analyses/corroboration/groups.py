@@ -68,6 +68,7 @@ def show_groups(
     columns = {**counts, **bounds_columns(groups, level, estimate_name)}
     if level:
         what = f"Bounds and {percent(level)} confidence intervals by {by}."
+    if level and len(groups) > 1:
         caution = " Each interval holds for its own group, not for all at once."
     section.figure("forest", figure, what + caution + order)
     heading = f"Group ({by})" if by in columns else by

@@ -54,8 +54,6 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
         )
     section.finding(f"{reading}.")
     section.say(_verdicts(settings, results.tables["tipping"]))
-    if table["treated_missing"].any() or table["control_missing"].any():
-        _imputed(settings, results, {" and ".join(headings.values()): labels}, section)
     counts = {
         f"{side.capitalize()}: events, nonevents, missing": [
             "\u00a0/\u00a0".join(map(count, counts_of(row, side))) for row in rows
@@ -73,6 +71,8 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
         null=scale.no_effect,
         log=scale.log,
     )
+    if table["treated_missing"].any() or table["control_missing"].any():
+        _imputed(settings, results, {" and ".join(headings.values()): labels}, section)
 
 
 def _imputed(

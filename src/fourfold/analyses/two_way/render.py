@@ -31,7 +31,7 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
     counts = summary["counts"]
     section.say(
         f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have both "
-        f" {exposure} and {outcome} (",
+        f"{exposure} and {outcome} (",
         Ref("counts"),
         ").",
     )
