@@ -2,30 +2,29 @@
 
 import json
 import subprocess
+import sys
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from fourfold.core.summaries import read_summary
-from fourfold.pipeline.jobs import job_graph
+from fourfold.pipeline.jobs import needed_for
+from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.runner import run_job
-from fourfold.pipeline.stamps import Stamper
 from fourfold.pipeline.study import load_study
 
 ROOT = Path(__file__).parents[1]
 
 
 def run_stages(study_file, until="manifest"):
-    stages = ["ingest", "simulate", "analyse", "render", "publish", "manifest"]
-    study = load_study(study_file)
-    stamper = Stamper(study)
-    for job in job_graph(study):
-        if stages.index(job.stage) <= stages.index(until):
-            stage = getattr(import_module(f"fourfold.pipeline.stages.{job.stage}"), job.stage)
-            run_job(stage, job, stamper(job), study.folder)
+    stages = ["ingest", "simulate", "analyse", "render", "step", "publish", "manifest"]
+    plan = Plan(load_study(study_file))
+    goals = [job for job in plan.graph if stages.index(job.stage) <= stages.index(until)]
+    for job in needed_for(plan.graph, goals):
+        for note in run_job(plan.task(job, allow_scripts=True)):
+            print(note, file=sys.stderr)
 
 
 @dataclass

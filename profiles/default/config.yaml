@@ -4,3 +4,5 @@ rerun-incomplete: true
 keep-incomplete: true  # a failed job has written nothing: what is there is its earlier result
 nolock: true           # the workflow takes a lock that, unlike Snakemake's, ends with its process
 scheduler: greedy      # the default solves a linear program before every job
+rerun-triggers: mtime  # the stamps cover code and settings
+force-use-threads: true  # a rule only hands its job to a warm process, and needs no Snakemake of its own

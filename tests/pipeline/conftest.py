@@ -66,8 +66,13 @@ class Folder:
     def fourfold(self, *arguments, succeeds=True):
         return self.call("fourfold", *arguments, succeeds=succeeds)
 
-    def snakemake(self, *arguments):
-        return self.call("snakemake", "-s", PROJECT / "Snakefile", "--cores", "2", *arguments)
+    def snakemake(self, *arguments, succeeds=True):
+        fixed = ["-s", PROJECT / "Snakefile", "--cores", "2"]
+        return self.call("snakemake", *arguments, *fixed, succeeds=succeeds)
+
+    def append(self, name, text):
+        with (self / name).open("a", encoding="utf-8") as file:
+            file.write(text)
 
     def replace(self, name, old, new):
         text = (self / name).read_text(encoding="utf-8")

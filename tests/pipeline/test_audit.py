@@ -4,10 +4,16 @@ import shutil
 
 import pytest
 
+import fourfold
 from fourfold.audit.agreement import first_difference
+from fourfold.audit.diff import diff
+from fourfold.audit.explain import explain
 from fourfold.audit.rebuild import compare
 from fourfold.audit.verify import verify
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
+from fourfold.pipeline.outdated import set_aside_outdated
+from fourfold.pipeline.runner import run_job
 
 
 def states(study):
@@ -27,7 +33,7 @@ def forge(study, name, old, new):
 
 def test_the_manifest_describes_every_artifact_and_holds_no_absolute_path(original):
     manifest = json.loads((original / "results/manifest.json").read_text())
-    assert manifest["format"] == 1
+    assert (manifest["format"], manifest["fourfold"]) == (1, fourfold.__version__)
     files = {name for name in original.results() if "/stamps/" not in name}
     assert set(manifest["artifacts"]) == files - {"results/manifest.json"}
     for name, artifact in manifest["artifacts"].items():
@@ -129,3 +135,86 @@ def test_explain_traces_a_figure_to_raw_data_and_its_command_remakes_it(study, o
     study.call(*shlex.split(output.rpartition("regardless:")[2]))
     assert study.results() == original.results()
     assert "Name a file under results/" in study.fourfold("explain", "one.csv", succeeds=False)
+
+
+def test_explain_traces_a_value_or_a_label(study, monkeypatch):
+    monkeypatch.chdir(study.path)
+    lines = explain("one.bounds.low")
+    assert lines[0].startswith("one.bounds.low = 0.3")
+    assert lines[1].startswith("results/one/summary.json") and lines[1].endswith("[current]")
+    assert [line for line in lines if line.startswith("←")] == ["← analyse one", "← ingest one"]
+    assert explain("one-curves")[0].startswith("results/one/figures/curves.pdf")
+    with pytest.raises(StudyError, match=r"Did you mean 'one\.bounds\.low'"):
+        explain("one.bounds.lo")
+
+
+def test_explain_finds_the_study_when_results_is_a_link(study, tmp_path):
+    (study / "results").rename(tmp_path / "scratch disk")
+    (study / "results").symlink_to(tmp_path / "scratch disk")
+    assert explain(str(study / "results/one/summary.json"))[0].endswith("[current]")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "heading", "line"),
+    [
+        ("one.csv", "yes,6", "yes,7", "one: data changed: one.csv", "one.bounds.low 0.3 → 0.3333"),
+        (
+            "study.yaml",
+            "kind: missing",
+            "kind: missing\n    level: 0.9",
+            "one: settings changed: level unset → 0.9",
+            "Unchanged: two",
+        ),
+        ("study.yaml", "seed: 5", "seed: 6", "two: the seed changed", "two: the seed changed"),
+        ("study.yaml", "  two:", "  dos:", "dos: added", "two: removed"),
+    ],
+)
+def test_diff_says_what_moved_and_why(study, original, stages, file, old, new, heading, line):
+    study.replace(file, old, new)
+    set_aside_outdated(study.plan())
+    stages(study / "study.yaml", "render")
+    lines = [" ".join(each.split()) for each in diff(original / "results", study.path)]
+    assert heading in lines and line in lines
+
+
+def test_diff_tells_an_edit_by_hand_from_a_change_of_data(study, original):
+    assert diff(original.path, study / "study.yaml") == ["Nothing changed."]
+    study.replace("results/one/summary.json", '"low": 0.3,', '"low": 0.30001,')
+    output = study.fourfold("diff", original.path)
+    assert "one: edited or deleted by hand: results/one/summary.json" in output
+    assert "0.3 → 0.30001" in output and "not all current" in output
+
+
+MANUSCRIPT = """\
+#import "results/fourfold.typ": value, number, fig, claim
+#claim(number("one", "bounds.low") < 0.4)[At least #value("one", "bounds.low") were cured.]
+#fig("one", "curves")
+"""
+
+
+def test_the_figures_and_claims_of_a_manuscript_are_traced(study, tmp_path):
+    def rerun():
+        set_aside_outdated(study.plan())
+        for job in filter(study.plan().is_due, study.plan().graph):
+            run_job(study.plan().task(job))
+
+    (study / "paper.typ").write_text(MANUSCRIPT)
+    study.append("study.yaml", "paper: paper.typ")
+    rerun()
+    lines = explain("Figure 1", study / "study.yaml")
+    assert lines[1].startswith("results/one/figures/curves.pdf")
+    assert any("raw data  one.csv" in line for line in lines)
+    with pytest.raises(StudyError, match="Table 1 is not made by the study"):
+        explain("table 1", study / "study.yaml")
+
+    before = shutil.copytree(study / "results", tmp_path / "before")
+    study.replace("one.csv", "yes,6", "yes,7")
+    rerun()
+    assert (
+        'with other numbers: "At least 0.300 were cured." → "At least 0.333'
+        in diff(before, study.path)[-2]
+    )
+    study.replace("one.csv", "yes,7", "yes,70")
+    with pytest.raises(StudyError):
+        rerun()
+    assert "At least 0.833 were cured." in "".join(diff(before, study.path))

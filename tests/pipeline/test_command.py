@@ -42,7 +42,8 @@ def test_a_study_file_of_any_name(study, original):
     (study / "study.yaml").rename(study / '-1: a #b\'s "é".yaml')
     (study / "results/manifest.json").unlink()
     study.fourfold("run", './-1: a #b\'s "é".yaml')
-    assert study.results() == original.results()
+    changed = {name for name, content in study.results().items() - original.results().items()}
+    assert changed == {"results/stamps/study.json"}
 
 
 def test_an_ascii_terminal_does_not_crash(unbuilt):

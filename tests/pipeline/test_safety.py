@@ -49,21 +49,15 @@ def test_a_random_stream_follows_the_seed_and_the_id_alone(study, original, stag
 
 
 def test_after_kill_9_in_every_stage_the_same_command_finishes(unbuilt, original):
-    def working_on(stage):
-        scripts = subprocess.run(
-            ["pgrep", "-fg", str(process.pid), f"{stage}.py"], capture_output=True
-        )
-        return scripts.returncode == 0 and set(unbuilt.path.glob("results/.staging/*")) - left
-
     for stage, kill in [
         ("ingest", os.killpg),
         ("analyse", os.kill),
         ("render", os.killpg),
         ("publish", os.killpg),
     ]:
-        left = set(unbuilt.path.glob("results/.staging/*"))
         process = unbuilt.start("fourfold", "run", "--cores", "1")
-        wait_for(lambda stage=stage: working_on(stage), process)
+        log = unbuilt / ".snakemake/fourfold/run.log"
+        wait_for(lambda s=stage, log=log: log.exists() and f": {s}" in log.read_text(), process)
         kill(process.pid, signal.SIGKILL)  # os.kill leaves the job running as an orphan
         process.communicate()
         assert "manifest" in unbuilt.due()
@@ -109,7 +103,7 @@ def test_a_failing_analysis_keeps_its_results_and_lets_the_other_finish(study, o
     assert (study / "results/outdated/paper.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_a_write_that_fails_half_way_changes_nothing(study, original, monkeypatch, capsys):
+def test_a_write_that_fails_half_way_changes_nothing(study, original, monkeypatch):
     def full(path, value):
         path.write_text("{")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -117,9 +111,8 @@ def test_a_write_that_fails_half_way_changes_nothing(study, original, monkeypatc
     study.replace("study.yaml", "h: [0.05]", "h: [0.1]")
     monkeypatch.setattr("fourfold.pipeline.stages.analyse.write_json", full)
     monkeypatch.setattr(sys, "argv", ["analyse.py", str(study / "study.yaml"), "one"])
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit, match="analyse one: No space left on device"):
         runner.main(analyse)
-    assert "analyse one: No space left on device" in capsys.readouterr().err
     assert study.results() == original.results()
 
 

@@ -1,11 +1,16 @@
 import os
+import re
 import shutil
 import time
 
 import pytest
 
+from fourfold.analyses.missing.ingest import ingest
+from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
 from fourfold.pipeline.code import modules_reached
+from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.runner import run_job
 
 CLOSING = {"publish", "manifest"}
 
@@ -27,7 +32,10 @@ def test_a_run_shows_progress_and_says_where_the_paper_is(original):
 def test_an_older_data_file_reruns_its_own_analysis_only(study):
     study.replace("one.csv", "yes,6", "yes,7")
     os.utime(study / "one.csv", (0, 0))
-    assert ran(study.fourfold("run")) == jobs("one") | CLOSING
+    output = study.fourfold("run")
+    assert ran(output) == jobs("one") | CLOSING
+    assert re.search(r"moved:\n(.*\n)*  one.bounds.low +0.3 → 0.3333\n", output)
+    assert "two." not in output
     assert '"events": 7' in (study / "results/one/summary.json").read_text()
     assert not (study / "results/outdated").exists()
 
@@ -72,7 +80,12 @@ def test_edited_code_reruns_what_uses_it(study, tmp_path, file, due):
     with (project / file).open("a") as source:
         source.write("\n")
     study.environment = {"PYTHONPATH": str(project / "src")}
-    assert ran(study.fourfold("run")) == due
+    program = """if True:
+        from fourfold.pipeline.runner import Path, Plan, load_study
+        plan = Plan(load_study(Path("study.yaml")))
+        for job in filter(plan.is_due, plan.graph):
+            print(job)"""
+    assert set(study.call("python", "-c", program).splitlines()) == due
 
 
 def test_stamps_cover_every_module_that_a_job_loads(study):
@@ -110,8 +123,9 @@ def test_plain_snakemake_remakes_edited_and_deleted_files(study, original, keep_
     next((study / "results/two/figures").glob("*.png")).unlink()
     for name in [*study.results(), "one.csv"]:  # as if unzipped in another time zone
         os.utime(study / name, (time.time() + 9000,) * 2)
-    study.snakemake()
-    assert study.results() == original.results()
+    edited = (study / "results/one/curve.csv").read_bytes()
+    assert "results/_kept/one/curve.csv" in study.snakemake()
+    assert study.results() == original.results() | {"results/_kept/one/curve.csv": edited}
 
 
 def test_a_dry_run_changes_no_result(study, original):
@@ -156,3 +170,54 @@ def test_results_copied_in_from_another_study_make_a_run_due(study):
     receipt = (study / "results/one/stamps/ingest.json").read_text()
     (study / "results/other/stamps/ingest.json").write_text(receipt.replace("/one/", "/other/"))
     assert study.due() == CLOSING
+
+
+def test_a_shared_study_with_no_stamps_never_keeps_its_old_paper(unbuilt, original):
+    (unbuilt / "results").mkdir()
+    for name in ("paper.pdf", "report.html", "manifest.json"):
+        shutil.copy(original / "results" / name, unbuilt / "results")
+    unbuilt.replace("one.csv", "yes,6", "yes,7")
+    assert "results/_kept/paper.pdf" in unbuilt.fourfold("run")
+    assert unbuilt.due() == set()
+    old = (original / "results/paper.pdf").read_bytes()
+    assert (unbuilt / "results/paper.pdf").read_bytes() != old
+    assert (unbuilt / "results/_kept/paper.pdf").read_bytes() == old
+
+
+def test_data_edited_during_ingest_and_restored_leave_no_result(study, original, monkeypatch):
+    def ingest_other_data(settings, folder):
+        before = (study / "one.csv").stat()
+        study.replace("one.csv", "yes,6", "yes,7")
+        ingested = ingest(settings, folder)
+        study.replace("one.csv", "yes,7", "yes,6")
+        os.utime(study / "one.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+        return ingested
+
+    monkeypatch.setattr("fourfold.analyses.missing.ingest.ingest", ingest_other_data)
+    with pytest.raises(StudyError, match=r"one\.csv changed while it was being read"):
+        run_job(study.plan().task(Job("ingest", "one")))
+    assert study.results() == original.results()
+
+
+def test_a_receipt_holds_the_hash_of_the_data_read_not_of_those_planned_for(study):
+    task = study.plan().task(Job("ingest", "one"))
+    study.replace("one.csv", "yes,6", "yes,7")
+    run_job(task)
+    study.replace("one.csv", "yes,7", "yes,6")
+    assert study.due() == jobs("one") | CLOSING
+
+
+def test_a_run_that_its_data_overtook_fails_and_leaves_no_paper(study):
+    (study / "edit.py").write_text(
+        f"open({str(study / 'one.csv')!r}, 'a').write('yes,1\\n'); open('out', 'w')"
+    )
+    study.append("study.yaml", "steps: {edit: {script: edit.py, outputs: out}}")
+    output = study.fourfold("run", "--allow-scripts", succeeds=False)
+    assert "`ingest one` is not current (data changed: one.csv)" in output
+    assert not (study / "results/paper.pdf").exists()
+
+
+def test_a_folder_renamed_with_its_id_is_made_again(study):
+    study.replace("study.yaml", "  one:", "  uno:")
+    (study / "results/one").rename(study / "results/uno")
+    assert study.due() == jobs("uno") | CLOSING

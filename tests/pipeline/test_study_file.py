@@ -32,6 +32,14 @@ from fourfold.pipeline.yaml_file import read_yaml
         ("  one:", "  outdated:", "cannot be an id"),
         ("one.csv", "results/one/input.csv", "runs overwrite results/"),
         ("count: n}", "count: n", "line"),
+        ("seed: 5", "results: ../elsewhere", "must be a relative path of plain names"),
+        ("seed: 5", "results: /tmp", "must be a relative path of plain names"),
+        ("seed: 5", "results: .", "must be a relative path of plain names"),
+        ("seed: 5", "steps: {ONE: {script: a.py, outputs: a}}", "cannot be an id"),
+        ("seed: 5", "steps: {s: {script: a.sh, outputs: a}}", "name a Python script"),
+        ("seed: 5", "steps: {s: {script: a.py, outputs: [a, A]}}", "differ by more than case"),
+        ("seed: 5", "steps: {s: {script: a.py, outputs: ../a}}", "relative path of plain names"),
+        ("seed: 5", "steps: {s: {script: a.py, outputs: a, input: b}}", "Did you mean 'inputs'"),
     ],
 )
 def test_mistakes_are_named(unbuilt, old, new, message):

@@ -10,7 +10,8 @@ from matplotlib.image import imread
 from pypdf import PdfReader
 
 from fourfold.core.locations import PROJECT
-from fourfold.pipeline.study import load_study, read_yaml
+from fourfold.pipeline.study import load_study
+from fourfold.pipeline.yaml_file import read_yaml
 
 
 @pytest.fixture(scope="module")

@@ -3,19 +3,22 @@ rule simulate:
     input:
         inputs_of("simulate"),
     output:
-        update("results/{id}/parts/{part}.csv"),
-        update("results/{id}/stamps/simulate-{part}.json"),
+        update(f"{RESULTS}/{{id}}/parts/{{part}}.csv"),
+        update(f"{RESULTS}/{{id}}/stamps/simulate-{{part}}.json"),
+    log:
+        f"{LOGS}/simulate/{{id}}.{{part}}.json",
+    wildcard_constraints:
+        id=ANALYSIS,
+        part=r"\d+",
     priority: 2
     threads: 1
     resources:
         mem_mb=2000,
         runtime=120,
-    params:
-        stamp=stamp_of("simulate"),
     message:
         "simulate {wildcards.id} {wildcards.part}"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/simulate.py {STUDY:q} {wildcards.id:q} {wildcards.part:q} --stamp {params.stamp:q}"
+    run:
+        execute("simulate", wildcards, threads, log)
 
 
 rule analyse:
@@ -23,16 +26,18 @@ rule analyse:
     input:
         inputs_of("analyse"),
     output:
-        update("results/{id}/summary.json"),
-        update("results/{id}/stamps/analyse.json"),
+        update(f"{RESULTS}/{{id}}/summary.json"),
+        update(f"{RESULTS}/{{id}}/stamps/analyse.json"),
+    log:
+        f"{LOGS}/analyse/{{id}}.json",
+    wildcard_constraints:
+        id=ANALYSIS,
     priority: 1
     threads: 1
     resources:
         mem_mb=4000,
         runtime=120,
-    params:
-        stamp=stamp_of("analyse"),
     message:
         "analyse {wildcards.id}"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/analyse.py {STUDY:q} {wildcards.id:q} --stamp {params.stamp:q}"
+    run:
+        execute("analyse", wildcards, threads, log)

@@ -4,17 +4,19 @@ rule ingest:
     input:
         inputs_of("ingest"),
     output:
-        update("results/{id}/input.csv"),
-        update("results/{id}/coding.csv"),
-        update("results/{id}/stamps/ingest.json"),
+        update(f"{RESULTS}/{{id}}/input.csv"),
+        update(f"{RESULTS}/{{id}}/coding.csv"),
+        update(f"{RESULTS}/{{id}}/stamps/ingest.json"),
+    log:
+        f"{LOGS}/ingest/{{id}}.json",
+    wildcard_constraints:
+        id=ANALYSIS,
     priority: 3
     threads: lambda wildcards: RUN.reading_threads(wildcards.id)
     resources:
         mem_mb=4000,
         runtime=15,
-    params:
-        stamp=stamp_of("ingest"),
     message:
         "ingest {wildcards.id}"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/ingest.py {STUDY:q} {wildcards.id:q} --stamp {params.stamp:q}"
+    run:
+        execute("ingest", wildcards, threads, log)

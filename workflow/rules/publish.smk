@@ -3,24 +3,24 @@ localrules:
 
 
 rule publish:
-    """All sections to the paper, the report and the LaTeX macros."""
+    """All results to the paper, the report and the LaTeX macros."""
     input:
         inputs_of("publish"),
     output:
-        PAPER,
-        REPORT,
-        "results/stamps/publish.json",
+        update(f"{RESULTS}/paper.pdf"),
+        update(f"{RESULTS}/report.html"),
+        update(f"{RESULTS}/stamps/publish.json"),
+    log:
+        f"{LOGS}/publish.json",
     priority: 0
     threads: 1
     resources:
         mem_mb=2000,
         runtime=15,
-    params:
-        stamp=stamp_of("publish"),
     message:
         "publish"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/publish.py {STUDY:q} --stamp {params.stamp:q}"
+    run:
+        execute("publish", wildcards, threads, log)
 
 
 rule manifest:
@@ -28,16 +28,16 @@ rule manifest:
     input:
         inputs_of("manifest"),
     output:
-        MANIFEST,
-        "results/stamps/manifest.json",
+        update(f"{RESULTS}/manifest.json"),
+        update(f"{RESULTS}/stamps/manifest.json"),
+    log:
+        f"{LOGS}/manifest.json",
     priority: 0
     threads: 1
     resources:
         mem_mb=1000,
         runtime=5,
-    params:
-        stamp=stamp_of("manifest"),
     message:
         "manifest"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/manifest.py {STUDY:q} --stamp {params.stamp:q}"
+    run:
+        execute("manifest", wildcards, threads, log)

@@ -3,16 +3,18 @@ rule render:
     input:
         inputs_of("render"),
     output:
-        update("results/{id}/section.json"),
-        update("results/{id}/stamps/render.json"),
+        update(f"{RESULTS}/{{id}}/section.json"),
+        update(f"{RESULTS}/{{id}}/stamps/render.json"),
+    log:
+        f"{LOGS}/render/{{id}}.json",
+    wildcard_constraints:
+        id=ANALYSIS,
     priority: 0
     threads: 1
     resources:
         mem_mb=2000,
         runtime=15,
-    params:
-        stamp=stamp_of("render"),
     message:
         "render {wildcards.id}"
-    shell:
-        "{PYTHON:q} {SCRIPTS:q}/render.py {STUDY:q} {wildcards.id:q} --stamp {params.stamp:q}"
+    run:
+        execute("render", wildcards, threads, log)

@@ -1,1 +1,1 @@
-"""Checking a study that someone else ran: verify, rebuild and explain."""
+"""Checking a study that someone else ran: verify, rebuild, explain and diff."""

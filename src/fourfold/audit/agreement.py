@@ -22,7 +22,7 @@ def first_difference(stored: Path, rebuilt: Path, *, printed: bool) -> str:
     """ "" where they agree. `printed` files hold rounded numbers."""
     with (
         stored.open(encoding="utf-8", errors="replace") as left,
-        rebuilt.open(encoding="utf-8") as right,
+        rebuilt.open(encoding="utf-8", errors="replace") as right,
     ):
         for number, lines in enumerate(zip_longest(left, right, fillvalue=""), 1):
             if lines[0] == lines[1]:

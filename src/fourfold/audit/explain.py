@@ -1,60 +1,52 @@
 """Where one result came from."""
 
 import json
-import os
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from fourfold.analyses.registry import package_of
+from fourfold.audit.targets import find_target, study_for
 from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
-from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import RESULTS
+from fourfold.pipeline.jobs import Job, needed_for
+from fourfold.pipeline.paths import command_line, relative
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.receipts import Receipt
+from fourfold.pipeline.results_folder import ResultsFolder
 from fourfold.pipeline.study import load_study
 
 _MOST_LISTED = 12
 
 
-def _study_beside(file: Path) -> Path:
-    for folder in (place.parent for place in file.parents if place.name == RESULTS):
-        if (folder / "study.yaml").exists():
-            return folder / "study.yaml"
-        if len(candidates := list(folder.glob("*.y*ml"))) == 1:
-            return candidates[0]
-    raise StudyError(
-        f"Cannot tell which study made {file}. Name a file under {RESULTS}/, and if need be the "
-        "study file with --study."
-    )
-
-
-def explain(file: Path, study_file: Path | None = None) -> list[str]:
-    study_file = study_file or _study_beside(file.resolve())
-    plan = Plan(load_study(study_file))
-    name = Path(os.path.relpath(file.resolve(), plan.study.folder.resolve())).as_posix()
+def explain(word: str, study_file: Path | None = None) -> list[str]:
+    plan = Plan(load_study(study_file or study_for(word)))
+    results = plan.study.results
+    file, heading = find_target(word, plan)
     made = {job: receipt for job in plan.graph if (receipt := plan.receipt(job))}
-    maker = next((job for job in made if name in made[job].outputs), None)
+    maker = next((job for job in made if file in made[job].outputs), None)
     if maker is None:
-        raise StudyError(f"{file} is not a recorded result of {study_file.name}. Run the study.")
-    fault = next((fault for fault in plan.faults(maker) if fault.file == name), None)
+        raise StudyError(
+            f"{results.shown(file)} is not a recorded result of {plan.study.path.name}. Run the "
+            "study."
+        )
+    fault = next((fault for fault in plan.faults(maker) if fault.file == file), None)
     state = f"{fault.state}: {fault.cause}".rstrip(": ") if fault else "current"
-    lines = [f"{name}  {_short(made[maker].outputs[name])}  [{state}]"]
-    chain = {maker}
-    for job in reversed(plan.graph):  # a job comes after all that it reads
-        if job in chain:
-            chain.update(plan.graph[job])
-        if job in chain and job in made:
-            lines += _step(job, made[job])
-    study = os.path.relpath(study_file)
-    script = [sys.executable, str(PROJECT / "scripts" / f"{maker.stage}.py"), study]
+    lines = [heading] if heading else []
+    lines.append(f"{results.shown(file)}  {_short(made[maker].outputs[file])}  [{state}]")
+    for job in reversed(needed_for(plan.graph, [maker])):
+        if job in made:
+            lines += _link(job, made[job], results)
+
+    study, allow = relative(plan.study.path), ["--allow-scripts"]
+    remake = ["fourfold", "run", study, *(allow if plan.study.steps else [])]
+    repeat = [sys.executable, str(PROJECT / "scripts" / f"{maker.stage}.py"), study]
+    repeat += [*str(maker).split()[1:], *(allow if maker.stage == "step" else [])]
     return [
         *lines,
         "",
-        f"Remake it, if it is not current:  {shlex.join(['fourfold', 'run', study])}",
-        f"Repeat its last step regardless:  {shlex.join([*script, *str(maker).split()[1:]])}",
+        f"Remake it, if it is not current:  {command_line(remake)}",
+        f"Repeat its last step regardless:  {command_line(repeat)}",
     ]
 
 
@@ -62,20 +54,28 @@ def _short(digest: str | None) -> str:
     return f"sha256:{(digest or 'unknown')[:12]}"
 
 
-def _step(job: Job, receipt: Receipt) -> Iterator[str]:
+def _link(job: Job, receipt: Receipt, results: ResultsFolder) -> Iterator[str]:
+    """One link of the chain: a job, and what it read."""
     stamp = receipt.stamp
+    settings = stamp.get("settings", {})
     code = f"scripts/{job.stage}.py"
-    if job.analysis:
-        code += f", {package_of(stamp['settings']['kind']).replace('.', '/')}/{job.stage}.py"
+    if script := settings.get("script"):
+        code = f"{script}  {_short(stamp.get('code', {}).get(script))}"
+    elif kind := settings.get("kind"):
+        code += f", {package_of(kind).replace('.', '/')}/{job.stage}.py"
     yield ""
     yield f"← {job}"
     yield f"    code      {code}"
     if job.stage == "ingest":  # later stages share them
-        yield f"    settings  {json.dumps(stamp['settings'], ensure_ascii=False)}"
-    if stamp["seed"] is not None:
+        yield f"    settings  {json.dumps(settings, ensure_ascii=False)}"
+        yield f"    coding    {results.shown(job.folder)}/coding.csv says what each raw value meant"
+    if stamp.get("seed") is not None:
         yield f"    seed      {stamp['seed']}"
     if len(receipt.inputs) > _MOST_LISTED:
         yield f"    read      {len(receipt.inputs)} files that the jobs below wrote"
     else:
-        yield from (f"    read      {f}  {_short(h)}" for f, h in receipt.inputs.items())
-    yield from (f"    raw data  {f}  {_short(h)}" for f, h in stamp["data"].items())
+        for file, digest in receipt.inputs.items():
+            yield f"    read      {results.shown(file)}  {_short(digest)}"
+    role = "raw data" if job.stage in ("ingest", "step") else "read    "
+    for file, digest in stamp.get("data", {}).items():
+        yield f"    {role}  {file}  {_short(digest)}"

@@ -8,35 +8,31 @@ from fourfold.audit.agreement import RELATIVE, first_difference
 from fourfold.audit.verify import Verdict, other_versions
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.launcher import launch
-from fourfold.pipeline.locations import MANIFEST, REPORT
+from fourfold.pipeline.locations import MANIFEST
+from fourfold.pipeline.paths import copy_files
 from fourfold.pipeline.plan import Fault, Plan
+from fourfold.pipeline.stamps import own_files
 from fourfold.pipeline.study import Study, load_study
+
+_TEXT = (".csv", ".tsv", ".txt", ".json", ".yml", ".tex", ".typ", ".bib")
 
 
 def _copy_of(study: Study, scratch: Path) -> Path:
-    """The study file, with its data linked at the same relative paths."""
-    files = {file for analysis in study.analyses.values() for file in analysis.data_files()}
-    depth = max((Path(file).parts.count("..") for file in files), default=0)
-    folder = scratch.joinpath(*["study"] * (depth + 1))
-    folder.mkdir(parents=True)
-    for file in files:
-        link = folder / file
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if not link.is_symlink():
-            link.symlink_to((study.folder / file).resolve())
-    analyses = {
+    """The study file is written anew, as it may name files by their absolute paths."""
+    folder = copy_files(own_files(study), study.folder, scratch)
+    content = study.publication.model_dump(mode="json", exclude_unset=True, exclude={"analyses"})
+    content["analyses"] = {
         name: analysis.model_dump(mode="json", exclude_unset=True)
         for name, analysis in study.analyses.items()
     }
-    content = {"title": study.title, "seed": study.seed, "analyses": analyses}
     (folder / study.path.name).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
     return folder / study.path.name
 
 
-def rebuild(plan: Plan, *, cores: int) -> Verdict:
+def rebuild(plan: Plan, *, cores: int, allow_scripts: bool = False) -> Verdict:
     with TemporaryDirectory(prefix="fourfold-") as scratch:
         copy = _copy_of(plan.study, Path(scratch))
-        launch(copy, cores=cores)
+        launch(copy, cores=cores, allow_scripts=allow_scripts)
         return compare(plan, Plan(load_study(copy)))
 
 
@@ -45,15 +41,15 @@ def compare(stored: Plan, rebuilt: Plan) -> Verdict:
     for job in rebuilt.graph:
         receipt = rebuilt.receipt(job)
         for file, digest in receipt.outputs.items() if receipt else ():
-            path = stored.study.folder / file
+            path = stored.study.results.path(file)
             if sha256(path) == digest:
                 identical += 1
             elif not path.is_file():
                 faults.append(Fault(file, "missing"))
-            elif path.suffix in (".pdf", ".png") or file in (REPORT, MANIFEST):
+            elif path.suffix not in _TEXT or file == MANIFEST:
                 drawn.append(file)
             elif difference := first_difference(
-                path, rebuilt.study.folder / file, printed=job.stage in ("render", "publish")
+                path, rebuilt.study.results.path(file), printed=job.stage in ("render", "publish")
             ):
                 faults.append(Fault(file, "differs", difference))
             else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fourfold.pipeline.plan import Fault, Plan
-from fourfold.pipeline.receipts import read_receipt
+from fourfold.pipeline.results_folder import ResultsFolder
 
 
 class Verdict(NamedTuple):
@@ -12,20 +12,20 @@ class Verdict(NamedTuple):
     notes: list[str]
     success: str
 
-    def lines(self) -> list[str]:
+    def lines(self, results: ResultsFolder) -> list[str]:
         faults = [
-            f"{fault.state:<11}  {fault.file}{f'  ({fault.cause})' if fault.cause else ''}"
-            for fault in self.faults
+            f"{state:<11}  {results.shown(file)}{f'  ({cause})' if cause else ''}"
+            for file, state, cause in self.faults
         ]
         return [*faults, *self.notes, *([] if faults else [self.success])]
 
 
 def _lingering(plan: Plan) -> Iterator[Fault]:
-    folder = plan.study.folder
+    results = plan.study.results
     for name in plan.departed_receipts():
-        receipt = read_receipt(folder / name)
+        receipt = results.receipt(name)
         for file in receipt.outputs if receipt else ():
-            if (folder / file).exists():
+            if results.holds(file):
                 yield Fault(file, "out of date", "no longer part of the study")
 
 

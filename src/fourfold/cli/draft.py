@@ -6,17 +6,16 @@ import re
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.locations import RESULTS
-from fourfold.pipeline.study import read_yaml
+from fourfold.pipeline.study import load_study
 from fourfold.publishing.draft import draft
 from fourfold.publishing.sources import is_in_study
 
 
 def write_draft(study_file: Path, name: str) -> str:
     """Returns what to tell the user."""
-    raw, folder = read_yaml(study_file), study_file.parent
-    target, results = folder / name, folder / RESULTS
-    if not name.endswith(".typ") or not is_in_study(folder, name):
+    study, folder = load_study(study_file), study_file.parent
+    target, results = folder / name, folder / study.results.name
+    if not name.endswith(".typ") or not is_in_study(folder, name) or study.result_named(name):
         raise StudyError(f"{name} must be a .typ file within the study's folder.")
     if target.exists():
         raise StudyError(f"{target} exists already. Choose another file with --name.")
@@ -40,9 +39,9 @@ def write_draft(study_file: Path, name: str) -> str:
     text = study_file.read_bytes()
     # Only before a plain top-level `analyses:` is a new line sure to be a key of its own.
     key = re.search(rb"(?m)^analyses:.*?(\r?\n)", text)
-    if raw.get("paper") == name:
+    if study.publication.paper == name:
         return f"Wrote {target}. Edit it, then: fourfold run"
-    if "paper" in raw or not key:
+    if "paper" in study.publication.model_fields_set or not key:
         return f"Wrote {target}. To make it the paper, set `{line}` in {study_file.name}."
     study_file.write_bytes(text[: key.start()] + line.encode() + key[1] + text[key.start() :])
     return f"Wrote {target}, and added `{line}` to {study_file.name}. Edit it, then: fourfold run"

@@ -1,7 +1,5 @@
 """The `fourfold` command. Each subcommand imports what it needs, so that all start quickly."""
 
-import os
-import shlex
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fourfold import __version__
+from fourfold.core.batches import usable_cores
 from fourfold.core.errors import FourfoldError
 
 app = typer.Typer(
@@ -19,8 +18,11 @@ app = typer.Typer(
 )
 
 StudyFile = Annotated[Path, typer.Argument(help="The study file, or its folder.")]
-Cores = Annotated[int, typer.Option(min=1, help="Jobs to run at once.")]
-ALL_CORES = os.cpu_count() or 1
+Cores = Annotated[int, typer.Option(min=1, help="Cores to use.")]
+AllowScripts = Annotated[
+    bool, typer.Option("--allow-scripts", help="Run the scripts that the study names as steps.")
+]
+ALL_CORES = usable_cores()
 DEFAULT_STUDY = Path("study.yaml")
 
 
@@ -46,10 +48,11 @@ def options(
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the default study and its data into a folder, ready to run or edit."""
+    from fourfold.pipeline.paths import command_line
     from fourfold.pipeline.starter import copy_default_study
 
     study = copy_default_study(folder)
-    print(f"Wrote {study} and its data. Next: fourfold run {shlex.quote(str(study))}")
+    print(f"Wrote {study} and its data. Next: {command_line(['fourfold', 'run', str(study)])}")
 
 
 @app.command()
@@ -60,11 +63,19 @@ def run(
     only: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Make this analysis, and no paper.")
     ] = None,
+    allow_scripts: AllowScripts = False,
 ) -> None:
     """Bring a study's results and paper up to date. Arguments after -- go to Snakemake."""
     from fourfold.pipeline.launcher import launch
 
-    if where := launch(_study_file(study), cores=cores, only=only or (), extra=context.obj or ()):
+    where = launch(
+        _study_file(study),
+        cores=cores,
+        only=only or (),
+        allow_scripts=allow_scripts,
+        extra=context.obj or (),
+    )
+    if where:
         print(where)
 
 
@@ -102,6 +113,7 @@ def verify(
         bool, typer.Option("--rebuild", help="Also recompute in a scratch folder, and compare.")
     ] = False,
     cores: Cores = ALL_CORES,
+    allow_scripts: AllowScripts = False,
 ) -> None:
     """Exit 0 only if the results match the data, the settings and the code."""
     from fourfold.audit import rebuild as rebuilding
@@ -111,10 +123,10 @@ def verify(
 
     plan = Plan(load_study(_study_file(study)))
     verdicts = [verifying.verify(plan)]
-    print(*verdicts[0].lines(), sep="\n", flush=True)
+    print(*verdicts[0].lines(plan.study.results), sep="\n", flush=True)
     if rebuild:
-        verdicts.append(rebuilding.rebuild(plan, cores=cores))
-        print(*verdicts[1].lines(), sep="\n")
+        verdicts.append(rebuilding.rebuild(plan, cores=cores, allow_scripts=allow_scripts))
+        print(*verdicts[1].lines(plan.study.results), sep="\n")
     if failed := {fault.file for verdict in verdicts for fault in verdict.faults}:
         remedy = " `fourfold run` remakes them." if verdicts[0].faults else ""
         sys.exit(f"Results that fail the check: {len(failed)}.{remedy}")
@@ -122,13 +134,28 @@ def verify(
 
 @app.command()
 def explain(
-    file: Annotated[Path, typer.Argument(help="A file under results/.")],
+    what: Annotated[
+        list[str],
+        typer.Argument(help="A value (ocbgt.bounds.low), Figure 2, Table 1, or a result file."),
+    ],
     study: Annotated[Path | None, typer.Option(help="By default, the one beside results/.")] = None,
 ) -> None:
     """Trace a result back to the raw data, and print the command that remakes it."""
     from fourfold.audit import explain as explaining
 
-    print(*explaining.explain(file, study and _study_file(study)), sep="\n")
+    print(*explaining.explain(" ".join(what), study and _study_file(study)), sep="\n")
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, typer.Argument(help="A study file, its folder, or a results folder.")],
+    new: Annotated[Path, typer.Argument(help="The same, for the later run.")] = DEFAULT_STUDY,
+    everything: Annotated[bool, typer.Option("--all", help="List every value that moved.")] = False,
+) -> None:
+    """Say which values and claims changed between two runs, and what changed them."""
+    from fourfold.audit import diff as comparing
+
+    print(*comparing.diff(old, new, everything=everything), sep="\n")
 
 
 def main() -> None:

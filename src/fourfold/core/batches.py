@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 Batch = TypeVar("Batch")
 Done = TypeVar("Done")
@@ -22,13 +22,14 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def progress_bar(doing: str, total: int) -> Any:
+def progress_bar(doing: str, total: int, stream: TextIO | None = None) -> Any:
     """A bar with the time left, for a person at a terminal or a notebook, and never for a log."""
     from tqdm import tqdm
 
     return tqdm(
         desc=doing,
         total=total,
+        file=stream,
         delay=QUIET_SECONDS,
         leave=False,
         smoothing=0,

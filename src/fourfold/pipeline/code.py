@@ -77,9 +77,21 @@ def modules_reached(roots: Iterable[str], *, drawing: bool = True) -> set[str]:
 
 @cache
 def _version(library: str) -> str | None:
-    with suppress(metadata.PackageNotFoundError):
+    with suppress(metadata.PackageNotFoundError, ValueError):
         return metadata.version({"ruamel": "ruamel.yaml"}.get(library, library))
     return None
+
+
+def libraries_of_script(script: Path) -> dict[str, str]:
+    """The versions of what a user's Python script imports itself, fourfold included."""
+    if script.suffix.lower() != ".py" or not script.is_file():
+        return {}
+    names = {name.partition(".")[0] for name in imports_in(script.read_text("utf-8", "replace"))}
+    names -= sys.stdlib_module_names
+    if not all(map(_version, names)):  # such as sklearn, which scikit-learn installs
+        installed = metadata.packages_distributions()
+        names = {library for name in names for library in installed.get(name, [name])}
+    return {name: version for name in sorted(names) if (version := _version(name))}
 
 
 def library_versions(modules: Iterable[str]) -> dict[str, str]:

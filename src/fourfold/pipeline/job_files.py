@@ -1,43 +1,83 @@
 """What a running job may read and write. Its outputs appear only when all are complete."""
 
+import json
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fourfold.analyses.registry import module_of
 from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.jobs import Job, graph_of, jobs_of
-from fourfold.pipeline.locations import RESULTS
-from fourfold.pipeline.messages import NOTE, tell
-from fourfold.pipeline.receipts import Receipt, is_result, read_receipt
+from fourfold.pipeline.hashes import sha256, state_of
+from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.locations import OWNER
+from fourfold.pipeline.mistakes import nearest
+from fourfold.pipeline.receipts import Receipt
+from fourfold.pipeline.results_folder import ResultsFolder, kept_note
 from fourfold.pipeline.stamps import Stamp
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+class Task(NamedTuple):
+    """All that a process needs to run one job."""
+
+    job: Job
+    stamp: Stamp
+    earlier: list[Job]
+    study_file: str
+    results: ResultsFolder
+    allow_scripts: bool
+
+
 class JobFiles:
-    def __init__(self, job: Job, stamp: Stamp, folder: Path, staging: Path) -> None:
-        self.job, self.stamp, self.folder = job, stamp, folder
-        self._staging = staging
+    def __init__(self, task: Task, scratch: Path) -> None:
+        self.task, self.job, self.scratch = task, task.job, scratch
+        self.folder, self.results = task.results.parent, task.results.path()
+        self.path = task.results.path
+        self.notes: list[str] = []
         self._outputs: list[str] = []
         self._columns: dict[str, dict[str, str]] = {}
-        self.earlier = {job: self._finished(job) for job in self._earlier_jobs()}
+        self.earlier = {job: self._finished(job) for job in task.earlier}
+        self._inputs = {f: h for made in self.earlier.values() for f, h in made.outputs.items()}
+        self._check_inputs()
+        # The raw files are hashed now and watched until the end: the hash is of the bytes read.
+        self._watched = {file: state_of(self.folder / file) for file in task.stamp["data"]}
+        self.stamp: Stamp = {**task.stamp, "data": self._raw_hashes()}
 
-    @property
-    def results(self) -> Path:
-        """The study's results folder."""
-        return self.folder / RESULTS
+    def _finished(self, job: Job) -> Receipt:
+        receipt = self.task.results.receipt(job.receipt)
+        if receipt is None:
+            raise StudyError(f"`{job}` has not run yet. Run it first.")
+        return receipt
 
-    def path(self, file: str) -> Path:
-        """Where a file that a receipt names, such as results/a/input.csv, is on the disk."""
-        return self.results / file.removeprefix(f"{RESULTS}/")
+    def _raw_hashes(self) -> dict[str, str | None]:
+        return {file: sha256(self.folder / file) for file in self._watched}
+
+    def _check_inputs(self) -> None:
+        for file, digest in self._inputs.items():
+            if sha256(self.path(file)) != digest:
+                shown = self.task.results.shown(file)
+                raise StudyError(f"{shown} is not as its job wrote it. Run the study again.")
+
+    def _check_raw_files(self) -> None:
+        for file, digest in self._raw_hashes().items():
+            state = state_of(self.folder / file)
+            if (state, digest) != (self._watched[file], self.stamp["data"][file]):
+                raise StudyError(f"{file} changed while it was being read. Run the study again.")
+
+    def check_written(self, files: list[str]) -> None:
+        """Any result among the files that the study names must be an earlier job's."""
+        results = self.task.results
+        for file in files:
+            if (name := results.name_of(self.folder / file)) and name not in self._inputs:
+                written = [results.shown(each) for each in self._inputs]
+                raise StudyError(f"No job wrote {file}. {nearest(file, written)}")
 
     def note(self, message: str) -> None:
         """Tells the user something that is no failure."""
-        tell(NOTE, message)
+        self.notes.append(message)
 
     @cached_property
     def settings(self) -> Analysis:
@@ -48,23 +88,12 @@ class JobFiles:
         """The kind's function for this stage: `ingest` in its `ingest.py`, and so on."""
         return getattr(module_of(self.stamp["settings"]["kind"], self.job.stage), self.job.stage)
 
-    def _earlier_jobs(self) -> list[Job]:
-        if self.job.analysis:
-            return jobs_of(self.job.analysis, self.settings.part_count())[self.job]
-        return graph_of(self.stamp["settings"]["analyses"])[self.job]
-
-    def _finished(self, job: Job) -> Receipt:
-        receipt = read_receipt(self.folder / job.receipt)
-        if receipt is None:
-            raise StudyError(f"`{job}` has not run yet. Run it first.")
-        return receipt
-
     def read_table(self, job: Job, name: str) -> "pd.DataFrame":
         """A table that an earlier job wrote."""
         from fourfold.pipeline.tables import read_table  # deferred: not every job needs pandas
 
         file = f"{job.folder}/{name}.csv"
-        return read_table(self.folder / file, self.earlier[job].columns[file])
+        return read_table(self.path(file), self.earlier[job].columns[file])
 
     def read_tables(self, job: Job) -> "dict[str, pd.DataFrame]":
         names = [Path(file).stem for file in self.earlier[job].columns]
@@ -73,12 +102,14 @@ class JobFiles:
     def output(self, name: str) -> Path:
         """Where to write the file that will become `name` in this job's results folder."""
         file = f"{self.job.folder}/{name}"
-        if file in self._outputs:
+        if file.casefold() in map(str.casefold, self._outputs):  # one file on Windows and macOS
             raise RuntimeError(f"{file} is written twice")
         self._outputs.append(file)
-        path = self._staging / file
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+        return self._staged(file)
+
+    def _staged(self, file: str) -> Path:
+        (self.scratch / file).parent.mkdir(parents=True, exist_ok=True)
+        return self.scratch / file
 
     def write_table(self, name: str, frame: "pd.DataFrame") -> None:
         from fourfold.pipeline.tables import write_table
@@ -88,19 +119,33 @@ class JobFiles:
 
     def commit(self) -> None:
         """Moves the outputs into place, the receipt last, so a crash leaves the job due."""
+        self._check_raw_files()
+        self._check_inputs()
         receipt = Receipt(
             stamp=dict(self.stamp),
-            inputs={f: h for made in self.earlier.values() for f, h in made.outputs.items()},
-            outputs={file: sha256(self._staging / file) for file in self._outputs},
+            inputs=self._inputs,
+            outputs={file: sha256(self.scratch / file) for file in self._outputs},
             columns=self._columns,
         )
-        staged = self._staging / self.job.receipt
-        staged.parent.mkdir(parents=True, exist_ok=True)
-        staged.write_text(receipt.model_dump_json(indent=1) + "\n", encoding="utf-8", newline="\n")
-        previous = read_receipt(self.folder / self.job.receipt)
-        for file in set(previous.outputs if previous else ()) - set(self._outputs):
-            if is_result(self.folder, file):
-                (self.folder / file).unlink()
-        for file in [*self._outputs, self.job.receipt]:
-            (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (self._staging / file).replace(self.folder / file)
+        records = {self.job.receipt: receipt.model_dump_json(indent=1)}
+        if self.task.results.owner() != self.task.study_file:
+            records = {OWNER: json.dumps({"study": self.task.study_file})} | records
+        for file, text in records.items():
+            self._staged(file).write_text(text + "\n", encoding="utf-8", newline="\n")
+        self._make_room(receipt.outputs)
+        for file in [*self._outputs, *records]:
+            self.path(file).parent.mkdir(parents=True, exist_ok=True)
+            (self.scratch / file).replace(self.path(file))
+
+    def _make_room(self, outputs: dict[str, str | None]) -> None:
+        """Deletes what this job no longer makes, and keeps whatever else is in the way."""
+        results = self.task.results
+        previous = results.receipt(self.job.receipt)
+        written = previous.outputs if previous else {}
+        for file in written.keys() - outputs.keys():
+            ours = file.startswith(f"{self.job.folder}/") and results.holds(file)
+            if ours and not results.is_foreign(file, written[file]):
+                results.delete(file)
+        foreign = [f for f in outputs if results.is_foreign(f, outputs[f], *written.values())]
+        if foreign:
+            self.note(kept_note([results.keep(file) for file in foreign]))

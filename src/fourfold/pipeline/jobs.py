@@ -1,8 +1,10 @@
 """The jobs that a study implies, and how they depend on each other."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from fourfold.core.errors import StudyError
 from fourfold.pipeline.locations import RESULTS
 from fourfold.pipeline.study import Study
 
@@ -11,6 +13,7 @@ _PRODUCTS = {
     "simulate": "parts/{}.csv",
     "analyse": "summary.json",
     "render": "section.json",
+    "step": "stamps/step.json",
     "publish": "paper.pdf",
     "manifest": "manifest.json",
 }
@@ -18,7 +21,7 @@ _PRODUCTS = {
 
 class Job(NamedTuple):
     stage: str
-    analysis: str | None = None
+    analysis: str | None = None  # the id of an analysis or a step
     part: int | None = None
 
     @property
@@ -56,14 +59,58 @@ def jobs_of(analysis: str, part_count: int) -> dict[Job, list[Job]]:
     }
 
 
-def graph_of(part_counts: Mapping[str, int]) -> dict[Job, list[Job]]:
-    graph: dict[Job, list[Job]] = {}
-    for name, part_count in part_counts.items():
-        graph |= jobs_of(name, part_count)
-    graph[PUBLISH] = list(graph)
-    graph[MANIFEST_JOB] = list(graph)
-    return graph
+def maker_of(study: Study, file: str) -> Job:
+    """The job that writes a result of this name, if any does."""
+    name, _, rest = file.removeprefix(f"{RESULTS}/").partition("/")
+    if name in study.steps:
+        return Job("step", name)
+    if name not in study.analyses:
+        return MANIFEST_JOB if file == MANIFEST_JOB.product else PUBLISH
+    if rest in ("input.csv", "coding.csv"):
+        return Job("ingest", name)
+    if part := re.fullmatch(r"parts/(\d+)\.csv", rest):
+        return Job("simulate", name, int(part[1]))
+    is_table = rest == "summary.json" or re.fullmatch(r"[^/]+\.csv", rest)
+    return Job("analyse" if is_table else "render", name)
 
 
 def job_graph(study: Study) -> dict[Job, list[Job]]:
-    return graph_of(study.part_counts())
+    """Every job, after and with those whose outputs it reads. This is the graph's only copy."""
+    graph: dict[Job, list[Job]] = {}
+    for name, part_count in study.part_counts().items():
+        graph |= jobs_of(name, part_count)
+    graph |= {Job("step", name): [] for name in study.steps}
+    for job in [job for job in graph if job.stage in ("ingest", "step")]:
+        results = filter(None, map(study.result_named, study.files_read(str(job.analysis))))
+        graph[job] = list(dict.fromkeys(maker_of(study, file) for file in results))
+    graph[PUBLISH] = list(graph)
+    graph[MANIFEST_JOB] = list(graph)
+    return _in_order(graph)
+
+
+def _in_order(graph: dict[Job, list[Job]]) -> dict[Job, list[Job]]:
+    """The order of the study file, but for a job that must wait for a later one."""
+    ordered: dict[Job, list[Job]] = {}
+
+    def place(job: Job, waiting: tuple[Job, ...]) -> None:
+        if job in waiting or job not in graph:
+            names = ", ".join(dict.fromkeys(str(each.analysis) for each in waiting))
+            problem = "each other's results" if job in graph else "a part that is not simulated"
+            raise StudyError(f"These read {problem}, so they cannot run: {names}.")
+        if job not in ordered:
+            for earlier in graph[job]:
+                place(earlier, (*waiting, job))
+            ordered[job] = graph[job]
+
+    for job in graph:
+        place(job, ())
+    return ordered
+
+
+def needed_for(graph: dict[Job, list[Job]], goals: Iterable[Job]) -> list[Job]:
+    """The goals and all that they rest on, in order."""
+    needed = set(goals)
+    for job in reversed(graph):
+        if job in needed:
+            needed.update(graph[job])
+    return [job for job in graph if job in needed]

@@ -1,98 +1,116 @@
 """Running Snakemake for the user: progress instead of its log, and causes instead of tracebacks."""
 
+import gc
+import json
+import logging
 import os
-import re
+import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, suppress
 from pathlib import Path
-from threading import Thread
-from typing import TextIO
+from threading import current_thread, main_thread
+from typing import Any
 from urllib.parse import quote
 
 from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
-from fourfold.pipeline.jobs import MANIFEST_JOB, Job
-from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS, STATE
-from fourfold.pipeline.messages import ERROR, NOTE
-from fourfold.pipeline.mistakes import nearest
-from fourfold.pipeline.plan import Plan
-from fourfold.pipeline.study import load_study
-
-LOG = f"{STATE}/run.log"
-_STDERR = 2
+from fourfold.pipeline.jobs import MANIFEST_JOB, Job, needed_for
+from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS
+from fourfold.pipeline.mistakes import describe_system_error, nearest
+from fourfold.pipeline.paths import relative
+from fourfold.pipeline.results_folder import within
+from fourfold.pipeline.run import Run
+from fourfold.pipeline.runner import Outcome
 
 
-class Watcher:
-    """Reads Snakemake's output. With `echo` it is all shown, as for a dry run."""
+class Reporter(logging.Handler):
+    """Follows the events of Snakemake's logger. With `echo`, Snakemake shows its own progress."""
 
-    def __init__(self, *, echo: bool) -> None:
-        self.lines: list[str] = []
-        self.errors: list[str] = []
-        self._echo = echo
-        self.jobs: dict[str, str] = {}
+    def __init__(self, run: Run, *, echo: bool) -> None:
+        super().__init__()
+        self._run, self._echo = run, echo
+        self._jobs: dict[int, Any] = {}
         self._finished = ""
+        self._advance: Callable[[int], object] | None = None
+        self.bars = ExitStack()
+        self.failures: list[str] = []  # of jobs
+        self.errors: list[str] = []  # of Snakemake itself
+        self.interrupted = False
 
-    def watch(self, source: TextIO, screen: TextIO) -> None:
-        for line in source:
-            self.lines.append(line)
-            if shown := self._digest(line):
-                with suppress(BrokenPipeError):  # the run outlives a closed `| head`
-                    print(shown, end="", file=screen, flush=True)
+    def emit(self, record: Any) -> None:
+        match getattr(record, "event", None):
+            case "job_info":
+                self._jobs[record.jobid] = record
+            case "job_finished" if job := self._jobs.get(record.job_id):
+                self._finished = job.rule_msg or "done"
+                for note in _outcome(job).notes:
+                    self._run.screen.say(f"Note: {note}")
+            case "progress" if not self._echo:
+                self._show_progress(record.done, record.total)
+            case "job_error" if job := self._jobs.get(record.jobid):
+                stopped = f"{job.rule_msg}: stopped, perhaps for lack of memory or time."
+                self.failures.append(_outcome(job).error or stopped)
+            case "error" if isinstance(error := sys.exception(), OSError):
+                self.errors.insert(0, describe_system_error(error))
+            case "error":
+                self.errors.append(record.getMessage().strip()[-600:])
 
-    def _digest(self, line: str) -> str:
-        if line.startswith(ERROR):
-            self.errors.append(line.removeprefix(ERROR).rstrip())
-        elif self._echo:
-            return line
-        elif line.startswith(NOTE):
-            return f"Note: {line.removeprefix(NOTE)}"
-        elif started := re.match(r"Job (\d+): (.*)", line):
-            self.jobs[started[1]] = started[2]
-        elif finished := re.match(r"Finished jobid: (\d+)", line):
-            self._finished = self.jobs.get(finished[1], "done")
-        elif steps := re.match(r"(\d+) of (\d+) steps", line):
-            return f"[{steps[1]:>{len(steps[2])}}/{steps[2]}] {self._finished}\n"
-        return ""
+    def _show_progress(self, done: int, total: int) -> None:
+        screen = self._run.screen
+        screen.say(f"[{done:>{len(str(total))}}/{total}] {self._finished}")
+        self._advance = self._advance or self.bars.enter_context(screen.progress("Jobs", total))
+        self._advance(1)
+
+    def interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        raise KeyboardInterrupt
+
+
+def _outcome(job: Any) -> Outcome:
+    with suppress(OSError, ValueError, IndexError):
+        return Outcome(**json.loads(Path(job.log[0]).read_bytes()))
+    return Outcome()
 
 
 @contextmanager
-def _errors_through(watcher: Watcher) -> Iterator[None]:
-    """Redirects the descriptor, not `sys.stderr`, to catch what the jobs write as well."""
-    read, write = os.pipe()
-    with (
-        os.fdopen(read, errors="replace") as source,
-        os.fdopen(os.dup(_STDERR), "w", errors="replace") as screen,
-    ):
-        reader = Thread(target=watcher.watch, args=(source, screen))
-        reader.start()
-        os.dup2(write, _STDERR)
-        os.close(write)
-        try:
-            yield
-        finally:
-            sys.stdout.flush()
-            os.dup2(screen.fileno(), _STDERR)
-            reader.join()
+def _reporting(run: Run, reporter: Reporter) -> Iterator[None]:
+    with ExitStack() as undo:
+        logger = logging.getLogger("snakemake")
+        logger.addHandler(reporter)
+        undo.callback(logger.removeHandler, reporter)
+        undo.enter_context(reporter.bars)
+        if current_thread() is main_thread():
+            undo.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, reporter.interrupt)
+            )
+        Run.launched = run
+        undo.callback(setattr, Run, "launched", None)
+        yield
 
 
-def _snakemake(study: Path, arguments: Sequence[str], watcher: Watcher) -> bool:
-    """Runs in this process, so that killing the launcher leaves no scheduler holding the lock."""
+def _snakemake(run: Run, arguments: Sequence[str]) -> object:
+    """Runs in this process, so that killing the launcher leaves no scheduler holding the lock.
+    Returns the exit status, which may be a message."""
+    gc.disable()  # imports make many objects and no garbage
     from snakemake.cli import main  # deferred: a run with nothing to do never needs it
 
-    fixed = [
-        "--snakefile",
-        str(PROJECT / "Snakefile"),
-        "--config",
-        f"study=./{quote(study.name)}",
-    ]
+    gc.freeze()
+    gc.enable()
+    config = [f"study=./{quote(run.study.path.name)}", f"allow_scripts={run.allow_scripts}"]
+    if "--config" in arguments:  # a second --config would replace the first
+        at = arguments.index("--config") + 1
+        arguments = [*arguments[:at], *config, *arguments[at:]]
+    fixed = ["--snakefile", str(PROJECT / "Snakefile"), "--config", *config]
     fixed += ["--workflow-profile", str(PROJECT / "profiles" / "default")]
-    with chdir(study.parent), _errors_through(watcher):
-        try:
-            main([*fixed, *arguments])
-        except SystemExit as stop:
-            return not stop.code
-    return True
+    os.environ["PYTHONSAFEPATH"] = "1"  # a cluster node's Python must not import from the study
+    try:
+        main([*fixed, *arguments])
+    except SystemExit as stop:
+        return stop.code
+    except KeyboardInterrupt:
+        return 1
+    return 0
 
 
 def _profile_paths(arguments: Sequence[str]) -> list[str]:
@@ -106,48 +124,68 @@ def _profile_paths(arguments: Sequence[str]) -> list[str]:
     return resolved
 
 
-def launch(path: Path, *, cores: int, only: Sequence[str] = (), extra: Sequence[str] = ()) -> str:
-    """Brings the results up to date, and returns a line that says where they are."""
-    plan = Plan(load_study(path))
+def _goals(run: Run, only: Sequence[str]) -> list[Job]:
+    study = run.study
+    ids = [*study.analyses, *study.steps]
     for name in only:
-        if name not in plan.study.analyses:
-            raise StudyError(
-                f"{path} has no analysis {name!r}. {nearest(name, plan.study.analyses)}"
-            )
-    goals = [Job("render", name) for name in only] or [MANIFEST_JOB]
-    place = ", ".join(str(path.parent / RESULTS / name) for name in only)
-    where = f"The results are in {place}" if only else f"The paper is {path.parent / PAPER}"
-    if not extra and not any(map(plan.is_due, goals)):
+        if name not in ids:
+            raise StudyError(f"{study.path.name} has no analysis {name!r}. {nearest(name, ids)}")
+    goals = [Job("step" if name in study.steps else "render", name) for name in only]
+    return goals or [MANIFEST_JOB]
+
+
+def launch(
+    path: Path,
+    *,
+    cores: int,
+    only: Sequence[str] = (),
+    allow_scripts: bool = False,
+    extra: Sequence[str] = (),
+) -> str:
+    """Brings the results up to date, and returns a line that says where they are."""
+    run = Run(path, allow_scripts=allow_scripts)
+    goals, shown = _goals(run, only), run.study.results.shown
+    place = ", ".join(str(path.parent / shown(f"{RESULTS}/{name}")) for name in only)
+    where = f"The results are in {place}" if only else f"The paper is {path.parent / shown(PAPER)}"
+    if not extra and not any(map(run.plan.is_due, goals)):
         return f"Nothing to do. {where}"
 
-    watcher = Watcher(echo=bool(extra))
-    arguments = [*(goal.product for goal in goals if only), "--cores", str(cores)]
-    succeeded = _snakemake(plan.study.path, [*arguments, *_profile_paths(extra)], watcher)
-    if any(line.startswith("Building DAG") for line in watcher.lines):
-        with suppress(OSError):  # on a full disk the causes matter more than the log
-            (path.parent / LOG).write_text("".join(watcher.lines), encoding="utf-8")
-    if not succeeded:
-        raise StudyError(_failure(watcher, path.parent))
-    # Extra arguments may have asked for a dry run or for other targets.
-    return "" if extra and any(map(Plan(plan.study).is_due, goals)) else where
+    arguments = [*(shown(goal.receipt) for goal in goals if only), "--cores", str(cores)]
+    arguments += _profile_paths(extra)
+    reporter = Reporter(run, echo=bool(extra))
+    with ExitStack() as undo:
+        undo.callback(run.close)
+        run.take_charge()
+        undo.enter_context(chdir(run.study.folder))
+        undo.enter_context(_reporting(run, reporter))
+        if not extra:
+            due = list(filter(run.plan.is_due, needed_for(run.plan.graph, goals)))
+            run.check_scripts(due)
+            log = (run.state / "run.log").open("w", buffering=1, encoding="utf-8", errors="replace")
+            undo.callback(_close, log)
+            undo.enter_context(redirect_stderr(log))
+            run.warm(due, cores)
+        status = _snakemake(run, arguments)
+    if status or reporter.interrupted:
+        raise StudyError(_failure(run, reporter, status, logged=not extra))
+    # Extra arguments may have asked for a dry run, a graph or other targets.
+    return where if run.checked.issuperset(goals) else ""
 
 
-def _unmarked_causes(watcher: Watcher) -> list[str]:
-    """For a failure of Snakemake's own, or a job that died before it could say why."""
-    log = "".join(watcher.lines)
-    if system_error := re.search(r"\[Errno \d+\] ([\w /]+)", log):
-        return [f"{system_error[1]}. Check the space and permissions of the study's folder."]
-    failed = dict.fromkeys(re.findall(r"Error in rule \w+:\s+(?:message: .*\s+)?jobid: (\d+)", log))
-    stopped = [f"{watcher.jobs.get(job)}: stopped, perhaps for lack of memory." for job in failed]
-    return stopped or [line.rstrip()[:300] for line in watcher.lines if line.strip()][-3:]
+def _close(log: Any) -> None:
+    with suppress(OSError):  # on a full disk the causes matter more than the log
+        log.close()
 
 
-def _failure(watcher: Watcher, folder: Path) -> str:
-    if any("on user request" in line for line in watcher.lines):
+def _failure(run: Run, reporter: Reporter, status: object, *, logged: bool) -> str:
+    if reporter.interrupted:
         return "The run was interrupted. The same command carries on from here."
-    causes = list(dict.fromkeys(watcher.errors)) or _unmarked_causes(watcher)
-    if any(line.startswith("Error in rule") for line in watcher.lines):
-        causes.append(f"The full log is {folder / LOG}")
-        if (folder / OUTDATED / "paper.pdf").exists() and not (folder / PAPER).exists():
-            causes.append(f"There is no current paper. The last one is in {folder / OUTDATED}")
+    if isinstance(status, str):
+        return status.removeprefix("Error: ")
+    causes = list(dict.fromkeys(reporter.failures)) or reporter.errors[:1] or ["Snakemake failed."]
+    if logged:
+        causes.append(f"The full log is {relative(run.state / 'run.log')}")
+    results = run.study.results
+    if results.holds(within(OUTDATED, PAPER)) and not results.holds(PAPER):
+        causes.append(f"There is no current paper. The last one is in {run.path(OUTDATED)}")
     return "\n".join(causes)

@@ -1,9 +1,12 @@
-"""Where a study's results go."""
+"""Names of a study's results. They begin with results/, whatever the study calls that folder."""
 
 RESULTS = "results"
 STAGING = f"{RESULTS}/.staging"
 OUTDATED = f"{RESULTS}/outdated"
+KEPT = f"{RESULTS}/_kept"  # no id begins with an underscore
+OWNER = f"{RESULTS}/stamps/study.json"
 PAPER = f"{RESULTS}/paper.pdf"
+PAPER_INDEX = f"{RESULTS}/paper.json"
 REPORT = f"{RESULTS}/report.html"
 MANIFEST = f"{RESULTS}/manifest.json"
 RESERVED_IDS = ("outdated", "stamps", "tables")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 def nearest(word: str, known: Collection[str]) -> str:
     close = get_close_matches(word.lower(), list(known), n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known):.400}."
 
 
 def describe_mistakes(
@@ -61,3 +61,11 @@ def _fields(annotation: Any) -> dict[str, Any]:
         return dict(annotation.model_fields)
     inner = getattr(annotation, "__args__", ())
     return {name: field for member in inner for name, field in _fields(member).items()}
+
+
+def describe_system_error(error: OSError) -> str:
+    file = error.filename2 or error.filename
+    return (
+        f"{error.strerror or error}{f' ({file})' if file else ''}. Check the space and permissions "
+        "of the study's folder, and close any program that has a result open."
+    )

@@ -1,53 +1,62 @@
 """Moving results that are no longer current out of the way, before a run starts."""
 
-import shutil
+import json
 from contextlib import suppress
-from pathlib import Path
 
+from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.jobs import MANIFEST_JOB, PUBLISH
-from fourfold.pipeline.locations import OUTDATED, RESULTS, STAGING
+from fourfold.pipeline.locations import MANIFEST, OUTDATED, RESULTS
 from fourfold.pipeline.plan import Plan
-from fourfold.pipeline.receipts import is_result, read_receipt
+from fourfold.pipeline.results_folder import ResultsFolder, within
 
 
-def set_aside_outdated(plan: Plan) -> None:
-    """Only files that a receipt lists are touched, and they are moved, not deleted."""
-    folder = plan.study.folder
-    shutil.rmtree(folder / STAGING, ignore_errors=True)
-    due = [job for job in (PUBLISH, MANIFEST_JOB) if plan.is_due(job)]
-    for name in [*plan.departed_receipts(), *(job.receipt for job in due)]:
-        if receipt := read_receipt(folder / name):
-            for file in [*receipt.outputs, name]:
-                _set_aside(folder, file)
-    for job in due:  # its receipt may be lost
-        _set_aside(folder, job.product)
+def set_aside_outdated(plan: Plan) -> list[str]:
+    """Only files that a receipt lists are moved. Returns where those that differed are kept."""
+    results = plan.study.results
+    kept: list[str] = []
+    if plan.is_due(PUBLISH) and not plan.receipt(PUBLISH):
+        kept += map(results.keep, _paper_without_receipts(results))
+    due = [job.receipt for job in (PUBLISH, MANIFEST_JOB) if plan.is_due(job)]
+    for name in [*plan.departed_receipts(), *due]:
+        if receipt := results.receipt(name):
+            _drop_aside(results, name)
+            for file in filter(results.holds, [*receipt.outputs, name]):
+                aside = within(OUTDATED, file)
+                if file != name and results.is_foreign(file, receipt.outputs[file]):
+                    kept.append(results.keep(file))
+                    continue
+                if results.is_foreign(aside, sha256(results.path(file))):
+                    kept.append(results.keep(aside))
+                results.move(file, aside)
+    return kept
 
 
-def drop_superseded(folder: Path) -> None:
+def drop_superseded(results: ResultsFolder) -> None:
     """Deletes the set-aside paper, report and manifest once new ones stand in their place."""
-    with suppress(OSError):
-        (folder / STAGING).rmdir()
     for job in (PUBLISH, MANIFEST_JOB):
-        old = read_receipt(folder / _aside(job.receipt))
-        if old and (folder / job.receipt).exists():
-            for file in map(_aside, [*old.outputs, job.receipt]):
-                if is_result(folder, file):
-                    (folder / file).unlink()
-                    _prune(folder, file)
+        if results.holds(job.receipt):
+            _drop_aside(results, job.receipt)
 
 
-def _aside(file: str) -> str:
-    return OUTDATED + file.removeprefix(RESULTS)
+def _drop_aside(results: ResultsFolder, name: str) -> None:
+    if old := results.receipt(within(OUTDATED, name)):
+        for file, digest in old.outputs.items():
+            aside = within(OUTDATED, file)
+            if results.holds(aside) and not results.is_foreign(aside, digest):
+                results.delete(aside)
+        results.delete(within(OUTDATED, name))
 
 
-def _set_aside(folder: Path, file: str) -> None:
-    if is_result(folder, file):
-        (folder / _aside(file)).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).replace(folder / _aside(file))
-        _prune(folder, file)
-
-
-def _prune(folder: Path, file: str) -> None:
-    with suppress(OSError):  # stops at the first folder that still holds something
-        for parent in Path(file).parents[:-2]:
-            (folder / parent).rmdir()
+def _paper_without_receipts(results: ResultsFolder) -> list[str]:
+    """A study may be shared with its manifest and no stamps. Its paper must not pass as current."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        files = {
+            RESULTS + file.removeprefix(results.name): artifact["sha256"]
+            for file, artifact in json.loads(results.path(MANIFEST).read_bytes())[
+                "artifacts"
+            ].items()
+            if artifact["job"] == str(PUBLISH)
+        }
+        ours = [f for f in files if results.holds(f) and not results.is_foreign(f, files[f])]
+        return [*ours, MANIFEST] if ours and not results.receipt(MANIFEST_JOB.receipt) else ours
+    return []

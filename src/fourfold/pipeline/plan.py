@@ -3,10 +3,11 @@
 from functools import cache
 from typing import NamedTuple
 
+from fourfold.pipeline.job_files import Task
 from fourfold.pipeline.jobs import PUBLISH, Job, job_graph
-from fourfold.pipeline.locations import OUTDATED, RESULTS
-from fourfold.pipeline.receipts import Receipt, read_receipt
-from fourfold.pipeline.stamps import Stamper
+from fourfold.pipeline.locations import RESULTS
+from fourfold.pipeline.receipts import Receipt
+from fourfold.pipeline.stamps import Stamper, changes, describe_change
 from fourfold.pipeline.study import Study
 
 
@@ -30,7 +31,16 @@ class Plan:
         self.is_due = cache(self._is_due)
 
     def _receipt(self, job: Job) -> Receipt | None:
-        return read_receipt(self.study.folder / job.receipt)
+        receipt = self.study.results.receipt(job.receipt)
+        files = receipt.outputs if receipt else ()
+        # A renamed folder holds the receipts of another id, which had another random stream.
+        return receipt if all(file.startswith(f"{job.folder}/") for file in files) else None
+
+    def task(self, job: Job, *, allow_scripts: bool = False) -> Task:
+        study = self.study
+        return Task(
+            job, self.stamp(job), self.graph[job], study.path.name, study.results, allow_scripts
+        )
 
     def _is_due(self, job: Job) -> bool:
         if job == PUBLISH and self.departed_receipts():  # so that a run starts, and clears them
@@ -40,11 +50,18 @@ class Plan:
 
     def departed_receipts(self) -> list[str]:
         """Receipts of jobs that the study no longer has."""
-        folder, current = self.study.folder, {job.receipt for job in self.graph}
-        found = sorted((folder / RESULTS).glob("*/stamps/*.json"))
-        names = (path.relative_to(folder).as_posix() for path in found)
-        departed = (n for n in names if n not in current and not n.startswith(f"{OUTDATED}/"))
-        return [name for name in departed if read_receipt(folder / name)]
+        results = self.study.results
+        current = {job.receipt.casefold(): job.receipt for job in self.graph}
+
+        def is_current(name: str) -> bool:  # on Windows and macOS, A and a are one folder
+            twin = results.path(current.get(name.casefold(), RESULTS))
+            return twin.is_file() and twin.samefile(results.path(name))
+
+        def is_of_its_folder(name: str) -> bool:
+            receipt, folder = results.receipt(name), name.rpartition("stamps/")[0].casefold()
+            return bool(receipt and all(f.casefold().startswith(folder) for f in receipt.outputs))
+
+        return [n for n in results.receipt_names() if not is_current(n) and is_of_its_folder(n)]
 
     def other_versions(self, job: Job) -> dict[str, tuple[str | None, str]]:
         """Libraries whose version has changed since the job ran, with both versions."""
@@ -57,13 +74,13 @@ class Plan:
     def _faults(self, job: Job) -> list[Fault]:
         receipt = self.receipt(job)
         if receipt is None:
-            if self._sha256(self.study.folder / job.product) is None:
+            if self._sha256(self.study.results.path(job.product)) is None:
                 return [Fault(job.product, "missing")]
             return [Fault(job.product, "out of date", f"{job.receipt} is missing or damaged")]
         cause = self._change_since(job, receipt)
         faults = []
         for file, written in receipt.outputs.items():
-            found = self._sha256(self.study.folder / file)
+            found = self._sha256(self.study.results.path(file))
             if found != written:
                 faults.append(Fault(file, "edited" if found else "missing"))
             elif cause:
@@ -72,18 +89,9 @@ class Plan:
 
     def _change_since(self, job: Job, receipt: Receipt) -> str:
         stamp = self.stamp(job)
-        if receipt.stamp.get("seed") != stamp["seed"]:
-            return "the seed changed"
-        for part, now in (
-            ("settings", stamp["settings"]),
-            ("data", stamp["data"]),
-            ("code", stamp["code"]),
-        ):
-            then = receipt.stamp.get(part, {})
-            # repr, because True == 1 and dictionaries ignore the order of their keys.
-            changed = [key for key in now | then if repr(now.get(key)) != repr(then.get(key))]
-            if changed:
-                return f"{part} changed: {', '.join(changed[:3])}{', …' * (len(changed) > 3)}"
+        for part, changed in changes(receipt.stamp, stamp).items():
+            if part != "libraries":
+                return describe_change(part, changed)
         inputs: dict[str, str | None] = {}
         for earlier in self.graph[job]:
             made = self.receipt(earlier)

@@ -11,7 +11,7 @@ from fourfold.pipeline.locations import RESULTS
 def _inside_results(name: str) -> str:
     # A receipt may come from a stranger, and the files it names get moved or deleted.
     parts = PurePosixPath(name).parts
-    if parts[:1] != (RESULTS,) or ".." in parts:
+    if parts[:1] != (RESULTS,) or ".." in parts or "\\" in name:
         raise ValueError("not a result")
     return name
 
@@ -36,9 +36,3 @@ def read_receipt(path: Path) -> Receipt | None:
         return Receipt.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
         return None
-
-
-def is_result(folder: Path, file: str) -> bool:
-    """Whether a receipt's file exists, and no link leads it out of the study's results."""
-    path = folder / file
-    return path.is_file() and path.resolve().is_relative_to((folder / RESULTS).resolve())

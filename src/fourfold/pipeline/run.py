@@ -1,103 +1,209 @@
-"""The Snakefile's view of a study: it makes Snakemake run exactly the jobs that are due.
+"""One run of a study, as the workflow's rules see it: what is due, doing it, and checking it."""
 
-Snakemake trusts dates and its own records, which a copy, a crash or an edit by hand can fool.
-So each job also reads a trigger file, and a due job's receipt is dated before that trigger.
-Only dates change, so a dry run harms nothing. Raw data are hashed into stamps and are not
-declared as inputs: Snakemake fails a job whose input is dated in the future, as unzipped files are.
-"""
-
+import atexit
 import json
-import os
+import shutil
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, ClassVar
 from urllib.parse import unquote
-from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from fourfold.core.errors import FourfoldError, StudyError
-from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import STATE
-from fourfold.pipeline.messages import ERROR, tell
+from fourfold.pipeline.hashes import sha256
+from fourfold.pipeline.headlines import headlines, moves
+from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
+from fourfold.pipeline.locations import RESULTS, STAGING, STATE
+from fourfold.pipeline.mistakes import describe_system_error, nearest
 from fourfold.pipeline.outdated import drop_superseded, set_aside_outdated
+from fourfold.pipeline.ownership import check_ownership
+from fourfold.pipeline.paths import relative
 from fourfold.pipeline.plan import Plan
+from fourfold.pipeline.results_folder import kept_note
+from fourfold.pipeline.runner import Outcome
+from fourfold.pipeline.screen import Screen
+from fourfold.pipeline.stamps import raw_files
 from fourfold.pipeline.study import load_study
+from fourfold.pipeline.workers import Workers
 
-TRIGGER = f"{STATE}/trigger"
-_LONG_AGO = 10**9  # seconds after 1970; zip files cannot hold dates before 1980
 _LARGE_FILE = 20_000_000  # bytes
-_LONGEST_STAMP = 100_000  # bytes; it travels as one argument of a command
+_MOST_MOVES = 20
+_PAPER_FILES = {"numbers.tex", "_variables.yml", "paper.docx", "paper.tex", "paper.json"}
 
 
 class Run:
     """`in_charge` is false on a cluster node, which reads the Snakefile again for one job."""
 
-    def __init__(self, study_file: Path, *, in_charge: bool) -> None:
-        self.study_file = study_file.absolute()
-        self._in_charge = in_charge
-        if in_charge:
-            self._take_charge()
-        self._plan = Plan(load_study(study_file))
+    launched: ClassVar["Run | None"] = None  # by `fourfold run`, for the Snakefile to take up
 
-    def _take_charge(self) -> None:
-        self._lock = FileLock(f"{STATE}/lock")
+    def __init__(self, study_file: Path, *, allow_scripts: bool, in_charge: bool = True) -> None:
+        self.study = load_study(study_file)
+        self.allow_scripts, self.in_charge = allow_scripts, in_charge
+        self.state = self.study.folder / STATE
+        if self.study.results.name != RESULTS:
+            self.state /= f"for-{self.study.results.name}"
+        self.screen = Screen(sys.stderr)
+        self.workers = Workers(self.screen)
+        self._lock = FileLock(self.state / "lock", thread_local=False)
+        self._before: dict[str, dict[str, Any]] | None = None
+        self.checked: set[Job] = set()  # found current when the run ended
+        if in_charge:
+            check_ownership(self.study)
+        self.plan = Plan(self.study)
+
+    def take_charge(self) -> None:
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise StudyError(
                 "Another run is working in this folder. Wait for it to end, or stop it."
             ) from None
-        Path(TRIGGER).write_text(uuid4().hex)  # Snakemake skips an input whose content is as before
-        os.utime(TRIGGER, (_LONG_AGO + 60, _LONG_AGO + 60))
+
+    def close(self) -> None:
+        self.workers.close()
+        self._lock.release()
+
+    def path(self, file: str) -> str:
+        """A result as Snakemake names it, from its working directory."""
+        return relative(self.study.results.path(file))
 
     def is_due(self, job: Job) -> bool:
-        return self._in_charge and self._plan.is_due(job)
+        return self.in_charge and self.plan.is_due(job)
 
-    def inputs(self, job: Job) -> list[str]:
-        if job not in self._plan.graph:
-            raise StudyError(f"The study has no job `{job}`.")
-        earlier = self._plan.graph[job]
-        files = [file for each in earlier for file in (each.product, each.receipt)]
-        if self.is_due(job):
-            _backdate(job.receipt)
-            for file in filter(_is_postdated, files):
-                _backdate(file)
-        return [*files, TRIGGER]
+    def raw_files(self, job: Job) -> list[str]:
+        script = [self.study.steps[str(job.analysis)].script] if job.stage == "step" else []
+        return [*script, *raw_files(self.study, job)]
 
-    def stamp(self, job: Job) -> str:
-        stamp = json.dumps(self._plan.stamp(job))
-        if len(stamp) > _LONGEST_STAMP:
-            raise StudyError(f"The settings of `{job}` pass 100 kB. Move tables into data files.")
-        return stamp
+    def paper_files(self) -> list[str]:
+        """What the publish job may write beside the paper and the report."""
+        receipt = self.plan.receipt(PUBLISH)
+        written = {file.partition("/")[2] for file in (receipt.outputs if receipt else ())}
+        return sorted((written | _PAPER_FILES) - {"paper.pdf", "report.html"})
+
+    def deletable(self, declared: Collection[str]) -> list[str]:
+        """Every result, for --delete-all-output, which must delete nothing else."""
+        receipts = {job.receipt: self.plan.receipt(job) for job in self.plan.graph}
+        written = {
+            self.path(file): digest
+            for receipt in receipts.values()
+            for file, digest in (receipt.outputs.items() if receipt else ())
+        }
+        for file in sorted({*declared, *written} - set(map(self.path, receipts))):
+            if sha256(Path(file)) not in (None, written.get(file)):
+                raise StudyError(f"{file} is not as this study's receipts describe. Move it first.")
+        return list(written)
+
+    def check_scripts(self, jobs: Collection[Job]) -> None:
+        due = [job for job in jobs if job.stage == "step" and self.is_due(job)]
+        if due and not self.allow_scripts:
+            scripts = ", ".join(self.study.steps[str(job.analysis)].script for job in due)
+            raise StudyError(
+                f"This study runs code of its own: {scripts}. Read it and, if you trust it, add "
+                "--allow-scripts (to snakemake, --config allow_scripts=true)."
+            )
 
     def reading_threads(self, analysis: str) -> int:
         """The reader's threads pay only on a large file. No result depends on their number."""
-        study = self._plan.study
-        files = (study.folder / file for file in study.analyses[analysis].data_files())
-        return 4 if any(f.is_file() and f.stat().st_size > _LARGE_FILE for f in files) else 1
+        files = [self.study.folder / file for file in self.study.files_read(analysis)]
+        large = any(f.is_dir() or (f.is_file() and f.stat().st_size > _LARGE_FILE) for f in files)
+        return 4 if large else 1
+
+    def warm(self, due: Collection[Job], cores: int) -> None:
+        """Has the jobs' libraries imported while Snakemake starts."""
+        tasks = [self.plan.task(job) for job in due]
+        self.workers.warm(tasks)
 
     def start(self) -> None:
-        set_aside_outdated(self._plan)
+        results = self.study.results
+        ids = {job.analysis for job in self.plan.graph if job.analysis and self.is_due(job)}
+        ordered = [name for name in [*self.study.analyses, *self.study.steps] if name in ids]
+        self._before = {name: values for name in ordered if (values := headlines(results, name))}
+        shutil.rmtree(results.path(STAGING), ignore_errors=True)
+        self._set_aside(self.plan)
 
-    def finish(self) -> None:
-        drop_superseded(self._plan.study.folder)
+    def _set_aside(self, plan: Plan) -> None:
+        if kept := set_aside_outdated(plan):
+            self.screen.say(f"Note: {kept_note(kept)}")
+
+    def execute(self, job: Job, log: str, *, threads: int, cores: int) -> None:
+        """The log is JSON, so that the launcher can report a job that ran on another machine."""
+        if job == PUBLISH and self._before is None:  # a module's `onstart` is never called
+            self._set_aside(Plan(self.study))
+        task = self.plan.task(job, allow_scripts=self.allow_scripts)
+        outcome = self.workers.run(task, threads=threads, cores=cores if self.in_charge else 1)
+        Path(log).write_text(json.dumps(outcome._asdict()), encoding="utf-8")
+        if outcome.error:
+            raise StudyError(outcome.error)
+        for note in () if self is Run.launched else outcome.notes:
+            self.screen.say(f"Note: {note}")
+
+    def check_written(self, file: str, log: str) -> None:
+        """For a result that a rule asks for by name: only a receipt can say that it exists."""
+        results = self.study.results
+        receipt = results.receipt(maker_of(self.study, file).receipt)
+        written = list(receipt.outputs if receipt else ())
+        error = "" if file in written else f"No job wrote {file}. {nearest(file, written)}"
+        Path(log).write_text(json.dumps(Outcome(error=error)._asdict()), encoding="utf-8")
+        if error:
+            raise StudyError(error)
+
+    def report_moves(self) -> None:
+        lines = [
+            line
+            for name, old in (self._before or {}).items()
+            for line in moves(old, headlines(self.study.results, name))
+        ]
+        if len(lines) > _MOST_MOVES:
+            lines[_MOST_MOVES:] = [f"  and {len(lines) - _MOST_MOVES} more"]
+        if lines:
+            self.screen.say("\n".join(["Headline values that moved:", *lines]))
+
+    def finish(self, promised: Collection[Job]) -> None:
+        """Reads the study, its data and its results afresh: any may have changed meanwhile."""
+        self.report_moves()
+        with suppress(OSError):
+            self.study.results.path(STAGING).rmdir()
+        plan = Plan(load_study(self.study.path))
+        stale = [job for job in promised if job not in plan.graph or plan.is_due(job)]
+        if stale:
+            if plan.study.results == self.study.results:
+                self._set_aside(plan)
+            faults = [fault for job in stale if job in plan.graph for fault in plan.faults(job)]
+            cause = (
+                f" ({faults[0].cause or f'{faults[0].file} is {faults[0].state}'})"
+                if faults
+                else ""
+            )
+            raise StudyError(
+                f"The run ended, but `{stale[0]}` is not current{cause}. Run the study again."
+            )
+        drop_superseded(self.study.results)
+        self.checked.update(promised)
 
 
-def _backdate(file: str) -> None:
-    with suppress(FileNotFoundError):
-        os.utime(file, (_LONG_AGO, _LONG_AGO))
+def open_run(config: Mapping[str, Any], *, in_charge: bool) -> Run:
+    """The launcher percent-encodes `study`, since Snakemake reads --config as YAML."""
+    if Run.launched:
+        return Run.launched
+    study_file = Path(unquote(str(config.get("study", "study.yaml"))))
+    allowed = str(config.get("allow_scripts")).lower() == "true"
+    with plain_errors():
+        run = Run(study_file, allow_scripts=allowed, in_charge=in_charge)
+        if in_charge:
+            run.take_charge()
+    atexit.register(run.close)
+    return run
 
 
-def _is_postdated(file: str) -> bool:
-    return Path(file).exists() and Path(file).stat().st_mtime > time.time()
-
-
-def open_run(study_file: str, *, in_charge: bool) -> Run:
-    """The launcher percent-encodes `study_file`, since Snakemake reads --config as YAML."""
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Ends Snakemake with the cause alone, where it would print a traceback."""
     try:
-        return Run(Path(unquote(study_file)), in_charge=in_charge)
-    except (FourfoldError, OSError) as error:
-        tell(ERROR, str(error))
-        sys.exit(1)
+        yield
+    except FourfoldError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {describe_system_error(error)}")

@@ -1,61 +1,77 @@
-"""The command line that all stage scripts share."""
+"""Running one job: for the workflow's workers, and by hand through a script."""
 
 import argparse
-import atexit
-import gc
-import json
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from fourfold.core.errors import FourfoldError, StudyError
-from fourfold.pipeline.job_files import JobFiles
-from fourfold.pipeline.jobs import Job, job_graph
+from fourfold.pipeline.job_files import JobFiles, Task
+from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import STAGING
-from fourfold.pipeline.messages import ERROR, tell
-from fourfold.pipeline.stamps import Stamp, Stamper
+from fourfold.pipeline.mistakes import describe_system_error
+from fourfold.pipeline.ownership import check_ownership
+from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.study import load_study
 
-Stage = Callable[[JobFiles], None]
+
+class Outcome(NamedTuple):
+    notes: Sequence[str] = ()
+    error: str = ""
 
 
-def run_job(stage: Stage, job: Job, stamp: Stamp, folder: Path) -> None:
-    (folder / STAGING).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder / STAGING) as staging:
-        bench = JobFiles(job, stamp, folder, Path(staging))
-        stage(bench)
-        bench.commit()
+def stage_named(name: str) -> Callable[[JobFiles], None]:
+    return getattr(import_module(f"fourfold.pipeline.stages.{name}"), name)
 
 
-def _stamp_from_study(path: Path, job: Job) -> Stamp:
-    study = load_study(path)
-    if job not in job_graph(study):
-        raise StudyError(f"{path} has no such job. Its ids are {', '.join(study.analyses)}.")
-    return Stamper(study)(job)
+def run_job(task: Task) -> list[str]:
+    """Returns the job's notes to the user."""
+    staging = task.results.path(STAGING)
+    staging.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=staging, ignore_cleanup_errors=True) as scratch:
+        files = JobFiles(task, Path(scratch))
+        stage_named(task.job.stage)(files)
+        files.commit()
+    return files.notes
 
 
-def main(stage: Stage) -> None:
-    atexit.register(gc.freeze)  # collecting the libraries' objects at exit is a tenth of a job
-    parser = argparse.ArgumentParser(description=stage.__doc__)
-    parser.add_argument("study", type=Path)
-    parser.add_argument("analysis", nargs="?", help="its id; omitted for publish and manifest")
-    parser.add_argument("part", nargs="?", type=int, help="for simulate only")
-    parser.add_argument("--stamp", type=json.loads, help="given by the workflow")
-    arguments = parser.parse_args()
-    job = Job(stage.__name__, arguments.analysis, arguments.part)
+def attempt(task: Task) -> Outcome:
     try:
-        stamp = arguments.stamp or _stamp_from_study(arguments.study, job)
-        run_job(stage, job, stamp, arguments.study.parent)
+        return Outcome(notes=run_job(task))
     except FourfoldError as error:
         cause = str(error)
     except OSError as error:
-        cause = f"{error.strerror or error}. Check the space and permissions of results/."
+        cause = describe_system_error(error)
+    except MemoryError:
+        cause = "it ran out of memory."
     except Exception as error:
         traceback.print_exc()
         cause = f"a fault in fourfold ({error!r:.300}). The log has the traceback."
-    else:
-        return
-    tell(ERROR, f"{job}: {cause}")
-    sys.exit(1)
+    return Outcome(error=f"{task.job}: {cause}")
+
+
+def main(stage: Callable[[JobFiles], None]) -> None:
+    """The command line that all stage scripts share."""
+    parser = argparse.ArgumentParser(description=stage.__doc__)
+    parser.add_argument("study", type=Path)
+    parser.add_argument("id", nargs="?", help="omitted for publish and manifest")
+    parser.add_argument("part", nargs="?", type=int, help="for simulate only")
+    parser.add_argument("--allow-scripts", action="store_true", help="for step only")
+    arguments = parser.parse_args()
+    job = Job(stage.__name__, arguments.id, arguments.part)
+    try:
+        plan = Plan(load_study(arguments.study))
+        if job not in plan.graph:
+            raise StudyError(f"{arguments.study} has no job `{job}`.")
+        check_ownership(plan.study)
+        outcome = attempt(plan.task(job, allow_scripts=arguments.allow_scripts))
+    except FourfoldError as error:
+        outcome = Outcome(error=str(error))
+    for note in outcome.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if outcome.error:
+        sys.exit(f"Error: {outcome.error}")

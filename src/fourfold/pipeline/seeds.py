@@ -7,6 +7,6 @@ import numpy as np
 from fourfold.pipeline.job_files import JobFiles
 
 
-def seed_of(bench: JobFiles) -> np.random.SeedSequence:
-    text = f"{bench.stamp['seed']} {bench.job.analysis}"
+def seed_of(files: JobFiles) -> np.random.SeedSequence:
+    text = f"{files.stamp['seed']} {files.job.analysis}"
     return np.random.SeedSequence(int.from_bytes(hashlib.sha256(text.encode()).digest()))

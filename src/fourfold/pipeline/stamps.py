@@ -1,5 +1,6 @@
 """A job's stamp: everything, other than earlier jobs' outputs, that its outputs depend on."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
@@ -7,10 +8,12 @@ from typing import Any, TypedDict
 from fourfold.analyses.registry import package_of
 from fourfold.analyses.settings import PRESENTATION
 from fourfold.core.locations import PACKAGE, PROJECT, TEMPLATES
-from fourfold.pipeline.code import library_versions, modules_reached, source_of
+from fourfold.pipeline.code import libraries_of_script, library_versions, modules_reached, source_of
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.jobs import Job, job_graph
+from fourfold.pipeline.paths import files_at
 from fourfold.pipeline.study import Study
+from fourfold.publishing.settings import Publication
 
 _TEMPLATES = {
     "render": ("*.mplstyle",),
@@ -26,6 +29,29 @@ class Stamp(TypedDict):
     libraries: dict[str, str]
 
 
+def raw_files(study: Study, job: Job) -> list[str]:
+    """The files that a job reads and no job writes, by their paths from the study."""
+    if job.stage in ("ingest", "step"):
+        named = study.files_read(str(job.analysis))
+    elif job.stage == "render":
+        named = study.publication.figures.files()
+    else:
+        named = (
+            study.publication.files(study.folder, study.results.name)
+            if job.stage == "publish"
+            else []
+        )
+    outside = [name for name in named if not study.result_named(name)]
+    files = [file for name in outside for file in files_at(study.folder, name)]
+    return [file for file in files if file in outside or not study.result_named(file)]
+
+
+def own_files(study: Study) -> list[str]:
+    """All that is needed, beside the study file, to run the study somewhere else."""
+    files = {file for job in job_graph(study) for file in raw_files(study, job)}
+    return sorted(files | {step.script for step in study.steps.values()})
+
+
 class Stamper:
     """Stamps the jobs of one study, hashing each file once."""
 
@@ -36,31 +62,39 @@ class Stamper:
 
     def __call__(self, job: Job) -> Stamp:
         study = self._study
-        data: list[str] = []
-        if job.analysis is None:
-            kind = None
-            settings: dict[str, Any] = {"title": study.title, "analyses": study.part_counts()}
-        else:
-            analysis = study.analyses[job.analysis]
-            kind = analysis.kind
-            unused = set() if job.stage == "render" else set(PRESENTATION)
-            settings = analysis.model_dump(mode="json", exclude_unset=True, exclude=unused)
-            data = analysis.data_files() if job.stage == "ingest" else []
-        publication = study.publication
-        if job.stage == "render":
-            settings |= publication.model_dump(include={"figures"}, exclude_unset=True)
-            data = publication.figures.files()
-        elif job.stage == "publish":
-            settings |= publication.model_dump(include={"paper", "formats"}, exclude_unset=True)
-            data = publication.files(study.folder)
-        code, libraries = self._code(job.stage, kind)
+        analysis = study.analyses.get(job.analysis or "")
+        code, libraries = self._code(job.stage, analysis and analysis.kind)
+        if job.stage == "step":
+            script = study.steps[str(job.analysis)].script
+            code = code | {script: self.sha256(study.folder / script)}
+            libraries = libraries | libraries_of_script(study.folder / script)
         return Stamp(
-            settings=settings,
-            seed=study.seed if job.stage in ("simulate", "analyse") else None,
-            data={file: self.sha256(study.folder / file) for file in data},
+            settings=self._settings(job),
+            seed=study.seed if job.stage in ("simulate", "analyse", "step") else None,
+            data={file: self.sha256(study.folder / file) for file in raw_files(study, job)},
             code=code,
             libraries=libraries,
         )
+
+    def _settings(self, job: Job) -> dict[str, Any]:
+        study, publication = self._study, self._study.publication
+        if job.analysis is None:
+            return {
+                "title": study.title,
+                "analyses": study.part_counts(),
+                "steps": list(study.steps),
+                "results": study.results.name,
+                **publication.model_dump(
+                    mode="json", include=set(Publication.model_fields) - {"figures"}
+                ),
+            }
+        if job.stage == "step":
+            return study.steps[job.analysis].model_dump(mode="json")
+        analysis = study.analyses[job.analysis]
+        if job.stage != "render":
+            return analysis.model_dump(mode="json", exclude_unset=True, exclude=set(PRESENTATION))
+        figures = publication.figures.model_dump(mode="json", exclude_unset=True)
+        return analysis.model_dump(mode="json", exclude_unset=True) | {"figures": figures}
 
     def _find_code(
         self, stage: str, kind: str | None
@@ -83,3 +117,19 @@ def _portable_name(path: Path) -> str:
     """The same name in a checkout and in an installed wheel."""
     in_package = path.is_relative_to(PACKAGE) and not path.is_relative_to(PACKAGE / "_project")
     return path.relative_to(PACKAGE.parent if in_package else PROJECT).as_posix()
+
+
+def changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The parts in which two stamps differ, each with its keys that do."""
+    changed: dict[str, list[str]] = {"seed": []} if then.get("seed") != now.get("seed") else {}
+    for part in ("settings", "data", "code", "libraries"):
+        old, new = then.get(part, {}), now.get(part, {})
+        # repr, because True == 1 and dictionaries ignore the order of their keys.
+        if keys := [key for key in new | old if repr(new.get(key)) != repr(old.get(key))]:
+            changed[part] = keys
+    return changed
+
+
+def describe_change(part: str, keys: list[str]) -> str:
+    listed = ", ".join(keys[:3]) + (f" and {len(keys) - 3} more" if keys[3:] else "")
+    return f"{part} changed: {listed}" if keys else f"the {part} changed"

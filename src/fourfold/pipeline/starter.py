@@ -5,13 +5,13 @@ from pathlib import Path
 
 from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
+from fourfold.pipeline.stamps import own_files
 from fourfold.pipeline.study import load_study
 
 
 def copy_default_study(folder: Path) -> Path:
     study = load_study(PROJECT / "study.yaml")
-    data = {file for analysis in study.analyses.values() for file in analysis.data_files()}
-    files = ["study.yaml", "data/README.md", *sorted(data)]
+    files = ["study.yaml", "data/README.md", *own_files(study)]
     if taken := [file for file in files if (folder / file).exists()]:
         raise StudyError(f"{folder / taken[0]} exists already. Choose a new folder.")
     for file in files:

@@ -1,23 +1,63 @@
 """Reading and checking a study file."""
 
-import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
 from fourfold.analyses.registry import KINDS, module_of
 from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
-from fourfold.inputs.vocabulary import Text
+from fourfold.inputs.vocabulary import OneOrMore, Strict, Text
 from fourfold.pipeline.locations import RESERVED_IDS, RESULTS
 from fourfold.pipeline.mistakes import describe_mistakes, nearest
+from fourfold.pipeline.paths import is_device, portable
+from fourfold.pipeline.results_folder import ResultsFolder
 from fourfold.pipeline.yaml_file import read_yaml
 from fourfold.publishing.settings import Publication
 
 ID = r"[A-Za-z0-9][A-Za-z0-9_\-]{0,63}"
+_PLAIN_NAME = re.compile(r"\w([\w. +\-]*[\w+\-])?")  # a name that every file system takes
+_PATH_KEYS = ("file", "paper", "script", "inputs", "style")
+
+
+def _inner_path(path: str) -> str:
+    parts = PurePosixPath(path.replace("\\", "/")).parts
+    if not parts or not all(_PLAIN_NAME.fullmatch(part) and not is_device(part) for part in parts):
+        raise ValueError(
+            f"{path!r} must be a relative path of plain names, without `..` or a leading dot"
+        )
+    return "/".join(parts)
+
+
+def _script(path: str) -> str:
+    if not path.lower().endswith((".py", ".r")):
+        raise ValueError("name a Python script (.py) or an R script (.R)")
+    return path
+
+
+def _distinct_outputs(names: list[str]) -> list[str]:
+    folded = [name.casefold() for name in names]
+    if len(set(folded)) < len(folded) or any(name.split("/")[0] == "stamps" for name in folded):
+        raise ValueError("names must differ by more than case, and stamps/ holds the receipt")
+    return names
+
+
+InnerPath = Annotated[Text, AfterValidator(_inner_path)]
+
+
+class Step(Strict):
+    """The user's own script, as a job."""
+
+    script: Annotated[str, AfterValidator(_script)] = Field(description="A Python or R file.")
+    inputs: Annotated[list[str], OneOrMore] = Field(
+        [], description="All the files and folders that it reads: data, results, other scripts."
+    )
+    outputs: Annotated[list[InnerPath], OneOrMore, AfterValidator(_distinct_outputs)] = Field(
+        min_length=1, description="The files that it writes. They are stored under the step's id."
+    )
 
 
 class Header(Publication):
@@ -26,7 +66,9 @@ class Header(Publication):
     version: Literal[1] = Field(1, description="Format of this file.")
     title: Text = Field("What incomplete tables say", description="Title of the paper.")
     seed: int = Field(0, ge=0, description="With an analysis's id, fixes its random stream.")
+    results: InnerPath = Field(RESULTS, description="Folder of the results, in the study's folder.")
     analyses: dict[Text, dict[str, Any]] = Field(min_length=1, description="Analyses by id.")
+    steps: dict[Text, Step] = Field({}, description="Your own scripts by id.")
 
 
 @dataclass(frozen=True)
@@ -35,7 +77,9 @@ class Study:
     title: str
     seed: int
     analyses: dict[str, Analysis]
+    steps: dict[str, Step]
     publication: Publication
+    results: ResultsFolder
 
     @property
     def folder(self) -> Path:
@@ -44,36 +88,54 @@ class Study:
     def part_counts(self) -> dict[str, int]:
         return {name: analysis.part_count() for name, analysis in self.analyses.items()}
 
+    def files_read(self, name: str) -> list[str]:
+        """By an analysis or a step: raw files, and perhaps the results of another."""
+        return self.steps[name].inputs if name in self.steps else self.analyses[name].data_files()
+
+    def result_named(self, file: str) -> str | None:
+        """What receipts call a file that the study names, if it is among the results."""
+        return self.results.name_of(self.folder / file)
+
 
 def load_study(path: Path) -> Study:
-    raw = _with_relative_files(read_yaml(path), path.absolute().parent)
+    folder = path.absolute().parent
+    raw = _with_portable_paths(read_yaml(path), folder)
     try:
         header = Header.model_validate(raw)
     except ValidationError as error:
         mistakes = describe_mistakes(error, Header, raw, ())
     else:
-        analyses, mistakes = _analyses(header, path.parent)
+        analyses, mistakes = _analyses(header)
+        results = ResultsFolder(folder, header.results)
+        study = Study(
+            path.absolute(), header.title, header.seed, analyses, header.steps, header, results
+        )
+        mistakes = [*_bad_ids(header), *mistakes] or _files_among_results(study)
     if mistakes:
         raise StudyError("\n".join(f"{path.name}: {mistake}" for mistake in mistakes[:10]))
-    return Study(path.absolute(), header.title, header.seed, analyses, header)
+    return study
 
 
-def _analyses(header: Header, folder: Path) -> tuple[dict[str, Analysis], list[str]]:
-    analyses: dict[str, Analysis] = {}
-    mistakes: list[str] = []
-    taken = set(RESERVED_IDS)
-    results = (folder / RESULTS).resolve()
-    for name, raw in header.analyses.items():
-        if not re.fullmatch(ID, name) or name.lower() in taken:
+def _bad_ids(header: Header) -> list[str]:
+    mistakes, taken = [], set(RESERVED_IDS)
+    for name in [*header.analyses, *header.steps]:
+        if not re.fullmatch(ID, name) or name.lower() in taken or is_device(name):
             mistakes.append(
                 f"{name!r} cannot be an id, as it names a folder. Use letters, digits, - and _, "
                 f"differ from the other ids and from {', '.join(RESERVED_IDS)} by more than "
                 "case, and put free text under `title`."
             )
         taken.add(name.lower())
+    return mistakes
+
+
+def _analyses(header: Header) -> tuple[dict[str, Analysis], list[str]]:
+    analyses: dict[str, Analysis] = {}
+    mistakes: list[str] = []
+    for name, raw in header.analyses.items():
         kind = raw.get("kind")
         if not isinstance(kind, str) or kind not in KINDS:
-            problem = "is required" if kind is None else f"cannot be {kind!r}"
+            problem = "is required" if kind is None else f"cannot be {kind!r:.60}"
             mistakes.append(f"analyses.{name}.kind {problem}. {nearest(str(kind), KINDS)}")
             continue
         model = module_of(kind, "settings").Settings
@@ -81,20 +143,34 @@ def _analyses(header: Header, folder: Path) -> tuple[dict[str, Analysis], list[s
             analyses[name] = model.model_validate(raw)
         except ValidationError as error:
             mistakes += describe_mistakes(error, model, raw, ("analyses", name))
-            continue
-        mistakes += [
-            f"analyses.{name} reads {file}, but runs overwrite {RESULTS}/. Move the file out of it."
-            for file in analyses[name].data_files()
-            if (folder / file).resolve().is_relative_to(results)
-        ]
     return analyses, mistakes
 
 
-def _with_relative_files(node: Any, folder: Path) -> Any:
-    """Absolute paths would reach the manifest and the paper."""
-    if not isinstance(node, dict):
-        return node
-    node = {key: _with_relative_files(value, folder) for key, value in node.items()}
-    if isinstance(file := node.get("file"), str) and Path(file).is_absolute():
-        node["file"] = os.path.relpath(file, folder.resolve())
-    return node
+def _files_among_results(study: Study) -> list[str]:
+    """Of the results, a job may read what another analysis or step writes, and nothing else."""
+    ids, folder = [*study.analyses, *study.steps], study.results.name
+    read = [(name, file) for name in ids for file in study.files_read(name)]
+    mistakes = []
+    for name, file in read:
+        if result := study.result_named(file):
+            _, source, rest = f"{result}//".split("/", 2)
+            rest = rest.rstrip("/")
+            written = rest in study.steps[source].outputs if source in study.steps else rest
+            if source == name or source not in ids or not written:
+                mistakes.append(
+                    f"{name} reads {file}, which no other analysis or step writes, and runs "
+                    f"overwrite {folder}/. Correct the name, or move the file out of it."
+                )
+    return mistakes + [
+        f"steps.{name}.script is in {folder}/, which runs overwrite. Move it out."
+        for name, step in study.steps.items()
+        if study.result_named(step.script)
+    ]
+
+
+def _with_portable_paths(node: Any, folder: Path, key: str = "") -> Any:
+    if isinstance(node, dict) and key != "where":  # its keys are the user's columns
+        return {key: _with_portable_paths(value, folder, key) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_with_portable_paths(item, folder, key) for item in node]
+    return portable(node, folder) if key in _PATH_KEYS and isinstance(node, str) else node

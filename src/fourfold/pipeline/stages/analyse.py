@@ -6,14 +6,14 @@ from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.seeds import seed_of
 
 
-def analyse(bench: JobFiles) -> None:
+def analyse(files: JobFiles) -> None:
     """Turn input.csv, or the simulated parts, into result tables and summary.json."""
     pieces = [
-        bench.read_table(job, "input" if job.part is None else f"parts/{job.part}")
-        for job in bench.earlier
+        files.read_table(job, "input" if job.part is None else f"parts/{job.part}")
+        for job in files.earlier
     ]
     table = pd.concat(pieces, ignore_index=True)
-    results = bench.kind_stage()(bench.settings, table, np.random.default_rng(seed_of(bench)))
+    results = files.kind_stage()(files.settings, table, np.random.default_rng(seed_of(files)))
     for name, frame in results.tables.items():
-        bench.write_table(name, frame)
-    write_json(bench.output("summary.json"), results.summary)
+        files.write_table(name, frame)
+    write_json(files.output("summary.json"), results.summary)

@@ -1,18 +1,18 @@
+from fourfold import __version__
 from fourfold.core.summaries import write_json
 from fourfold.pipeline.job_files import JobFiles
 
 FORMAT = 1
 
 
-def manifest(bench: JobFiles) -> None:
+def manifest(files: JobFiles) -> None:
     """Gather all receipts into manifest.json."""
-    jobs = {}
-    artifacts: dict[str, dict[str, str | None]] = {}
-    for job, receipt in bench.earlier.items():
-        jobs[str(job)] = {**receipt.stamp, "inputs": receipt.inputs}
-        artifacts |= {
-            file: {"sha256": digest, "job": str(job)} for file, digest in receipt.outputs.items()
-        }
-    write_json(
-        bench.output("manifest.json"), {"format": FORMAT, "artifacts": artifacts, "jobs": jobs}
-    )
+    shown = files.task.results.shown
+    jobs, artifacts = {}, {}
+    for job, receipt in files.earlier.items():
+        inputs = {shown(file): digest for file, digest in receipt.inputs.items()}
+        jobs[str(job)] = {**receipt.stamp, "inputs": inputs}
+        for file, digest in receipt.outputs.items():
+            artifacts[shown(file)] = {"sha256": digest, "job": str(job)}
+    content = {"format": FORMAT, "fourfold": __version__, "artifacts": artifacts, "jobs": jobs}
+    write_json(files.output("manifest.json"), content)

@@ -1,0 +1,122 @@
+"""What a reader may ask about: a value, a figure or table of the paper, or a file."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fourfold.core.errors import StudyError
+from fourfold.pipeline.headlines import headlines
+from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
+from fourfold.pipeline.mistakes import nearest
+from fourfold.pipeline.ownership import owner_of
+from fourfold.pipeline.plan import Plan
+from fourfold.pipeline.results_folder import ResultsFolder
+from fourfold.pipeline.study import load_study
+
+_NUMBERED = re.compile(r"(fig|tab)(?:ure|le|\.)?[ _-]?([A-Z]?\.?\d+(?:\.\d+)*)", re.IGNORECASE)
+
+
+class Target(NamedTuple):
+    file: str  # the result that holds it, as receipts name it
+    heading: str = ""
+
+
+def read_object(results: ResultsFolder, file: str) -> dict[str, Any]:
+    """Empty where the file is absent, as in older results, or damaged."""
+    with suppress(OSError, ValueError):
+        content = json.loads(results.path(file).read_bytes())
+        return content if isinstance(content, dict) else {}
+    return {}
+
+
+def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:
+    """Each value of an analysis or step by its full name, with the `file` that holds it."""
+    listed = read_object(results, f"{RESULTS}/{name}/values.json")
+    values = {f"{name}.{key}": entry for key, entry in listed.items() if isinstance(entry, dict)}
+    for key, value in headlines(results, name).items():
+        values[key] = values.get(key, {}) | {"value": value, "file": "summary.json"}
+    return values
+
+
+def _is_path(word: str) -> bool:
+    """A value's name may hold a slash too, but names no folder."""
+    path = Path(word)
+    return any(os.path.lexists(each) for each in (path, *path.parents[:-1]))
+
+
+def study_for(word: str) -> Path:
+    """The study whose results hold this file or, for any other word, the one in this folder."""
+    file = Path(os.path.abspath(word))  # noqa: PTH100 (a link to the results must stay a link)
+    folders = [*file.parents, *file.resolve().parents] if _is_path(word) else []
+    for folder in dict.fromkeys([*folders, Path.cwd()]):
+        found = {}
+        for path in sorted(folder.glob("*.y*ml"), key=lambda path: path.name != "study.yaml"):
+            with suppress(StudyError):
+                results = load_study(path).results
+                if not folders:
+                    return owner_of(results, path) or path
+                if name := results.name_of(file):
+                    found[len(name)] = owner_of(results, path) or path
+        if found:  # one study's results may lie inside another's
+            return found[min(found)]
+    if not folders and Path("study.yaml").exists():
+        return Path("study.yaml")  # loading it says what is wrong with it
+    raise StudyError(
+        f"Cannot tell which study made {word}. Name a file under {RESULTS}/, and if need be the "
+        "study file with --study."
+    )
+
+
+def find_target(word: str, plan: Plan) -> Target:
+    study = plan.study
+    results, ids = study.results, [*study.analyses, *study.steps]
+    if numbered := _NUMBERED.fullmatch(word):
+        return _in_paper(
+            results, "Figure" if numbered[1].lower() == "fig" else "Table", numbered[2]
+        )
+    name = word.partition(".")[0]
+    values = citable_values(results, name) if name in ids else {}
+    if word in values:
+        entry = values[word]
+        printed = f", printed as {entry['text']}" if "text" in entry else ""
+        heading = f"{word} = {json.dumps(entry.get('value'), ensure_ascii=False)}{printed}"
+        return Target(f"{RESULTS}/{name}/{entry.get('file')}", heading)
+    labels = _labels(plan)
+    if label := labels.get(word.removeprefix("@")):
+        return Target(label)
+    if file := results.name_of(Path(word)) or results.name_of(study.folder / word):
+        return Target(file)
+    if name in ids and not values:
+        raise StudyError(f"{name} has no values yet. Run the study.")
+    raise StudyError(
+        f"{word!r} is no value, figure, table or result of {study.path.name}. "
+        f"{nearest(word, values or [*labels, *ids])}"
+    )
+
+
+def _in_paper(results: ResultsFolder, kind: str, number: str) -> Target:
+    index = read_object(results, PAPER_INDEX)
+    if not index:
+        raise StudyError(
+            f"There is no current paper that lists its {kind.lower()}s. Run the study, or name the "
+            "file."
+        )
+    files = index.get(f"{kind.lower()}s", {})
+    if not files.get(number.upper()):
+        known = ", ".join(filter(files.get, files)) or "none"
+        raise StudyError(f"{kind} {number} is not made by the study. Those that are: {known}.")
+    return Target(files[number.upper()], f"{kind} {number} of the paper")
+
+
+def _labels(plan: Plan) -> dict[str, str]:
+    """Figures and printed tables by the labels that a manuscript uses, such as ocbgt-curves."""
+    labels = {}
+    for job in plan.graph:
+        receipt = plan.receipt(job) if job.stage == "render" else None
+        for file in receipt.outputs if receipt else ():
+            if re.search(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$", file):
+                labels[f"{job.analysis}-{Path(file).stem}"] = file
+    return labels

@@ -1,0 +1,68 @@
+"""Paths and commands that mean the same on Linux, macOS and Windows."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from fourfold.core.errors import StudyError
+
+WINDOWS = os.name == "nt"
+
+
+def relative(path: Path | str, start: Path | str = ".") -> str:
+    """With forward slashes. A path on another drive has no relative form, and stays absolute."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return str(path).replace(os.sep, "/")
+
+
+def portable(file: str, folder: Path) -> str:
+    """A path as the study file has it. An absolute one would reach the manifest and the paper."""
+    if "\0" in file or len(file) > 1000:
+        raise StudyError(f"{file!r:.60} cannot be the name of a file.")
+    if WINDOWS or not os.path.lexists(folder / file):
+        file = file.replace("\\", "/")
+    return relative(file, folder.resolve()) if Path(file).is_absolute() else file
+
+
+def is_device(name: str) -> bool:
+    """Windows can make no file or folder of these names."""
+    return WINDOWS and bool(re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name.lower()))
+
+
+def command_line(words: Sequence[str]) -> str:
+    """For the user to paste into a shell."""
+    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
+
+
+def files_at(folder: Path, name: str) -> list[str]:
+    """The one file or, where the name is a folder's, all in it but hidden files and caches."""
+    root = folder / name
+    if not os.path.isdir(root):  # noqa: PTH112 (it takes a name that is too long for False)
+        return [name]
+    inside = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
+    return [
+        PurePosixPath(name, *path.parts).as_posix()
+        for path in inside
+        if not any(part.startswith((".", "__pycache__")) for part in path.parts)
+    ]
+
+
+def copy_files(files: Iterable[str], folder: Path, scratch: Path) -> Path:
+    """Copies them to the same paths from a new folder in `scratch`, which is returned. It lies
+    deep enough for `..` to stay in `scratch`. A file on another drive is read where it is."""
+    files = [file for file in files if not Path(file).is_absolute()]
+    depth = max((Path(file).parts.count("..") for file in files), default=0)
+    copy = scratch.joinpath(*["study"] * (depth + 1))
+    copy.mkdir(parents=True)
+    for file in files:
+        if not (folder / file).is_file():
+            raise StudyError(f"There is no file {file} beside the study. Correct its name.")
+        (copy / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(folder / file, copy / file)
+    return copy

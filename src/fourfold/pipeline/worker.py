@@ -1,0 +1,75 @@
+"""A process that runs jobs one after another, so that Python and its libraries start once.
+
+It reads pickled requests from `Workers` on its standard input, and answers on its standard output.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import Any
+
+from fourfold.core.batches import HOST, Host
+from fourfold.pipeline.runner import attempt
+
+
+class _Workflow(Host):
+    """The process that started this one. It knows which cores are idle, and has the screen."""
+
+    def __init__(self) -> None:
+        self._answers = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # what a job prints goes to the log
+
+    def receive(self) -> Any:
+        return pickle.load(sys.stdin.buffer)
+
+    def send(self, *message: Any) -> None:
+        pickle.dump(message, self._answers)
+        self._answers.flush()
+
+    def threads(self) -> int:
+        self.send("threads")
+        return self.receive()
+
+    @contextmanager
+    def progress(self, doing: str, total: int) -> Iterator[Callable[[int], object]]:
+        self.send("begin", doing, total)
+        try:
+            yield lambda done: self.send("advance", done)
+        finally:
+            self.send("end")
+
+
+def _prepare(modules: list[str], threads: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    gc.disable()  # imports make many objects and no garbage
+    for module in (module for module in modules if module not in sys.modules):
+        with suppress(Exception):  # the job that needs it will report the fault
+            import_module(module)
+        gc.freeze()
+    gc.enable()
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.set_cpu_count(threads)
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the workflow reports an interruption
+    workflow = _Workflow()
+    HOST.set(workflow)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            modules, threads, task = workflow.receive()
+            _prepare(modules, threads)
+            if task:
+                outcome = attempt(task)
+                sys.stderr.flush()
+                workflow.send("outcome", outcome)
+    os._exit(0)  # nothing is left to save, and unloading the libraries takes a tenth of a second
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,112 @@
+"""The processes that do the jobs. Each has one job at a time, so a crash harms no other."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from threading import Lock
+from typing import Any
+
+from fourfold.analyses.registry import package_of
+from fourfold.pipeline.job_files import Task
+from fourfold.pipeline.runner import Outcome
+from fourfold.pipeline.screen import Screen
+
+# Threads inside these libraries would let the last digits depend on the number of cores.
+_ONE_THREAD = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_LONG_JOB = 20  # seconds; a process that worked so long is ended, to give its memory back
+
+
+def modules_of(task: Task) -> list[str]:
+    stage, kind = task.job.stage, task.stamp["settings"].get("kind")
+    return [f"fourfold.pipeline.stages.{stage}", *([f"{package_of(kind)}.{stage}"] if kind else [])]
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # -P: a module that lies in the study's folder is a stranger's code.
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fourfold.pipeline.worker"],
+            env=os.environ | dict.fromkeys(_ONE_THREAD, "1"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=sys.stderr,
+        )
+        self.modules: set[str] = set()
+
+    def send(self, message: object) -> None:
+        pickle.dump(message, self._process.stdin)
+        self._process.stdin.flush()
+
+    def request(self, modules: list[str], threads: int, task: Task | None) -> None:
+        self.modules.update(modules)
+        self.send((modules, threads, task))
+
+    def receive(self) -> Any:
+        return pickle.load(self._process.stdout)
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                pipe.close()
+
+
+class Workers:
+    """Snakemake's threads call `run`, as many at once as there are cores."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._idle: list[_Worker] = []
+        self._busy = 0
+        self._lock = Lock()
+
+    def warm(self, tasks: list[Task]) -> None:
+        """Starts a process that imports what these need, while the caller does something else."""
+        worker = _Worker()
+        worker.request(list(dict.fromkeys(m for task in tasks for m in modules_of(task))), 1, None)
+        with self._lock:
+            self._idle.append(worker)
+
+    def run(self, task: Task, *, threads: int, cores: int) -> Outcome:
+        """The job has its `threads`, and for long work a share of the `cores` that are idle."""
+        modules, started = modules_of(task), time.monotonic()
+        with self._lock:
+            self._idle.sort(key=lambda worker: len(worker.modules.intersection(modules)))
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._busy += 1
+        outcome = Outcome(error=f"{task.job}: stopped, perhaps for lack of memory.")
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            worker.request(modules, threads, task)
+            outcome = self._attend(worker, task, threads, cores)
+        with self._lock:
+            self._busy -= 1
+            if outcome.error or time.monotonic() - started > _LONG_JOB:
+                worker.end()
+            else:
+                self._idle.append(worker)
+        return outcome
+
+    def _attend(self, worker: _Worker, task: Task, threads: int, cores: int) -> Outcome:
+        with ExitStack() as bars:
+            while True:
+                match worker.receive():
+                    case ("threads",):
+                        worker.send(max(threads, cores // self._busy))
+                    case ("begin", doing, total):
+                        doing = f"{task.job.analysis}: {doing}"
+                        advance = bars.enter_context(self._screen.progress(doing, total))
+                    case ("advance", done):
+                        advance(done)
+                    case ("end",):
+                        bars.close()
+                    case ("outcome", outcome):
+                        return outcome
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().end()

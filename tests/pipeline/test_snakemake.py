@@ -1,0 +1,84 @@
+"""The workflow as a user of Snakemake meets it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from fourfold.core.locations import PROJECT
+
+HOST = """
+from fourfold.core.locations import PROJECT
+
+rule all:
+    input: "results/copy.txt", "results/copy.png"
+
+module fourfold:
+    snakefile: str(PROJECT / "Snakefile")
+    config: {"study": "study.yaml"}
+
+use rule * from fourfold exclude all as fourfold_*
+
+rule export:
+    input: "source.csv"
+    output: "one.csv"
+    shell: "cp {input} {output}"
+
+rule copy:
+    input: lambda w: "results/one/" + ("curve.csv" if w.type == "txt" else "figures/curves.png")
+    output: "results/copy.{type}"
+    shell: "cp {input} {output}"
+"""
+
+
+def test_another_workflow_makes_our_data_and_asks_for_any_table_or_figure(unbuilt):
+    (unbuilt / "Snakefile").write_text(HOST)
+    (unbuilt / "one.csv").rename(unbuilt / "source.csv")
+    copies = set()
+    for file, old, new in [
+        ("source.csv", "yes,6", "yes,6"),
+        ("source.csv", "yes,6", "yes,7"),
+        ("study.yaml", "kind: missing", "kind: missing\n    title: Renamed"),
+    ]:
+        unbuilt.replace(file, old, new)
+        unbuilt.call("snakemake", "--cores", "2", "--force-use-threads")
+        files = unbuilt.results()
+        assert files["results/copy.txt"] == files["results/one/curve.csv"]
+        assert files["results/copy.png"] == files["results/one/figures/curves.png"]
+        assert not any(job.endswith(" one") for job in unbuilt.due())
+        copies.add(files["results/copy.txt"])
+    assert len(copies) == 2 and not unbuilt.results("two")
+
+
+def test_a_file_asked_for_by_name_is_made_current_or_refused(study):
+    study.replace("one.csv", "yes,6", "yes,7")
+    output = study.snakemake("results/one/curve.csv", "results/one/curv.csv", succeeds=False)
+    assert "Did you mean 'results/one/curve.csv'" in output
+    assert study.due() == {"render one", "publish", "manifest"}
+
+
+def test_dag_prints_only_the_graph(study):
+    command = [Path(sys.executable).with_name("fourfold"), "run", "--", "--dag"]
+    graph = subprocess.run(command, cwd=study.path, capture_output=True, text=True).stdout
+    assert graph.startswith("digraph") and graph.rstrip().endswith("}")
+    assert graph.count("label") == len(study.plan().graph) + 1
+
+
+def test_touch_makes_nothing_current_and_moves_nothing(study, original):
+    study.replace("one.csv", "yes,6", "yes,7")
+    assert "The paper is" not in study.fourfold("run", "--", "--touch")
+    assert study.results() == original.results()
+    assert "ingest one" in study.due()
+
+
+def test_delete_all_output_deletes_every_result_and_nothing_else(study):
+    (study / "results/one/figures/mine.png").write_text("mine")
+    report = (study / "results/report.html").read_bytes()
+    (study / "results/report.html").write_text("mine")
+    assert "Move it first" in study.snakemake("--delete-all-output", succeeds=False)
+    (study / "results/report.html").write_bytes(report)
+    study.snakemake("--delete-all-output")
+    assert set(study.results()) == {"results/one/figures/mine.png", "results/stamps/study.json"}
+
+
+def test_the_workflow_passes_lint(unbuilt):
+    assert "Congratulations" in unbuilt.call("snakemake", "-s", PROJECT / "Snakefile", "--lint")

@@ -1,0 +1,110 @@
+"""The user's own scripts, and results that are another job's data."""
+
+import json
+import shutil
+
+import pytest
+
+from fourfold.audit.diff import diff
+from fourfold.audit.explain import explain
+from fourfold.core.errors import StudyError
+from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.runner import run_job
+
+CLOSING = {"publish", "manifest"}
+STEP = "steps:\n  own: {script: own.py, inputs: [results/one/summary.json], outputs: summary.json}"
+SCRIPT = """\
+import json, os
+low = json.load(open("results/one/summary.json"))["bounds"]["low"]
+json.dump({"twice": 2 * low, "seed": int(os.environ["FOURFOLD_SEED"])}, open("summary.json", "w"))
+"""
+
+
+@pytest.fixture
+def stepped(study):
+    study.append("study.yaml", STEP)
+    (study / "own.py").write_text(SCRIPT)
+    return study
+
+
+def run_step(study, name="own"):
+    run_job(study.plan().task(Job("step", name), allow_scripts=True))
+
+
+def test_a_step_runs_only_when_allowed_and_is_then_audited(stepped, original):
+    refusal = "runs code of its own: own.py"
+    assert refusal in stepped.fourfold("run", succeeds=False)
+    assert refusal in stepped.snakemake(succeeds=False)
+    with pytest.raises(StudyError, match="only with --allow-scripts"):
+        run_job(stepped.plan().task(Job("step", "own")))
+    assert stepped.results() == original.results()
+
+    stepped.fourfold("run", "--allow-scripts")
+    assert json.loads((stepped / "results/own/summary.json").read_text())["twice"] == 0.6
+    lines = explain("own.twice", stepped / "study.yaml")
+    chain = [line for line in lines if line.startswith("←")]
+    assert chain == ["← step own", "← analyse one", "← ingest one"]
+    assert refusal in stepped.fourfold("verify", "--rebuild", succeeds=False)
+    assert "identical" in stepped.fourfold("verify", "--rebuild", "--allow-scripts")
+
+
+def test_a_step_is_due_for_its_script_and_inputs_alone(stepped, stages, tmp_path):
+    stages(stepped / "study.yaml")
+    shutil.copytree(stepped / "results", tmp_path / "before")
+    stepped.replace("two.csv", "drug,y,12", "drug,y,13")
+    assert "step own" not in stepped.due()
+    stepped.replace("two.csv", "drug,y,13", "drug,y,12")
+    stepped.replace("own.py", "2 *", "3 *")
+    assert stepped.due() == {"step own"} | CLOSING
+    run_step(stepped)
+    lines = diff(tmp_path / "before", stepped / "results")
+    assert lines[:2] == ["own: code changed: own.py", "  own.twice  0.6 → 0.9"]
+    stepped.replace("one.csv", "yes,6", "yes,7")
+    assert "step own" in stepped.due()
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("open('one.csv')", r"(?s)can read only its `inputs`.*No such file.*one\.csv"),
+        ("pass", r"did not write summary\.json"),
+        ("open('summary.json', 'w').write('[')", "as a JSON object"),
+    ],
+)
+def test_a_failing_step_says_why_and_writes_nothing(stepped, original, script, message):
+    (stepped / "own.py").write_text(script)
+    with pytest.raises(StudyError, match=message):
+        run_step(stepped)
+    assert stepped.results() == original.results()
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_a_step_in_r(unbuilt):
+    unbuilt.append("study.yaml", "steps: {own: {script: own.R, inputs: one.csv, outputs: n.txt}}")
+    (unbuilt / "own.R").write_text('cat(sum(read.csv("one.csv")$n), file = "results/own/n.txt")')
+    run_step(unbuilt)
+    assert (unbuilt / "results/own/n.txt").read_text() == "20"
+
+
+def test_an_analysis_reads_what_a_step_wrote(unbuilt, stages):
+    unbuilt.replace("study.yaml", "file: one.csv", "file: results/own/clean.csv")
+    unbuilt.append(
+        "study.yaml", "steps: {own: {script: s.py, inputs: one.csv, outputs: clean.csv}}"
+    )
+    (unbuilt / "s.py").write_text("open('clean.csv', 'w').write(open('one.csv').read() + 'yes,5')")
+    stages(unbuilt / "study.yaml", "analyse")
+    assert (
+        json.loads((unbuilt / "results/one/summary.json").read_text())["bounds"]["low"] == 11 / 25
+    )
+    assert "ingest one" not in unbuilt.due()
+    unbuilt.replace("one.csv", "yes,6", "yes,7")
+    assert {"step own", "ingest one", "analyse one"} <= unbuilt.due()
+
+
+def test_results_that_cannot_be_read_are_named(unbuilt, stages):
+    unbuilt.replace("study.yaml", "file: one.csv", "file: results/two/level-set.csv")
+    with pytest.raises(StudyError, match=r"Did you mean 'results/two/level-sets\.csv'"):
+        stages(unbuilt / "study.yaml", "ingest")
+    unbuilt.replace("study.yaml", "file: two.csv", "file: results/one/input.csv")
+    with pytest.raises(StudyError, match="each other's results, so they cannot run: one, two"):
+        unbuilt.plan()

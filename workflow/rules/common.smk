@@ -1,0 +1,124 @@
+import re
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+from fourfold.pipeline.jobs import Job, maker_of
+from fourfold.pipeline.locations import MANIFEST, PAPER, REPORT
+from fourfold.pipeline.paths import relative
+from fourfold.pipeline.run import open_run, plain_errors
+
+RUN = open_run(config, in_charge=workflow.is_main_process)
+STUDY, GRAPH = RUN.study, RUN.plan.graph
+RESULTS = RUN.path("results")
+LOGS = relative(RUN.state / "logs")
+
+
+def one_of(names):
+    """A wildcard's constraint. Being exact, it claims no file of a workflow that uses ours."""
+    return "(?:" + ("|".join(map(re.escape, names)) or "(?!)") + ")"
+
+
+ANALYSIS, STEP = one_of(STUDY.analyses), one_of(STUDY.steps)
+# The files that a job may write beside those that its rule names.
+FURTHER_RESULT = "|".join(
+    [
+        rf"{ANALYSIS}/(?:(?:figures|tables)/[^/]+|values\.json|(?!input\.|coding\.)[^/]+\.csv)",
+        one_of(f"{name}/{file}" for name in STUDY.steps for file in STUDY.steps[name].outputs),
+        one_of(RUN.paper_files()),
+    ]
+)
+
+
+def job_of(stage, wildcards):
+    part = wildcards.get("part")
+    return Job(stage, wildcards.get("id"), None if part is None else int(part))
+
+
+def outputs_of(job):
+    return [str(f).format(id=job.analysis, part=job.part) for f in getattr(rules, job.stage).output]
+
+
+def raw_files_of(job):
+    """A file that is absent is left for the job to report, so that the other jobs still run."""
+    files = [relative(STUDY.folder / file) for file in RUN.raw_files(job)]
+    return [file for file in files if Path(file).exists() or is_made_by_a_rule(file)]
+
+
+def is_made_by_a_rule(file):
+    return any(each.is_producer(file) for each in workflow.rules)
+
+
+@cache
+def follows_dates():
+    """Hashes cannot foresee what other rules, or --forcerun, will remake in this run."""
+    raw = (file for job in GRAPH for file in raw_files_of(job))
+    return bool(workflow.dag_settings.forcerun) or any(map(is_made_by_a_rule, raw))
+
+
+def is_postdated(file):
+    return Path(file).exists() and Path(file).stat().st_mtime > time.time() + 1
+
+
+def inputs_after(earlier, raw, due):
+    """Dates make no job due, as its inputs are ancient(). Snakemake fails a job whose input is
+    dated in the future, as unzipped files may be, so one that needs no remaking is left out."""
+    remade = [file for job in earlier if RUN.is_due(job) for file in outputs_of(job)]
+    settled = [file for job in earlier if not RUN.is_due(job) for file in outputs_of(job)] + raw
+    if due or not RUN.in_charge:
+        return remade + [file for file in settled if not is_postdated(file)]
+    return settled if follows_dates() else ancient(settled)
+
+
+def inputs_of(stage):
+    def inputs(wildcards):
+        job = job_of(stage, wildcards)
+        with plain_errors():
+            if RUN.is_due(job):  # by its hashes; this is what --forcerun does for one file
+                workflow.dag.forcefiles.add(RUN.path(job.receipt))
+            return inputs_after(GRAPH[job], raw_files_of(job), RUN.is_due(job))
+
+    return inputs
+
+
+def maker_outputs(wildcards):
+    maker = maker_of(STUDY, f"results/{wildcards.file}")
+    with plain_errors():
+        return inputs_after([maker], [], RUN.is_due(maker))
+
+
+def final_results(wildcards):
+    files = [RUN.path(file) for file in (PAPER, REPORT, MANIFEST)]
+    if "--delete-all-output" in sys.argv:  # it deletes only what is in the graph
+        with plain_errors():
+            written = RUN.deletable([file for job in GRAPH for file in outputs_of(job)])
+        return files + [file for file in written if is_made_by_a_rule(file)]
+    return files
+
+
+def execute(stage, wildcards, threads, log):
+    cores = workflow.resource_settings.cores or 1
+    RUN.execute(job_of(stage, wildcards), log[0], threads=threads, cores=cores)
+
+
+def jobs_in_dag():
+    jobs = {job_of(job.rule.name, job.wildcards_dict) for job in workflow.dag.jobs}
+    return [job for job in GRAPH if job in jobs]
+
+
+def start():
+    if workflow.touch:
+        RUN.screen.say("Note: --touch changes only dates. What the hashes make due stays due.")
+        return
+    if workflow.local_exec:  # the limit spares a cluster; here its timers only cost time
+        workflow.scheduler.job_rate_limiter = None
+    with plain_errors():
+        RUN.check_scripts(jobs_in_dag())
+        RUN.start()
+
+
+def finish():
+    if not workflow.touch and not workflow.remote_execution_settings.immediate_submit:
+        with plain_errors():
+            RUN.finish(jobs_in_dag())
