@@ -7,6 +7,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import zipfile
 from urllib.parse import urlsplit
 
@@ -20,8 +21,8 @@ from fourfold.cli.draft import write_draft
 from fourfold.core.errors import StudyError
 from fourfold.core.formatting import fixed, percent
 from fourfold.pipeline.jobs import PUBLISH, job_graph
+from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.runner import run_job
-from fourfold.pipeline.stages.publish import publish
 from fourfold.pipeline.stamps import Stamper
 from fourfold.pipeline.study import load_study
 from fourfold.publishing.typesetting import offline
@@ -73,8 +74,8 @@ def folder(plain, tmp_path):
 
 
 def republish(folder):
-    study = load_study(folder / "study.yaml")
-    run_job(publish, PUBLISH, Stamper(study)(PUBLISH), folder)
+    notes = run_job(Plan(load_study(folder / "study.yaml")).task(PUBLISH))
+    print(*notes, sep="\n", file=sys.stderr)
     return text_of(folder / "results/paper.pdf")
 
 
