@@ -51,6 +51,13 @@ ARMS = "clinic,arm,cured,n\n" + "".join(
     for cured in ("yes", "no")
 )
 ONE = "cured,n\nyes,32\nno,54\n,24\n"
+DOT = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4"/></svg>'
+STEP = f"""\
+from pathlib import Path
+texts = {{".svg": {DOT!r}, ".json": '{{"auc": 0.8123}}', ".csv": "who,cut\\nperson1,0.5"}}
+for output in map(Path, ["roc.svg", "summary.json", "cuts.csv"]):
+    output.write_text(texts[output.suffix])
+"""
 IMPORT = '#import "results/fourfold.typ": *\n'
 needs_pandoc = pytest.mark.skipif(not shutil.which("pandoc"), reason="no pandoc on PATH")
 
@@ -256,6 +263,25 @@ def test_a_draft_builds_as_written_and_is_never_overwritten(folder, name):
         write_draft(folder / "study.yaml", name)
 
 
+def test_a_step_is_cited_and_placed_like_an_analysis(folder, stages):
+    (folder / "roc.py").write_text(STEP)
+    outputs = "outputs: [roc.svg, summary.json, cuts.csv]"
+    steps = f"steps:\n  mine: {{script: roc.py, inputs: [results/a/input.csv], {outputs}}}\n"
+    (folder / "study.yaml").write_text(steps + STUDY)
+    stages(folder / "study.yaml")
+    report = text_of(folder / "results/paper.pdf")
+    assert "mine: roc." in report and "person" not in report
+    assert "mine/cuts.csv" in (folder / "results/report.html").read_text("utf-8")
+    write_draft(folder / "study.yaml", "paper.typ")
+    assert "mine: roc." in republish(folder)
+    (folder / "paper.typ").write_text(
+        IMPORT + '#value("mine", "auc") #value("mine", "cuts.person1.cut") @mine-roc\n'
+        '#fig("mine", "roc", caption: [ROC.]) #tab("mine", "cuts")'
+    )
+    text = republish(folder)
+    assert text.startswith("0.812 0.500 Figure 1") and "person1" in text
+
+
 def test_quarto_gets_each_value(plain):
     variables = YAML(typ="safe").load(plain / "results/_variables.yml")
     assert variables["a"]["bounds"]["low"] == "0.291"
@@ -275,7 +301,6 @@ See @a-curves and @a-level-sets @manski2003.
 #figure(image("dot.svg", width: 1cm), caption: [A dot.])
 #bibliography("results/references.bib")"""
 )
-DOT = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4"/></svg>'
 
 
 @needs_pandoc

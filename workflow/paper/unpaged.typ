@@ -15,7 +15,7 @@
 #show footnote: it => if type(it.body) == label { it } else { tagged("span", "footnote", it.body) }
 #show math.equation.where(block: true): it => if it.numbering == none { it } else {
   let number = counter(math.equation).display(it.numbering)
-  math.equation(block: true, numbering: none, $#it.body #text("\u{2003}\u{2003}" + number)$)
+  math.equation(block: true, numbering: none, $#it.body wide #text(number)$)
 }
 #show figure: it => tagged("div", "figure", {
   html.elem("div", it.body)

@@ -9,6 +9,7 @@ import subprocess
 import zipfile
 from base64 import b64decode
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ _WORD_STYLES = {  # the run properties that we add to pandoc's styles
 }
 
 
-def _pandoc(source: bytes, folder: Path, *options: str) -> bytes:
+def _pandoc(folder: Path, note: Callable[[str], None], source: bytes, *options: str) -> bytes:
     if not (program := shutil.which("pandoc")):
         raise StudyError(
             "Word and LaTeX need pandoc, which is not on the PATH. Install it, with `apt install "
@@ -69,6 +70,8 @@ def _pandoc(source: bytes, folder: Path, *options: str) -> bytes:
     )
     if done.returncode:
         raise StudyError(f"pandoc failed: {done.stderr.decode(errors='replace').strip()}")
+    for formula in re.findall(r"Could not convert TeX math (.*), rendering", done.stderr.decode()):
+        note(f"Word shows this formula as TeX, as pandoc cannot convert it: {formula}")
     return done.stdout
 
 
@@ -76,17 +79,18 @@ def convert(
     typesetter: Typesetter, results: Path, formats: list[str], output: Callable[[str], Path]
 ) -> None:
     """Writes paper.docx and paper.tex. `results` is the copy that the typesetter sees."""
+    pandoc = partial(_pandoc, results, typesetter.note)
     # The sandbox stops pandoc from fetching frames; `_Mender.image` refuses other pictures.
-    tree = _pandoc(typesetter.html(), results, "--sandbox", "--from=html", "--to=json")
+    tree = pandoc(typesetter.html(), "--sandbox", "--from=html", "--to=json")
     common = ["--from=json", "--standalone", "--shift-heading-level-by=-1", "--output=-"]
     if "docx" in formats:
         mended = _Mender(typesetter, results, tex=False).mend(tree)
-        output("paper.docx").write_bytes(_restyled(_pandoc(mended, results, *common, "--to=docx")))
+        output("paper.docx").write_bytes(_restyled(pandoc(mended, *common, "--to=docx")))
     if "latex" in formats:
         mender = _Mender(typesetter, results, tex=True)
         (results / ".paper.latex").write_text(_LATEX, encoding="utf-8")
         options = [*common, "--to=latex", "--eol=lf", "--template=.paper.latex"]
-        output("paper.tex").write_bytes(_pandoc(mender.mend(tree), results, *options))
+        output("paper.tex").write_bytes(pandoc(mender.mend(tree), *options))
         for name in mender.written:
             shutil.copyfile(results / name, output(name))
 

@@ -32,7 +32,10 @@ class Entry(NamedTuple):
     parts: int
 
 
-def report(title: str, entries: list[Entry], results: Path) -> str:
+def report(
+    title: str, entries: list[Entry], steps: Mapping[str, Mapping[str, str]], results: Path
+) -> str:
+    """`steps` holds the hash of each file that each of the user's own steps read or wrote."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -45,5 +48,5 @@ def report(title: str, entries: list[Entry], results: Path) -> str:
     }
     template = environment.from_string((TEMPLATES / "report.html").read_text(encoding="utf-8"))
     return template.render(
-        title=title, entries=entries, most_rows=MOST_CODING_ROWS, version=__version__
+        title=title, entries=entries, steps=steps, most_rows=MOST_CODING_ROWS, version=__version__
     )

@@ -33,7 +33,7 @@ class Typesetter:
         self, root: Path, manuscript: str, names: Names, note: Callable[[str], None]
     ) -> None:
         self.root = root
-        self._manuscript, self._names, self._note = manuscript, names, note
+        self._manuscript, self._names, self.note = manuscript, names, note
         self._fonts = typst.Fonts(
             include_system_fonts=False, font_paths=[font_folder(), root / FONTS]
         )
@@ -77,7 +77,7 @@ class Typesetter:
         for message in dict.fromkeys(warning.message for warning in warnings):
             if not message.startswith(_HARMLESS):
                 message = message.replace("during HTML export", "in Word and LaTeX")
-                self._note(f"{self._manuscript}: {message}.")
+                self.note(f"{self._manuscript}: {message}.")
         return cast(bytes, document)
 
 

@@ -53,7 +53,8 @@ def publish(bench: JobFiles) -> None:
         values=values,
     ).publish(settings.get("formats", []), bench.output, bench.note)
 
-    texts["report.html"] = report(settings["title"], entries, bench.results)
+    step_files = {name: _step_files(bench, name) for name in steps}
+    texts["report.html"] = report(settings["title"], entries, step_files, bench.results)
     texts["numbers.tex"] = macros(summaries)
     texts["_variables.yml"] = variables(values)
     for name, text in texts.items():
@@ -77,6 +78,14 @@ def _method(name: str) -> str:
 def _outputs(bench: JobFiles, job: Job, within: str = "") -> dict[str, Path]:
     files = bench.earlier[job].outputs
     return {file.removeprefix(f"{RESULTS}/{within}"): bench.path(file) for file in files}
+
+
+def _step_files(bench: JobFiles, name: str) -> dict[str, str]:
+    """The hash of a step's script, and of each file that it read or wrote."""
+    receipt = bench.earlier[Job("step", name)]
+    script = receipt.stamp["settings"]["script"]
+    files = receipt.stamp["data"] | receipt.inputs | receipt.outputs
+    return {script: receipt.stamp["code"][script]} | files
 
 
 def _entry(bench: JobFiles, name: str, parts: int) -> Entry:

@@ -8,6 +8,7 @@ from fourfold.publishing.settings import Figures
 from fourfold.publishing.style import use_style
 from fourfold.publishing.values import MOST_ROWS, citable
 
+RECORD_TABLES = ("weights",)  # result tables of records, whose cells are never given names
 OTHER_TABLE = "The study's words on these data were written for another table, and are left out."
 
 
@@ -15,7 +16,11 @@ def render(bench: JobFiles) -> None:
     """Turn result tables into figures, tables, citable values and the text of one section."""
     settings, (ingest, analyse) = bench.settings, bench.earlier
     results = Results(bench.read_tables(analyse), read_summary(bench.path(analyse.product)))
-    tables = {n: t.to_dict("list") for n, t in results.tables.items() if len(t) <= MOST_ROWS}
+    tables = {
+        name: table.to_dict("list")
+        for name, table in results.tables.items()
+        if len(table) <= MOST_ROWS and name not in RECORD_TABLES
+    }
     write_json(bench.output("values.json"), citable(results.summary, tables))
 
     input_hash = str(bench.earlier[ingest].outputs[ingest.product])
