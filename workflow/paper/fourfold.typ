@@ -92,7 +92,9 @@
     if it.at("double", default: true) { "\"" } else { "'" }
   } else if it.func() == ref { "@" + str(it.target) } else if it.func() == math.attach {
     _words(it.base) + ("b", "t").map(side => _words(it.at(side, default: none))).sum()
-  } else if it.has("body") { _words(it.body) } else if it.has("child") { _words(it.child) } else { " " }
+  } else if it.func() == math.frac { _words(it.num) + "/" + _words(it.denom) } else if it.has("body") {
+    _words(it.body)
+  } else if it.has("child") { _words(it.child) } else { " " }
 }
 
 // A sentence that must stay true. A false one fails the run, and is red in an editor's preview.

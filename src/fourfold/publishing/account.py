@@ -13,7 +13,7 @@ _FATES = {  # what one row did, and what several did
     "totals row": ("holds totals", "hold totals"),
 }
 _RECODERS = {"study": "the study recodes as missing", "file": "the file declares missing"}
-_NOT_LABELS = ["missing", "event", "nonevent", "where", "absent", "withheld"]
+_NOT_LABELS = ["missing", "event", "nonevent", "where", "absent", "withheld", "set aside"]
 
 
 def describe_rows(coding: pd.DataFrame) -> str:
@@ -28,7 +28,8 @@ def describe_rows(coding: pd.DataFrame) -> str:
     readings = []
     for _, reading in coding.groupby(starts.cumsum().to_numpy()):
         lines = reading[reading["column"] != ""].drop_duplicates(["column", "value", "meaning"])
-        parts = [_rows(reading), _criteria(lines), _events(lines), _missing(lines), _labels(lines)]
+        topics = (_criteria, _set_aside, _events, _missing, _labels)
+        parts = [_rows(reading), *(topic(lines) for topic in topics)]
         readings.append(" ".join(sentence for part in parts for sentence in part))
     return " ".join(dict.fromkeys(readings))
 
@@ -71,6 +72,11 @@ def _criteria(lines: pd.DataFrame) -> list[str]:
         for line in criteria
     ]
     return [f"A row is kept if {listed(stated, 'and then if')}."] if stated else []
+
+
+def _set_aside(lines: pd.DataFrame) -> list[str]:
+    kinds = [f"{line.value}, {line.rows:,.0f}" for line in _with(lines, "set aside").itertuples()]
+    return [f"Some rows are not counted as observations: {'; '.join(kinds)}."] if kinds else []
 
 
 def _values(lines: pd.DataFrame) -> list[str]:

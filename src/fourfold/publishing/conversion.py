@@ -28,6 +28,9 @@ _LATEX = r"""\documentclass[a4paper]{article}
 \usepackage{amsmath,amssymb,array,booktabs,calc,float,graphicx,longtable}
 % Headings, captions and references to them carry their numbers as text.
 \usepackage[labelformat=empty,font=small]{caption}
+$if(strikeout)$
+\usepackage{xcolor,soul}\newcommand\sout{\st}
+$endif$
 \usepackage[hidelinks]{hyperref}
 \setcounter{secnumdepth}{0}
 \setlength\parindent{0pt}\setlength\parskip{6pt}\setlength\tabcolsep{4pt}
