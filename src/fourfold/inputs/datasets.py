@@ -18,6 +18,7 @@ from fourfold.inputs.source import (
     Source,
     check_size,
     choose_table,
+    encoding_of,
     refusing_damage,
 )
 from fourfold.inputs.vocabulary import Data
@@ -49,9 +50,10 @@ def read_parquet(path: Path, data: Data, wanted: Sequence[str]) -> Source:
 
     with refusing_damage("Parquet file"):
         checked = dataset.ParquetFileFormat(page_checksum_verification=True)
-        files = dataset.dataset(path, format=checked, partitioning="hive").files
+        found = dataset.dataset(path, format=checked, partitioning="hive")
         # A column that only some of the files have must not be lost.
-        schema = pa.unify_schemas(map(parquet.read_schema, files), promote_options="permissive")
+        schemas = [*map(parquet.read_schema, found.files), found.schema]
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
         found = dataset.dataset(path, format=checked, partitioning="hive", schema=schema)
         check_size(found.count_rows(), MAX_ROWS, "rows")
     fields = [field for field in schema if _is_flat(field.type)]
@@ -88,16 +90,23 @@ def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         ".dta": ("Stata", partial(pyreadstat.read_dta, user_missing=True)),
         ".sav": ("SPSS", partial(pyreadstat.read_sav, user_missing=True)),
         ".zsav": ("SPSS", partial(pyreadstat.read_sav, user_missing=True)),
+        ".por": ("SPSS", partial(pyreadstat.read_por)),
         ".sas7bdat": ("SAS", partial(pyreadstat.read_sas7bdat, user_missing=True)),
         ".xpt": ("SAS", partial(pyreadstat.read_xport)),
     }[suffix := path.suffix.lower()]
     content = _transport_member(path, data, wanted) if suffix == ".xpt" else None
+    encoding = {"encoding": data.encoding} if data.encoding and suffix != ".por" else {}
 
     def read(**options: Any) -> Any:
         file: Any = str(path) if content is None else io.BytesIO(content)
         with refusing_damage(f"{package} file"):
-            return reader(file, output_format="dict", encoding=data.encoding, **options)
+            return reader(file, output_format="dict", **encoding, **options)
 
+    if suffix == ".xpt" and not data.encoding:  # the format does not record its encoding
+        encoding["encoding"] = "latin1"
+        text = [cell for cells in read()[0].values() for cell in cells if isinstance(cell, str)]
+        sample = "\n".join({*text, *filter(None, read(metadataonly=True)[1].column_labels)})
+        encoding["encoding"] = encoding_of(sample.encode("latin1")).replace("_", "-")
     _, meta = read(metadataonly=True)
     check_size(meta.number_rows or 0, MAX_ROWS, "rows")
     names, types = meta.column_names, meta.readstat_variable_types

@@ -10,7 +10,6 @@ from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-import charset_normalizer
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
@@ -21,20 +20,22 @@ from fourfold.inputs.source import (
     Header,
     Source,
     check_size,
+    encoding_of,
     filled,
     find_header,
+    like_ids,
 )
 from fourfold.inputs.spelling import quoted
 from fourfold.inputs.vocabulary import Data
 
 _BLOCK_BYTES = 1 << 22
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""", re.I | re.M)
 
 
 class Layout(NamedTuple):
     separator: str
     quote: str
+    escape: str | None
     header: Header
     lines: int  # lines above the first row of data
     fit: tuple[float, ...]  # larger is better
@@ -56,6 +57,7 @@ def read_delimited(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         lambda columns: batches(columns) if lines > layout.lines else (),
         first_row=above + layout.header.start + 1,
         titles=layout.header.titles,
+        has_cases=False,
         doubt_points=layout.separator == ";",
         blank_end=max(end[len(end.rstrip()) :].count("\n") - 1, 0),
     )
@@ -83,10 +85,7 @@ def _encoding(path: Path) -> str:
     with io.BufferedReader(pa.input_stream(path)) as file:
         blocks = iter(lambda: file.read(1 << 18) + file.readline(1 << 18), b"")
         sample = next((b for b in islice(blocks, MAX_BYTES >> 18) if not b.isascii()), b"")
-    sample += b"\0" * (len(sample) % 2)  # a line of UTF-16 ends one byte after its line feed
-    # A table is no prose, so no amount of punctuation rules an encoding out.
-    found = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
-    return min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
+    return encoding_of(sample)
 
 
 def _text(content: Path | pa.Buffer, encoding: str) -> TextIO:
@@ -121,14 +120,21 @@ def _find_layout(lines: list[str], wanted: Sequence[str], given: list[str] | Non
     # A separator that the file lacks stands for a file of one column.
     separators = [mark for mark in ",;\t| " if mark in head] + ["\x1f"]
     quotes = "\"'" if re.search(r"(?m)(^|[,;\t|])'[^'\n]*'([,;\t|]|$)", head) else '"'
-    layouts = [_try_layout(lines, *marks, wanted, given) for marks in product(separators, quotes)]
+    escapes = [None, "\\"] if '\\"' in head else [None]  # as R's write.table has it
+    marks = product(separators, quotes, escapes)
+    layouts = [_try_layout(lines, *each, wanted, given) for each in marks]
     return max(layouts, key=lambda layout: layout.fit)
 
 
 def _try_layout(
-    lines: list[str], separator: str, quote: str, wanted: Sequence[str], given: list[str] | None
+    lines: list[str],
+    separator: str,
+    quote: str,
+    escape: str | None,
+    wanted: Sequence[str],
+    given: list[str] | None,
 ) -> Layout:
-    reader = csv.reader(lines, delimiter=separator, quotechar=quote)
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, escapechar=escape)
     rows, ends = [], [0]
     try:
         for row in reader:
@@ -144,11 +150,25 @@ def _try_layout(
         width = len(body[0])
         if not any(filled(row[min(width, len(names)) :]) for row in [names, *body]):
             names = (names + [""] * width)[:width]  # a separator ends the header or the rows only
+        elif width == len(names) + 1 and _has_row_names(lines[ends[header.start]], body, names):
+            names = ["", *names]
     aligned = sum(len(row) == len(names) for row in body) / max(len(body), 1)
-    stray_quotes = sum(cell[:1] in ("'", '"') for row in body for cell in row)
+    stray_quotes = sum(
+        cell[:1] in ("'", '"') or (cell[-1:] == '"' and "\\" in cell)
+        for row in body
+        for cell in row
+    )
     split = len(names) > 1 and separator != " "
     fit = (header.found, split and aligned > 0.5, aligned, -stray_quotes, split, separator != " ")
-    return Layout(separator, quote, header._replace(names=names), ends[header.start], fit)
+    return Layout(separator, quote, escape, header._replace(names=names), ends[header.start], fit)
+
+
+def _has_row_names(line: str, body: list[list[str]], names: list[str]) -> bool:
+    """Whether a header is one name short because R wrote it, and not because its last was lost."""
+    first, second = ({row[place] for row in body} for place in (0, 1))
+    as_r_writes = line.startswith('"') or (all(map(str.isdigit, first)) and not {*",;"} & {*line})
+    are_ids = like_ids(names[:1]) and len(second) < len(body) and not line.startswith('"')
+    return as_r_writes and len(first) == len(body) and not are_ids
 
 
 def _parse(
@@ -183,6 +203,7 @@ def _parse(
             arrow_csv.ParseOptions(
                 delimiter=layout.separator,
                 quote_char=layout.quote,
+                escape_char=layout.escape or False,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=irregular,
@@ -200,7 +221,13 @@ def _check_quotes(open_text: Callable[[], TextIO], layout: Layout, source: Sourc
     """Arrow lets a quote run on to the next one, or to the end. Python's reader does not."""
     with open_text() as text:
         lines = islice(text, layout.lines, None)
-        rows = csv.reader(lines, delimiter=layout.separator, quotechar=layout.quote, strict=True)
+        rows = csv.reader(
+            lines,
+            delimiter=layout.separator,
+            quotechar=layout.quote,
+            escapechar=layout.escape,
+            strict=True,
+        )
         read = deque([(source.first_row - 1, [""])], maxlen=1)
         try:
             read.extend(enumerate(rows, source.first_row))

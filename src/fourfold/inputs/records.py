@@ -18,7 +18,7 @@ from fourfold.inputs import coding, disclosure, meanings, selection
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.groups import group, relabelled
-from fourfold.inputs.source import locate, name_keys
+from fourfold.inputs.source import like_ids, locate, name_keys
 from fourfold.inputs.spelling import listing, matches, quoted, texts
 from fourfold.inputs.table import Table, open_source, read_table
 from fourfold.inputs.vocabulary import Arm, Binary, Counts, Data, Value
@@ -47,7 +47,7 @@ def read_records(
         source = open_source(data, folder, named)
         known = dict(zip(name_keys(source.names), source.names, strict=True))
         places = locate(source.names, [*named, *data.labels])
-        ids = [] if data.subject is not None or data.count else selection.like_ids(source.names)
+        ids = [] if data.subject is not None or data.count else like_ids(source.names)
         if {source.names[places[name]] for name in columns} & {*ids}:
             ids = []  # the analysis uses the id, as a cluster or a stratum
         wanted = [

@@ -28,8 +28,6 @@ _LIMITS = {
     "at_most": operator.le,
     "below": operator.lt,
 }
-_PERSON = "u?subj(ect)?|patient|pat|pt|participant|respondent|person|individual|child|animal"
-_IDS = [rf"(id)?({_PERSON})(id|no|nr|num|number|code)?|pid|mrn|seqn", "(record|case|study)?id(no)?"]
 _VISIT = r"a?visit(n|num|no)?|week|timepoint"
 
 
@@ -37,13 +35,6 @@ class Selection(NamedTuple):
     table: Table
     absent: np.ndarray  # rows that stand for a subject with no row at the chosen visit
     lines: list[Line]
-
-
-def like_ids(names: Sequence[str]) -> list[str]:
-    """The columns whose names say that they tell people apart; failing those, any plain "id"."""
-    plain = {name: re.sub(r"[\W_]", "", name.lower()) for name in names if names.count(name) == 1}
-    found = ([name for name in plain if re.fullmatch(ids, plain[name])] for ids in _IDS)
-    return next(filter(None, found), [])
 
 
 def is_visit(name: str) -> bool:

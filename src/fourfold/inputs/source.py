@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+import charset_normalizer
 import pyarrow as pa
 
 from fourfold.core.errors import DataError
@@ -17,6 +18,9 @@ MAX_BYTES = 4_000_000_000
 MAX_ROWS = 100_000_000
 HEAD_ROWS = 100  # the header is looked for among these
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PERSON = "u?subj(ect)?|patient|pat|pt|participant|respondent|person|individual|child|animal"
+_IDS = [rf"(id)?({_PERSON})(id|no|nr|num|number|code)?|pid|mrn|seqn", "(record|case|study)?id(no)?"]
 _NOTE = re.compile(r"\s*(#\s|[*†]+\s*\w+ \w|(notes?|sources?|footnotes?)\s*:)", re.IGNORECASE)
 
 
@@ -41,8 +45,8 @@ class Source:
     doubt_points: bool = False  # may 1.234 be a thousand and more?
     # Rows that the batches skip for having one cell or none, by number; filled in as they are read.
     stubs: dict[int, str] = field(default_factory=dict)
-    # How many blank lines end a text file; None for a format in which every row is a record.
-    blank_end: int | None = None
+    blank_end: int | None = None  # how many blank lines end a text file
+    has_cases: bool = True  # as a data set has, where text and workbooks have only lines
 
 
 class Header(NamedTuple):
@@ -70,6 +74,13 @@ def refusing_damage(kind: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).partition("\n")[0][:120].rstrip(".")
         raise DataError(f"it is damaged or is no {kind} ({cause}). Export it again.") from None
+
+
+def encoding_of(sample: bytes) -> str:
+    sample += b"\0" * (len(sample) % 2)  # a line of UTF-16 ends one byte after its line feed
+    # A table is no prose, so no amount of punctuation rules an encoding out.
+    found = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    return min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
 
 
 def is_note(text: str, *, set_apart: bool) -> bool:
@@ -130,6 +141,13 @@ def choose_table(
             f"the table could be any of {listing(map(quoted, best))}. Name one in `sheet`."
         )
     return best[0]
+
+
+def like_ids(names: Sequence[str]) -> list[str]:
+    """The columns whose names say that they tell people apart; failing those, any plain "id"."""
+    plain = {name: re.sub(r"[\W_]", "", name.lower()) for name in names if names.count(name) == 1}
+    found = ([name for name in plain if re.fullmatch(ids, plain[name])] for ids in _IDS)
+    return next(filter(None, found), [])
 
 
 def name_keys(names: Iterable[str]) -> list[str]:

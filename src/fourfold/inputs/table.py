@@ -1,5 +1,6 @@
 """From a file in any format to the wanted columns, with each row that is no record set aside."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from fourfold.inputs.column import Column
 from fourfold.inputs.datasets import read_parquet, read_statistical
 from fourfold.inputs.delimited import read_delimited
 from fourfold.inputs.non_records import Totals, blank_end, check_stubs, check_units, count_notes
+from fourfold.inputs.r_data import read_r
 from fourfold.inputs.source import MAX_BYTES, MAX_ROWS, Codebook, Source, check_size, locate
 from fourfold.inputs.spelling import among, flags, texts
 from fourfold.inputs.vocabulary import Data
@@ -26,8 +28,13 @@ TAIL_ROWS = 20_000  # and totals among these
 _READERS: dict[str, Callable[[Path, Data, Sequence[str]], Source]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    **dict.fromkeys([".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"], read_statistical),
+    **dict.fromkeys([".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"], read_statistical),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
 }
+_UNSUPPORTED = re.compile(
+    r"\.(jsonl?|xml|html?|feather|arrow|orc|avro|h5|hdf5|mat|np[yz]|pkl|pickle|fst|qs|sqlite3?|db|"
+    r"dbf|mdb|accdb|jmp|omv|sas7bcat|numbers|pdf|docx?|zip|7z|rar|tar|tgz|xz)$"
+)
 
 
 class Table(NamedTuple):
@@ -50,7 +57,14 @@ class Table(NamedTuple):
 def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
     path = folder / data.file
     check_size(path.stat().st_size, MAX_BYTES, "bytes")
-    reader = _READERS.get(path.suffix.lower(), read_delimited)
+    reader = read_parquet if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
+    packed = path.suffix.lower() in (".gz", ".bz2", ".zst")
+    inner = Path(path.stem).suffix.lower() if packed else path.suffix.lower()
+    if reader is read_delimited and (_UNSUPPORTED.match(inner) or inner in _READERS):
+        raise DataError(
+            f"its format ({inner}{path.suffix if packed else ''}) is unsupported. Unpack it, or "
+            "export the table as CSV, Excel, Parquet, Stata, SPSS, SAS or R data."
+        )
     if data.sheet is not None and reader in (read_delimited, read_parquet):
         raise DataError("it is no workbook. Remove `sheet`.")
     return reader(path, data, wanted)
@@ -110,11 +124,22 @@ def _gather(
         while sum(filled for _, filled in tail) - tail[0][1] >= TAIL_ROWS:
             tail.popleft()
     empty = np.concatenate(blanks)
-    if empty.any() and (others := sorted({*range(len(source.names))} - {*shown})):
-        empty &= np.concatenate([_blank(batch) for batch in source.read(others)])
+    if empty.any() and (len(shown) < len(source.names) or source.has_cases):
+        empty = _empty_rows(source)
     cells = {place: pa.chunked_array(kept, pa.large_string()) for place, kept in parts.items()}
     last = [pa.chunked_array(each) for each in zip(*(batch for batch, _ in tail), strict=True)]
     return cells, empty, head, last
+
+
+def _empty_rows(source: Source) -> np.ndarray:
+    """From every column. A data set's blank case is a person, unless all others have, say, an id."""
+    blanks, filled = [], np.zeros(len(source.names), int)
+    for batch in source.read(list(range(len(source.names)))):
+        blanks.append(_blank(batch))
+        if source.has_cases:
+            filled += [np.count_nonzero(~_blank([cells])) for cells in batch]
+    empty = np.concatenate(blanks)
+    return empty & (not source.has_cases or filled.max() == np.count_nonzero(~empty))
 
 
 def _blank(batch: Sequence[pa.Array]) -> np.ndarray:

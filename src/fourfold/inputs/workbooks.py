@@ -70,6 +70,7 @@ def read_workbook(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         lambda chosen: [[texts(columns[index]) for index in chosen]] if columns else [],
         first_row=header.start + 1,
         titles=header.titles,
+        has_cases=False,
     )
 
 
