@@ -56,6 +56,18 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 @app.command()
+def describe(
+    file: Annotated[Path, typer.Argument(help="A data file.")],
+    sheet: Annotated[str | None, typer.Option(help="Its sheet or data set.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="If not UTF or Windows-1252.")] = None,
+) -> None:
+    """Show a file's columns and what is missing, and print a study file to start from."""
+    from fourfold.cli import describe as describing
+
+    print(describing.describe(file, sheet, encoding))
+
+
+@app.command()
 def run(
     context: typer.Context,
     study: StudyFile = DEFAULT_STUDY,

@@ -39,7 +39,8 @@ def suspected_codes(values: np.ndarray) -> np.ndarray:
         clear = gap > max(width / 4, 2) and len(rest) >= 10
         # Doses and weeks often end in 7, 8 or 9, so these need a 9 beside a gapless scale.
         heaped = found[code] >= 3 and (abs(code) > 9 or (is_scale and 9 in found))
-        if far or (clear and (code < 0 <= low or heaped)):
+        negative = code < 0 <= low and (clear or (code < -1 and len(rest) >= 10))
+        if far or negative or (clear and heaped):
             suspects.append(code)
         else:
             low, high = min(low, code), max(high, code)

@@ -158,7 +158,7 @@ def _try_layout(
         for row in body
         for cell in row
     )
-    split = len(names) > 1 and separator != " "
+    split = len(names) > 1 and (separator != " " or len(names) > len(header.names))
     fit = (header.found, split and aligned > 0.5, aligned, -stray_quotes, split, separator != " ")
     return Layout(separator, quote, escape, header._replace(names=names), ends[header.start], fit)
 

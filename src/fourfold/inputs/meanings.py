@@ -74,11 +74,14 @@ def _unnamed_words(event: set[str], nonevent: set[str]) -> tuple[Sequence[str], 
     return (), ()
 
 
-def _labelled_as_missing(column: Column) -> np.ndarray:
-    if column.labels is None:
-        return column.has_label
+def like_missing(column: Column) -> np.ndarray:
+    """Values or labels such as NULL or "Do not know". "None" is often a real answer."""
     label = keys(column.labelled)
-    return column.has_label & matches(label, PLACEHOLDER) & ~among(label, ["none", "nil"])
+    return matches(label, PLACEHOLDER) & ~among(label, ["none", "nil"])
+
+
+def _labelled_as_missing(column: Column) -> np.ndarray:
+    return column.has_label if column.labels is None else column.has_label & like_missing(column)
 
 
 def numbers(column: Column, whole: Column) -> tuple[np.ndarray, np.ndarray]:

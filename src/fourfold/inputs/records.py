@@ -20,7 +20,7 @@ from fourfold.inputs.column import Column
 from fourfold.inputs.groups import group, relabelled
 from fourfold.inputs.source import like_ids, locate, name_keys
 from fourfold.inputs.spelling import listing, matches, quoted, texts
-from fourfold.inputs.table import Table, open_source, read_table
+from fourfold.inputs.table import Table, naming_file, open_source, read_table
 from fourfold.inputs.vocabulary import Arm, Binary, Counts, Data, Value
 
 MAX_COUNT = 10**15  # of a column's sum, so that floats hold every count exactly
@@ -43,7 +43,7 @@ def read_records(
     for each visit names the `visit` column.
     """
     named = [*columns, *filter(None, [data.count]), *data.where, *(data.subject or [])]
-    try:
+    with naming_file(data.file):
         source = open_source(data, folder, named)
         known = dict(zip(name_keys(source.names), source.names, strict=True))
         places = locate(source.names, [*named, *data.labels])
@@ -56,11 +56,6 @@ def read_records(
         ]
         listed = [name.strip() for name in source.names if every and name.strip()]
         table = read_table(source, data, list(dict.fromkeys([*wanted, *listed])), ids, numbers)
-    except DataError as error:
-        raise DataError(f"{data.file}: {error}") from None
-    except OSError as error:
-        problem = error.strerror or error
-        raise DataError(f"{data.file}: it cannot be read ({problem}). Check `file`.") from None
     selection.check_ids(table, data, ids)
     table = table._replace(columns={name: table.columns[name] for name in [*wanted, *listed]})
     repeats = {places[name] for name in data.subject or []} <= {places[name] for name in columns}

@@ -133,6 +133,7 @@ def choose_table(
             raise DataError(f"there is no sheet {quoted(sheet)}. The file has {tables}.")
     else:
         found = {table: len({*keys_of(wanted)} & {*keys_of(names[table])}) for table in names}
+        found = found if wanted else {table: filled(names[table]) for table in names}
         best = [table for table in names if found[table] == max(found.values())]
     if not best:
         raise DataError("it is empty.")

@@ -2,7 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +53,17 @@ class Table(NamedTuple):
         columns = {name: column.take(kept) for name, column in self.columns.items()}
         aside = self.set_aside.get(reason, 0) + len(rows) - len(kept)
         return Table(columns, self.set_aside | {reason: aside})
+
+
+@contextmanager
+def naming_file(file: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{file}: {error}") from None
+    except OSError as error:
+        problem = error.strerror or error
+        raise DataError(f"{file}: it cannot be read ({problem}). Check `file`.") from None
 
 
 def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
@@ -132,7 +144,7 @@ def _gather(
 
 
 def _empty_rows(source: Source) -> np.ndarray:
-    """From every column. A data set's blank case is a person, unless all others have, say, an id."""
+    """From every column. A data set's blank case is a person, unless all others have an id."""
     blanks, filled = [], np.zeros(len(source.names), int)
     for batch in source.read(list(range(len(source.names)))):
         blanks.append(_blank(batch))

@@ -1,0 +1,198 @@
+"""`fourfold describe`: a file's columns, what is missing where, and a study to start from.
+
+The description is printed as comments, so that the whole output is a study file.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ruamel.yaml import YAML
+
+from fourfold.analyses.registry import module_of
+from fourfold.cli.column_profiles import Profile, patterns, profile
+from fourfold.core.errors import DataError, FourfoldError
+from fourfold.core.formatting import count
+from fourfold.inputs.column import Column
+from fourfold.inputs.numerals import Reading
+from fourfold.inputs.records import read_records
+from fourfold.inputs.selection import is_visit
+from fourfold.inputs.source import like_ids
+from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts
+from fourfold.inputs.table import naming_file, open_source, read_table
+from fourfold.inputs.vocabulary import Data
+
+_COUNT = r"n|count|freq(uency)?|patients|records|people"
+_OUTCOME = r"^y$|outcome|respon|event|improve|cure|success|died|death|class|score|change|chg|aval$"
+_ARM = r"arm|group|treat|trt|therapy"
+_CONTROL = r"placebo|control|usual|standard|sham|none|no$|c$|0$"
+
+
+def describe(file: Path, sheet: str | None = None, encoding: str | None = None) -> str:
+    given = {"file": file.as_posix(), "sheet": sheet, "encoding": encoding}
+    data: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    with naming_file(data["file"]):
+        columns, set_aside = _read(data)
+    people = np.ones(len(columns[0]), int)
+    for column in columns:
+        whole = (column.reading.values % 1 == 0).all() and (column.reading.values >= 0).all()
+        if re.fullmatch(_COUNT, column.name, re.I) and whole and not like_ids(_names(columns)):
+            data["count"] = column.name
+            people = read_records(Data(**data), Path(), []).counts
+    columns = [column for column in columns if column.name != data.get("count")]
+    least, ids = Data(**data).least_shown, like_ids(_names(columns))
+    profiles = [profile(column, people, least, is_id=column.name in ids) for column in columns]
+
+    size = count(len(people), "row") + f" for {count(people.sum(), 'record')}" * ("count" in data)
+    aside = "".join(
+        f"; {count(rows, reason)} set aside" for reason, rows in set_aside.items() if rows
+    )
+    lines = [f"{data['file']}: {size}{aside}", "", *_table(profiles, people)]
+    lines += ["", "What is missing together"]
+    lines += [f"{size:>9,}  {names}" for size, names in patterns(profiles, people, least)]
+    if any(each.codes for each in profiles):
+        lines += ["", "Suspected codes are counted as missing, above and in the study. Check them."]
+    lines += ["", "A study to start from. Check its guesses at outcome, event and reference."]
+    study = _study(data, profiles, len(people))
+    if study and study["analyses"]["main"]["data"].get("subject") == []:
+        lines += [f"{ids[0]} repeats, and the study counts each row as a different subject."]
+    # A line break in a name or a label must not end its comment.
+    comments = (re.sub(r"[^ \S]|[\x00-\x1f\x7f-\x9f]", " ", f"# {line}").rstrip() for line in lines)
+    return "\n".join(comments) + "\n" + _yaml(study)
+
+
+def _names(columns: list[Column]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def _read(data: dict[str, Any]) -> tuple[list[Column], dict[str, int]]:
+    """Every named column. Adds to `data` what the file needs in order to be read."""
+    source = open_source(Data(**data), Path(), [])
+    first = next(iter(source.read(list(range(len(source.names))))), [])
+    if not source.has_cases and first and _is_record(source.names, first):
+        data["columns"] = [f"v{place + 1}" for place in range(len(source.names))]
+        source = open_source(Data(**data), Path(), [])
+    names = [name.strip() for name in source.names]
+    names = [name for name in names if name and names.count(name) == 1]
+    try:
+        table = read_table(source, Data(**data), names, [], [])
+    except DataError as error:
+        if "`totals: false`" not in str(error):
+            raise
+        data["totals"] = False
+        table = read_table(source, Data(**data), names, [], [])
+    return list(table.columns.values()), table.set_aside
+
+
+def _is_record(names: list[str], columns: list[Any]) -> bool:
+    """Whether the supposed header is like the rows below it. Printing it would show a record."""
+    numeric = ~np.isnan(Reading.of(texts(names)).values)
+    again = [
+        among(keys(cells[:1000]), [key]).any()
+        for key, cells in zip(keys_of(names), columns, strict=True)
+    ]
+    named = ~among(keys(texts(names)), MISSING)
+    return bool(((again & named).any() and (again | numeric).mean() >= 0.5) or numeric.all())
+
+
+def _table(profiles: list[Profile], people: np.ndarray) -> Iterator[str]:
+    width = min(max([6, *(len(each.name) for each in profiles)]), 30)
+    yield f"{'Column':<{width}}  {'Holds':<7}  {'Missing':>9}  Values"
+    for each in profiles:
+        notes = [each.summary]
+        if each.codes:
+            notes.append(f"suspected missing codes: {', '.join(each.codes)}")
+        if each.read_as:
+            notes.append(f"needs `read_as`, perhaps `{each.read_as}`")
+        missing = people[each.missing].sum()
+        yield f"{each.name:<{width}}  {each.holds:<7}  {missing:>9,}  {'; '.join(notes)}"
+
+
+def _study(data: dict[str, Any], profiles: list[Profile], rows: int) -> dict[str, Any]:
+    """The first analysis, of those that suit the columns, which can read the file."""
+    for chosen in _selections(profiles, rows):
+        for analysis, used in _analyses(profiles):
+            missing = {each.name: each.codes for each in used if each.codes}
+            read_as = {each.name: each.read_as for each in used if each.read_as}
+            block = (
+                data | chosen | {k: v for k, v in [("missing", missing), ("read_as", read_as)] if v}
+            )
+            analysis = {"kind": analysis["kind"], "data": block} | analysis
+            settings = module_of(analysis["kind"], "settings").Settings
+            try:
+                module_of(analysis["kind"], "ingest").ingest(settings(**analysis), Path())
+            except (FourfoldError, ValueError):
+                continue
+            return {"title": Path(data["file"]).stem, "analyses": {"main": analysis}}
+    return {}
+
+
+def _selections(profiles: list[Profile], rows: int) -> Iterator[dict[str, Any]]:
+    """Ways to count each subject once."""
+    subject = next((each for each in profiles if each.holds == "ids"), None)
+    if subject and subject.size < rows:
+        for visit in profiles:
+            if is_visit(visit.name) or re.fullmatch("time|day|month|wave|period", visit.name, re.I):
+                where = {visit.name: (visit.levels or [""])[-1]}
+                yield {"subject": subject.name, "where": where | _adam_rows(profiles)}
+    yield {}
+    yield {"subject": []}
+
+
+def _adam_rows(profiles: list[Profile]) -> dict[str, Any]:
+    """In CDISC's layout: one parameter's observed rows that are flagged for analysis."""
+    levels = {each.name: each.levels for each in profiles}
+    where: dict[str, Any] = {n: levels[n][-1] for n in ("PARAMCD", "ANL01FL") if levels.get(n)}
+    return where | ({"DTYPE": {"blank": True}} if "DTYPE" in levels else {})
+
+
+def _analyses(profiles: list[Profile]) -> Iterator[tuple[dict[str, Any], list[Profile]]]:
+    """Each with the columns that it uses. A likely name or missing values suggest an outcome."""
+    arms = [each for each in profiles if re.search(_ARM, each.name, re.I) and 2 <= each.size <= 4]
+    arms = [each for each in arms if len(each.levels) == each.size]
+    outcomes = [each for each in profiles if not is_visit(each.name) and each.holds != "ids"]
+    outcomes.sort(
+        key=lambda each: (
+            any(each is arm for arm in arms),
+            not re.search(_OUTCOME, each.name, re.I),
+            not each.missing.any(),
+            each.size != 2,
+        )
+    )
+    for outcome in outcomes[:5]:
+        spec: dict[str, Any] = {"column": outcome.name}
+        if outcome.holds != "yes/no" and len(outcome.levels) == outcome.size == 2:
+            spec |= {"event": outcome.levels[1], "nonevent": outcome.levels[0]}
+        if outcome.holds == "yes/no" or "event" in spec:
+            for arm in arms[:1]:
+                yield {"kind": "two-arm", "arm": _arm(arm), "outcome": spec}, [outcome, arm]
+            yield {"kind": "missing", "outcome": spec}, [outcome]
+        elif outcome.holds == "numbers" and outcome.size > 2:
+            for arm in arms[:1]:
+                formula = f"{_term(outcome)} ~ {_term(arm)}"
+                yield {"kind": "imputation", "formula": formula, "arm": _arm(arm)}, [outcome, arm]
+            yield {"kind": "imputation", "formula": f"{_term(outcome)} ~ 1"}, [outcome]
+        elif outcome.holds == "labels" and len(outcome.levels) >= 2:
+            yield {"kind": "categories", "outcome": spec}, [outcome]
+
+
+def _arm(arm: Profile) -> dict[str, str]:
+    controls = [level for level in arm.levels if re.match(_CONTROL, level, re.I)]
+    return {"column": arm.name, "reference": (controls or arm.levels)[0]}
+
+
+def _term(column: Profile) -> str:
+    return column.name if column.name.isidentifier() else f"`{column.name}`"
+
+
+def _yaml(study: dict[str, Any]) -> str:
+    if not study:
+        return "# No column suits a first analysis. The manual's page on your data lists the kinds."
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.width = 1000
+    writer.dump(study, text)
+    return text.getvalue().rstrip()
