@@ -84,6 +84,7 @@ def imputed_by_hand(x, y, covariance, strategies):
     return completed, after
 
 
+@pytest.mark.filterwarnings("ignore:.*given a strategy")
 @pytest.mark.parametrize("strategy", [*STRATEGIES, "plan"])
 def test_effects_and_means_follow_the_definitions(simulate, trial_of, strategy):
     frame = simulate(75, visits=4, arms=("placebo", "a", "b"), gaps=0.15)
@@ -122,7 +123,7 @@ def test_jackknife_is_the_spread_of_separate_analyses(simulate, trial_of, gaps):
 
 def test_one_visit_under_mar_is_the_analysis_of_completers(simulate):
     frame = simulate(90, visits=1, gaps=0).assign(site=list("abc") * 30, age=np.arange(90) % 7)
-    more = {"baseline": "base", "covariates": ["site", "age"]}
+    more = {"baseline": "base", "covariates": ["site", "age"], "arms": "pooled"}
     trial = ff.Trial(frame, arm="arm", outcome="y", reference="drug", **more)
     fit = smf.ols("y ~ arm + base + site + age", frame).fit()
     assert trial.effect().estimate == pytest.approx(fit.params["arm[T.placebo]"])

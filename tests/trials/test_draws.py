@@ -7,17 +7,25 @@ from scipy import stats
 
 from fourfold.core.streams import named_streams
 from fourfold.imputation.methods import METHODS, Draws
-from fourfold.trials.ancova import Quantities
+from fourfold.trials.ancova import Ancova, Quantities
 from fourfold.trials.model import TrialModel
-from fourfold.trials.normal import conditional, transfer
-from fourfold.trials.patients import Patients
-from fourfold.trials.posterior import completed_products
+from fourfold.trials.normal import Conditional
 
 
-def model_of(trial, strategy=1, quantities=None):
-    data = trial.data
-    patients = Patients(data.arm, data.covariates, data.outcomes, strategy)
-    return TrialModel(patients, quantities)
+def model_of(trial, strategy="J2R", visits=(-1,), contrasts=((-1.0, 1),), delta=0):
+    assumed = trial._assumed(strategy, delta)
+    reml, weights = assumed.model(), np.eye(len(trial.visits))[list(visits)]
+    quantities = Quantities(
+        weights, np.array(contrasts), np.ones((len(visits), 1)), assumed._shifts
+    )
+    return TrialModel(reml, Ancova(reml.patients, quantities))
+
+
+def drawn_from(model, draws):
+    weights = np.ones((draws, model.patients.size))
+    return model.posterior.draw(
+        model.patients.whole.repeat(draws, 0), weights, named_streams(1, "")
+    )
 
 
 @pytest.mark.parametrize("count", [1, 3, 6, 20])
@@ -25,15 +33,18 @@ def test_imputed_products_have_the_law_of_imputed_patients(count):
     rng, draws = np.random.default_rng(count), 10_000
     rows = np.column_stack([np.ones(count), rng.normal(size=(count, 2)), np.zeros((count, 2))])
     sigma = np.array([[2, 1, 0.5], [1, 3, 1.5], [0.5, 1.5, 4]])
-    regression, covariance = conditional(sigma[None], np.array([[True, False, False]]))
-    transfers = transfer(rng.normal(size=(1, 1, 2, 3)), regression)
-    one_by_one = np.tile(rows @ transfers[0, 0], (draws, 1, 1))
+    means, precision = rng.normal(size=(2, 3)), np.diag([1 / 2, 0, 0])
+    centre = rows[:, :2] @ means
+    filled = centre + np.outer(rows[:, 2] - centre[:, 0], sigma[0] / 2)
+    one_by_one = np.tile(np.hstack([rows[:, :2], filled]), (draws, 1, 1))
     residual = sigma[1:, 1:] - np.outer(sigma[0, 1:], sigma[0, 1:]) / 2
     one_by_one[..., 3:] += rng.multivariate_normal([0, 0], residual, (draws, count))
     expected = one_by_one.mT @ one_by_one
-    given = (rows.T @ rows)[None, None], np.array([[count]]), transfers, covariance
-    batch = (part.repeat(draws, axis=0) for part in given)
-    found = completed_products(*batch, named_streams(1, ""), "")[:, 0]
+    *law, products = (
+        np.tile(m, (draws, 1, 1, 1)) for m in (means, sigma, precision, rows.T @ rows)
+    )
+    law, counts = Conditional(*law, np.array([[True, False, False]])), np.full((draws, 1), count)
+    found = law.completed_products(products, counts, named_streams(1, ""), "")[:, 0]
     for i, j in [(0, 3), (1, 4), (2, 3), (3, 3), (3, 4), (4, 4)]:
         assert stats.ks_2samp(found[:, i, j], expected[:, i, j]).pvalue > 1e-4
 
@@ -41,37 +52,45 @@ def test_imputed_products_have_the_law_of_imputed_patients(count):
 def test_one_visit_draws_follow_students_t(simulate, trial_of):
     frame = simulate(12, visits=1, gaps=0)
     model = model_of(trial_of(frame))
-    drawn = model.posterior.draw(model.patients.whole.repeat(50_000, 0), named_streams(1, ""))
-    effects = model.patients.scale * np.diff(drawn.coefficients[:, :2, 0]).ravel()
+    drawn = drawn_from(model, 50_000)
+    effects = model.patients.scale * np.diff(drawn.coefficients[:, 0, :2, 0]).ravel()
     fit = sm.OLS.from_formula("y ~ I(1 * (arm == 'drug')) + base", frame).fit()
     law = stats.t(fit.df_resid, fit.params.iloc[1], fit.bse.iloc[1])
     assert stats.kstest(effects, law.cdf).pvalue > 1e-3
 
 
-def test_chains_with_many_gaps_reach_the_spread_of_generalised_least_squares(simulate, trial_of):
-    model = model_of(trial_of(simulate(1500, gaps=0.5, dropout=0)))
-    patients, fit = model.patients, model.reml.whole
-    information = np.zeros((9, 9))
-    for seen, products in zip(patients.observed, patients.whole[0], strict=True):
-        precision = np.zeros((3, 3))
-        precision[np.ix_(seen, seen)] = np.linalg.inv(fit.covariance[0][np.ix_(seen, seen)])
-        information += np.kron(products[:3, :3], precision)
-    drawn = model.posterior.draw(patients.whole.repeat(3000, 0), named_streams(1, ""))
-    z = (drawn.coefficients - fit.coefficients).reshape(-1, 9)
-    z /= np.sqrt(np.diag(np.linalg.inv(information)))
-    assert z.mean(axis=0) == pytest.approx(np.zeros(9), abs=4 / np.sqrt(3000))
-    assert z.std(axis=0) == pytest.approx(np.ones(9), abs=4 / np.sqrt(6000))
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"arms": "pooled"},
+        {"arms": "separate"},
+        {"arms": "separate", "main_effects": "base"},
+        {"arms": "pooled", "covariance": "ar1"},
+    ],
+)
+def test_draws_with_many_gaps_have_the_spread_of_the_mmrm(simulate, trial_of, model):
+    trial = trial_of(simulate(1500, gaps=0.4, dropout=0.1), **model)
+    built, draws = model_of(trial), 1500
+    coefficients = drawn_from(built, draws).coefficients
+    means = built.patients.centre + built.patients.scale * coefficients[:, [0, -1], [0, 1]]
+    exact = trial.estimates(inference="satterthwaite").to_frame().query("quantity == 'mean'")
+    z = (means.reshape(draws, -1) - exact["estimate"].to_numpy()) / exact[
+        "standard_error"
+    ].to_numpy()
+    assert z.mean(axis=0) == pytest.approx(np.zeros(6), abs=4 / np.sqrt(draws))
+    assert z.std(axis=0) == pytest.approx(np.ones(6), abs=4 / np.sqrt(2 * draws))
 
 
 def test_analysis_of_completed_data_is_least_squares(simulate, trial_of):
-    contrasts, deltas = np.array([[-1.0, 1], [0, 1]]), np.array([[0.5, 3.0]] * 2)
-    model = model_of(trial_of(simulate()), 1, Quantities(np.array([2, 1]), contrasts, deltas))
+    contrasts, deltas = np.array([[-1.0, 1], [0, 1]]), np.array([0.5, 3.0])
+    delta = dict(zip(["placebo", "drug"], deltas, strict=True))
+    model = model_of(trial_of(simulate()), "J2R", [2, 1], contrasts, delta)
     patients, completed = model.patients, model.impute(2, named_streams(1, ""))
     fits, x = completed.analyse(), patients.rows[:, :3]
     weights = model.resampling.draw(1, np.random.default_rng(1))
     for k, visit in enumerate([2, 1]):
-        y = patients.scale * completed.rows[1, :, 3 + visit] + patients.centre
-        y += deltas[k, patients.arm] * ~patients.followed[patients.cell, visit]
+        y = patients.scale * completed.outcomes[1, :, visit] + patients.centre
+        y += deltas[patients.arm] * ~patients.followed[patients.cell, visit]
         test = sm.OLS(y, x).fit().t_test([*contrasts[k], 0])
         assert fits.estimates[1, k] == pytest.approx(test.effect.item())
         assert fits.variances[1, k] == pytest.approx(test.sd.item() ** 2)
@@ -86,7 +105,7 @@ def test_analysis_of_completed_data_is_least_squares(simulate, trial_of):
 def test_methods_agree_with_the_jackknife_where_theory_says(simulate, trial_of, strategy):
     trial = trial_of(simulate(1000, gaps=0.1, dropout=0.3, effect=0.1))
     exact = trial.effect(strategy=strategy)
-    draws = Draws(model_of(trial, int(strategy == "J2R")), bootstraps=1000, imputations=8, rng=1)
+    draws = Draws(model_of(trial, strategy), bootstraps=1000, imputations=8, rng=1)
     rubin = trial.effect(strategy=strategy, inference="rubin", rng=1)
     (hippel,) = draws.pool("von-hippel")
     for result in (rubin, hippel):

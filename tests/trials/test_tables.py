@@ -100,7 +100,7 @@ BAD_TABLES = [
 @pytest.mark.parametrize(("change", "options", "message"), BAD_TABLES)
 def test_bad_tables_are_named(frame, trial_of, change, options, message):
     with pytest.raises(ff.FourfoldError, match=message):
-        trial_of(change(frame), **options)
+        trial_of(change(frame), **options).covariance()
 
 
 @pytest.mark.parametrize(
@@ -138,4 +138,4 @@ def test_results_print_and_convert(blues):
     assert result.confidence_interval(0.9) == result.interval
     table = blues.estimates(strategy="J2R", level=0.9).to_frame()
     pd.testing.assert_frame_equal(table[2:3].reset_index(drop=True), result.to_frame())
-    assert "Tipping points: -5.2" in str(blues.tipping([-10, 0]))
+    assert "tipping points  -5.2" in str(blues.tipping([-10, 0]))

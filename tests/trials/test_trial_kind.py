@@ -86,9 +86,9 @@ def test_three_arms_with_every_setting_match_the_library(simulate, trial_of, run
         expected = trial.effect(arm=arm, strategy="plan", delta={"5 mg": [0, 1, 2]})
         found = built.summary["effects"][arm]["plan"]["jackknife"]
         assert found["pvalue"] == pytest.approx(expected.pvalue, rel=1e-4)
-    assert "site (as a factor) and age (as a number)" in built.text
+    assert "site (a factor, by visit) and age (a number, by visit)" in built.text
     assert "every such interval excludes zero" in built.text
-    assert "10 mg excludes zero, and it does so at each shift tried" in built.text
+    assert "10 mg excludes zero, and that holds at each shift tried" in built.text
 
 
 def test_one_visit_needs_no_subject(simulate, run):
@@ -113,13 +113,20 @@ def test_one_visit_needs_no_subject(simulate, run):
         (None, {"arm": {"column": "arm", "reference": "sham"}}, "t.csv.*reference 'sham'"),
         (lambda f: f.assign(y=np.nan), {}, "t.csv: Column 'y' has nothing observed"),
         (lambda f: f.assign(b=f["base"]), {"covariates": "b"}, "t.csv: .*singular.*'b'"),
-        (lambda f: f.assign(y=f["id"] % 7 + 0 * f["y"]), {}, "t.csv: .*does not converge"),
+        (lambda f: f.assign(y=f["id"] % 7 + 0 * f["y"]), {}, "does not converge"),
         (lambda f: f.replace({"week": {10: "last"}}), {}, "t.csv: .*under `visits`"),
         (None, {"visits": [2, 6, 10, 14]}, "`visits` names '14'"),
         (None, {"delta": {"sham": 1}}, "`delta` names 'sham'"),
         (None, {"imputations": 5}, "does not use imputations"),
         (None, {"strategy": "LOCF"}, "J2R"),
-        (None, {"factors": "site"}, "under covariates"),
+        (
+            lambda f: f.assign(site=f["id"] % 4),
+            {"covariates": "site"},
+            "'site'.*`factors`.*`numbers`",
+        ),
+        (None, {"strategy": "J2R", "inference": "kenward-roger"}, "gives only MAR"),
+        (None, {"strategy": {"reasons": {"a": "CR"}}}, "need event_reason"),
+        (None, {"tipping": {"margin": 1}}, "margin and better"),
     ],
 )
 def test_faults_are_named(simulate, run, change, settings, message):

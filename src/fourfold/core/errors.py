@@ -33,3 +33,7 @@ class RowError(ArgumentError):
     def __init__(self, mask: Any, column: str, values: str, problem: str, remedy: str) -> None:
         self.mask, self.column, self.problem, self.remedy = mask, column, problem, remedy
         super().__init__(f"Column {column!r}: {values}: {problem}. {remedy}")
+
+
+class UnusedStrategyWarning(UserWarning):
+    """A trial's patient has a strategy, but no intercurrent event for it to apply to."""

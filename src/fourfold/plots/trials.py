@@ -27,24 +27,33 @@ def adjusted_means(axes: Axes, means: pd.DataFrame) -> None:
     axes.set(xlim=(-0.4, len(visits) - 0.6), ylabel="Adjusted mean")
 
 
-def effects(axes: Axes, rows: pd.DataFrame, analyses: Sequence[str]) -> None:
-    """A forest plot, in which `analyses` names each row's analysis."""
-    arms = [str(arm) for arm in rows["arm"]]
-    labels = analyses
-    if len(set(arms)) > 1:
-        pairs = zip(short_labels(arms, 22), analyses, strict=True)
-        labels = [f"{arm}: {analysis}" for arm, analysis in pairs]
-    forest(axes, labels, rows[ENDS], estimates=rows["estimate"], null=0)
+def effects(axes: Axes, rows: pd.DataFrame, analyses: Sequence[str], null: float = 0) -> None:
+    """A forest plot, in which `analyses` names each row's analysis. Several arms get headings."""
+    arms = rows["arm"].unique()
+    labels: list[str] = []
+    numbers, headings = [], []
+    for arm, heading in zip(arms, short_labels([str(arm) for arm in arms], 24), strict=True):
+        own = (rows["arm"] == arm).to_numpy()
+        if len(arms) > 1:
+            headings.append(len(labels))
+            labels.append(heading)
+            numbers.append(np.full((1, 3), np.nan))
+        labels += np.array(analyses)[own].tolist()
+        numbers.append(rows.loc[own, ["estimate", *ENDS]].to_numpy(float))
+    table = np.vstack(numbers)
+    forest(axes, labels, table[:, 1:], estimates=table[:, 0], null=null)
+    for place, label in enumerate(axes.get_yticklabels()):
+        label.set_fontweight("bold" if place in headings else "normal")
     axes.set(xlabel="Difference from the reference")
 
 
-def tipping_line(axes: Axes, grid: pd.DataFrame, point: float | None) -> None:
+def tipping_line(axes: Axes, grid: pd.DataFrame, point: float | None, margin: float) -> None:
     """The effect against the arm's delta, where the reference has its least."""
     line = grid[grid["reference_delta"] == min(grid["reference_delta"], key=abs)]
     line = line.sort_values("delta")
     axes.fill_between(line["delta"], line["interval_low"], line["interval_high"], color=SHADE)
     axes.plot(line["delta"], line["estimate"], "-", color=BLACK)
-    axes.axhline(0, color=GREY, linewidth=0.7, linestyle=":")
+    axes.axhline(margin, color=GREY, linewidth=0.7, linestyle=":")
     if point is not None:
         axes.axvline(point, color=BLACK, linewidth=0.8, linestyle="--", label="Tipping point")
     axes.margins(x=0)
@@ -52,9 +61,10 @@ def tipping_line(axes: Axes, grid: pd.DataFrame, point: float | None) -> None:
     axes.set(xlabel=_delta_in(grid), ylabel="Difference from the reference")
 
 
-def tipping_grid(axes: Axes, grid: pd.DataFrame) -> None:
+def tipping_grid(axes: Axes, grid: pd.DataFrame, margin: float) -> None:
     """Where the interval lies at each pair of deltas. A ring marks no shift."""
-    below, above = grid["interval_high"] < 0, grid["interval_low"] > 0
+    below, above = grid["interval_high"] < margin, grid["interval_low"] > margin
+    null = "margin" if margin else "zero"
     for marked, word, colour, marker in (
         (below, "below", BLUE, "v"),
         (~below & ~above, "around", GREY, "."),
@@ -62,7 +72,9 @@ def tipping_grid(axes: Axes, grid: pd.DataFrame) -> None:
     ):
         if marked.any():
             points = grid.loc[marked, ["delta", "reference_delta"]].to_numpy().T
-            axes.plot(*points, marker, color=colour, markersize=2.4, label=f"Interval {word} zero")
+            axes.plot(
+                *points, marker, color=colour, markersize=2.4, label=f"Interval {word} {null}"
+            )
     axes.plot(0, 0, "o", color=BLACK, markerfacecolor="none", markersize=6)
     axes.set(xlabel=_delta_in(grid), ylabel="δ in the reference")
 

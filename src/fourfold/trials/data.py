@@ -1,16 +1,18 @@
 """From a table with one row a patient and visit to arrays with one row a patient."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fourfold.core.errors import ArgumentError, RowError
-from fourfold.trials.strategies import STRATEGIES
+from fourfold.core.frames import checked_frame
+from fourfold.core.types import Array, Floats
+from fourfold.trials import adam
+from fourfold.trials.covariates import MOST_TERMS, covariate_columns, may_be_labels
 from fourfold.trials.visits import visit_order
-
-MOST_TERMS = 60
 
 
 def listing(values: Any) -> str:
@@ -19,113 +21,189 @@ def listing(values: Any) -> str:
     return ", ".join(repr(str(value)) for value in distinct[:8]) + more
 
 
-def _refuse(values: pd.Series, mask: Any, problem: str, remedy: str) -> None:
-    if mask.any():
-        raise RowError(np.asarray(mask), str(values.name), listing(values[mask]), problem, remedy)
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What the user said of the table. `Trial` describes each."""
+
+    subject: str | None
+    visit: str | None
+    arm: str
+    outcome: str
+    reference: Any
+    baseline: str | None
+    covariates: list[str]
+    factors: list[str]
+    numbers: list[str]
+    visits: Sequence[Any] | None
+    baseline_visit: Any
+    missing_baseline: str
+    missing: Mapping[str, Any] | None
 
 
 class TrialData:
-    """Patients in the order of their labels, and arms with the reference first."""
+    """Patients in the order of their labels, and arms with the reference first.
 
-    def __init__(
-        self,
-        frame: pd.DataFrame,
-        *,
-        subject: str | None,
-        visit: str | None,
-        arm: str,
-        outcome: str,
-        baseline: str | None,
-        covariates: Sequence[str],
-        reference: Any,
-        visits: Sequence[Any] | None,
-    ) -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise ArgumentError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
-        if visit is None and visits is not None:
-            raise ArgumentError("visits needs `visit`, the column that holds them.")
-        if subject is None and visit is not None:
-            raise ArgumentError("visit needs `subject`, the column that says whose visit it is.")
-        self.frame, self.outcome = frame.copy(), outcome
-        roles = {"subject": subject, "visit": visit, "arm": arm, "outcome": outcome}
-        named = [*roles.items(), ("baseline", baseline), *(("covariates", c) for c in covariates)]
-        self._check_columns([(role, name) for role, name in named if name is not None])
+    `frame` has the rows of the table and then those of `subjects`, numbered from 0. Rows that are
+    no observations stay in it, as they still give a patient's arm and covariates.
+    """
 
-        numbered = pd.Series(np.arange(1, len(frame) + 1), name="row")
-        self._subject = numbered if subject is None else self._filled(subject)
-        self._patient, subjects = pd.factorize(self._subject, sort=True)
-        self.subjects = np.asarray(subjects)
-        self._read_arms(arm, reference)
-        self._read_outcomes(visit, visits)
-        self._read_covariates(baseline, covariates)
+    def __init__(self, frame: pd.DataFrame, subjects: pd.DataFrame | None, roles: Roles) -> None:
+        self.roles, self.baseline = roles, roles.baseline
+        self.frame = _joined(frame, subjects, roles)
+        self._length = len(self.frame)
+        self._check_columns()
+        self._subject = pd.Series(self.frame.index + 1, name="row")
+        if roles.subject is not None:
+            self._subject = self._filled(self.frame[roles.subject])
+        set_aside = self._select_patients(len(frame), subjects is not None)
+        self._patient, labels = pd.factorize(self._subject, sort=True)
+        self.subjects = np.asarray(labels)
+
+        listed = self.frame.index < len(frame)
+        found = adam.not_observations(
+            self.frame[listed],
+            self._subject[listed],
+            roles.visit,
+            roles.visits,
+            roles.baseline_visit,
+        )
+        found = {reason: np.pad(rows, (0, (~listed).sum())) for reason, rows in found.items()}
+        self.set_aside = set_aside | {reason: int(rows.sum()) for reason, rows in found.items()}
+        self._read_numbers()
+        if adam.BASELINE in found:
+            self._read_baseline_rows(found[adam.BASELINE])
+        self._read_arms()
+        self._read_outcomes(listed & ~np.any(list(found.values()), axis=0))
+        self._read_covariates()
 
     def each_patient(self, name: str, *, required: bool = True) -> pd.Series:
         """A column's one value for each patient. It need stand in only one of their rows."""
-        codes, values = pd.factorize(self.frame[name], sort=True)
+        column = self.column(name)
+        if column.dtype.kind == "O":
+            column = column.where(adam.filled(column))
+        codes, values = pd.factorize(column, sort=True)
         chosen = np.full(len(self.subjects), -1)
         np.maximum.at(chosen, self._patient, codes)
         torn = np.zeros(len(chosen), bool)
         torn[self._patient[(codes >= 0) & (codes != chosen[self._patient])]] = True
         if torn.any():
-            own = self.frame[name][self._patient == torn.argmax()].dropna()
+            own = column[self._patient == torn.argmax()].dropna()
             problem = f"the patient has more than one value of {name!r}, such as {listing(own)}"
             self.refuse_patients(torn, problem, "Give each patient one value.")
         if required:
-            problem = f"the patient has no value of {name!r}"
-            self.refuse_patients(chosen < 0, problem, "Fill it in: only outcomes are imputed.")
+            remedy = "Fill it in: only outcomes are imputed."
+            if name == self.baseline:
+                remedy = "Fill it in, or set `missing_baseline` to mean."
+            self.refuse_patients(chosen < 0, f"the patient has no value of {name!r}", remedy)
         return pd.Series(values.array.take(chosen, allow_fill=True), name=name)
 
-    def refuse_patients(self, marked: np.ndarray, problem: str, remedy: str) -> None:
-        _refuse(self._subject, marked[self._patient], problem, remedy)
-
-    def strategies(self, strategy: str) -> np.ndarray:
-        """Each patient's index into STRATEGIES, from a strategy's name or a column of them."""
-        names, seen = pd.Index(STRATEGIES), ~np.isnan(self.outcomes)
-        if isinstance(strategy, str) and strategy.upper() in names:
-            codes = np.full(len(seen), names.get_loc(strategy.upper()))
-        elif isinstance(strategy, str) and strategy in self.frame:
-            given = self.frame[strategy]
-            unknown = given.notna() & ~given.astype(str).str.upper().isin(names)
-            _refuse(given, unknown, "is not a strategy", f"Use one of {', '.join(names)}.")
-            each = self.each_patient(strategy, required=False)
-            codes = names.get_indexer(each.astype(str).str.upper())
-            problem = f"the patient drops out but has no strategy in {strategy!r}"
-            self.refuse_patients((codes < 0) & ~seen[:, -1], problem, "Give one, such as MAR.")
-        else:
+    def column(self, name: str, role: str = "The name") -> pd.Series:
+        if list(self.frame.columns).count(name) != 1:
             raise ArgumentError(
-                f"strategy must be one of {', '.join(names)} or name a column, not {strategy!r}."
+                f"{role} must name one column, not {name!r}."
+                f" The columns are {listing(self.frame.columns)}."
             )
-        self.refuse_patients(
-            (codes == names.get_loc("LMCF")) & ~seen.any(axis=1),
-            "the patient has no outcome, so LMCF has no last mean to carry forward",
-            "Use another strategy, or give these patients another one in a column of strategies.",
-        )
-        return codes
+        return self.frame[name]
 
-    def _check_columns(self, named: list[tuple[str, str]]) -> None:
-        for index, (role, name) in enumerate(named):
-            if list(self.frame.columns).count(name) != 1:
-                raise ArgumentError(
-                    f"{role} must name one column, not {name!r}."
-                    f" The columns are {listing(self.frame.columns)}."
-                )
-            if name in [earlier for _, earlier in named[:index]]:
-                raise ArgumentError(f"{role} names column {name!r}, which is already in use.")
-            if self.frame[name].isna().all():
+    def refuse_patients(self, marked: Array, problem: str, remedy: str) -> None:
+        self.refuse(self._subject, marked[self._patient], problem, remedy)
+
+    def refuse(self, values: pd.Series, marked: Any, problem: str, remedy: str) -> None:
+        """Stop if any of these rows of `frame` is marked."""
+        if np.any(marked):
+            wrong = values[np.asarray(marked)]
+            mask = np.isin(np.arange(self._length), wrong.index)
+            raise RowError(mask, str(values.name), listing(wrong), problem, remedy)
+
+    def to_frame(self, outcomes: Floats, columns: Sequence[str] = ()) -> pd.DataFrame:
+        """A row for every patient and visit, with these `outcomes` and these further columns."""
+        roles, patients = self.roles, self.traits.copy()
+        for name in columns:
+            if name not in patients:
+                patients[name] = self.each_patient(name, required=False)
+        if roles.subject:
+            patients.insert(0, roles.subject, self.subjects)
+        table = patients.loc[patients.index.repeat(len(self.visits))].reset_index(drop=True)
+        if roles.visit:
+            table[roles.visit] = self.visits * len(patients)
+        table[roles.outcome] = outcomes.ravel()
+        return table
+
+    def _check_columns(self) -> None:
+        roles, used = self.roles, []
+        single = ("subject", "visit", "arm", "outcome", "baseline")
+        named = [(role, getattr(roles, role)) for role in single]
+        for role, name in [*named, *(("covariates", name) for name in roles.covariates)]:
+            if name is None:
+                continue
+            if self.column(name, role).isna().all():
                 raise ArgumentError(f"Column {name!r} has nothing observed.")
+            if name in used:
+                raise ArgumentError(f"{role} names column {name!r}, which is already in use.")
+            used.append(name)
 
-    def _filled(self, name: str) -> pd.Series:
-        column = self.frame[name]
-        _refuse(column, column.isna(), "is missing", "Fill it in, or leave these rows out.")
+    def _filled(self, column: pd.Series) -> pd.Series:
+        self.refuse(column, column.isna(), "is missing", "Fill it in, or leave these rows out.")
         return column
 
-    def _numbers(self, column: pd.Series) -> np.ndarray:
+    def _select_patients(self, rows: int, has_subjects: bool) -> dict[str, int]:
+        """With a table of subjects, the trial's patients are those in it."""
+        if not has_subjects:
+            return {}
+        inside = self._subject.isin(self._subject.iloc[rows:]).to_numpy()
+        if not inside[:rows].any():
+            raise ArgumentError(
+                f"No value of {self.roles.subject!r} is in both tables: the visits have"
+                f" {listing(self._subject.iloc[:1])}, and subjects has"
+                f" {listing(self._subject.iloc[rows : rows + 1])}."
+            )
+        self.frame, self._subject = self.frame[inside], self._subject[inside]
+        return {} if inside.all() else {"rows of patients who are not in subjects": (~inside).sum()}
+
+    def _read_numbers(self) -> None:
+        roles, given = self.roles, self.frame
+        scores = [name for name in (roles.outcome, roles.baseline) if name is not None]
+        for name in scores:
+            if given[name].dtype.kind not in "iuf" and name not in (roles.missing or {}):
+                self._numbers(given[name])
+        # Whole numbers held as text, such as "007", are labels.
+        self.factors = roles.factors + [
+            name
+            for name in roles.covariates
+            if given[name].dtype.kind == "O"
+            and name not in roles.numbers
+            and pd.Series(given[name].dropna().unique()).astype(str).str.isdecimal().all()
+        ]
+        self.frame = frame = checked_frame(
+            given, scores + roles.covariates, missing=roles.missing, factors=self.factors
+        )
+        for name in [*scores, *roles.covariates]:
+            numeric = frame[name].dtype.kind in "iufb" and name not in self.factors
+            if numeric or name in [*scores, *roles.numbers]:
+                frame[name] = self._numbers(frame[name])
+            else:
+                self.factors.append(name)
+
+    def _numbers(self, column: pd.Series) -> Floats:
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         wrong = column.notna() & ~(np.abs(numbers) < 1e100)
-        _refuse(column, wrong, "is not a usable number", "Correct it, or make it missing.")
+        self.refuse(column, wrong, "is not a usable number", "Correct it, or make it missing.")
         return numbers
 
-    def _read_arms(self, name: str, reference: Any) -> None:
+    def _read_baseline_rows(self, rows: Array) -> None:
+        """They give the baseline of each patient who has none under BASE, ADaM's name for it."""
+        roles, frame = self.roles, self.frame
+        if roles.baseline not in (None, "BASE") or "BASE" in roles.covariates:
+            return
+        scores = pd.Series(self._numbers(adam.baseline_scores(frame, roles.outcome, rows)))
+        if "BASE" in frame and (roles.baseline or roles.outcome in ("AVAL", *adam.CHANGES)):
+            stated = pd.Series(self._numbers(frame["BASE"]))
+            scores = scores.where(stated.groupby(self._patient).transform("count") == 0, stated)
+        if scores.notna().any():
+            self.baseline, frame["BASE"] = "BASE", scores.to_numpy()
+
+    def _read_arms(self) -> None:
+        name, reference = self.roles.arm, self.roles.reference
         each = self.each_patient(name)
         found = each.drop_duplicates().sort_values().tolist()
         if reference not in found:
@@ -139,50 +217,69 @@ class TrialData:
             )
         self.arms = sorted(found, key=lambda label: label != reference)
         self.arm = pd.Index(self.arms).get_indexer(each)
+        self.traits = each.to_frame()
 
-    def _read_outcomes(self, name: str | None, stated: Sequence[Any] | None) -> None:
+    def _read_outcomes(self, rows: Array) -> None:
+        name = self.roles.visit
+        if not rows.any():
+            raise ArgumentError(
+                f"Column {self.roles.outcome!r} has nothing observed after baseline."
+            )
         self.visits: list[Any] = [1]
-        when = np.zeros(len(self.frame), int)
+        when = np.zeros(rows.sum(), int)
         if name is not None:
-            column = self._filled(name)
-            self.visits = visit_order(column, stated)
+            column = self._filled(self.frame[name][rows].infer_objects())
+            self.visits = visit_order(column, self.roles.visits)
             when = pd.Index(self.visits).get_indexer(column)
-            _refuse(column, when < 0, "is not among `visits`", "List it, or leave its rows out.")
-        slot = self._patient * len(self.visits) + when
+            remedy = "List it, name it under `baseline_visit`, or leave its rows out."
+            self.refuse(column, when < 0, "is not among `visits`", remedy)
+        slot = self._patient[rows] * len(self.visits) + when
         if (repeated := np.bincount(slot)[slot] > 1).any():
             problem = "the patient has more than one row"
-            remedy = "Keep one row for each patient and visit."
-            if name is None:
-                remedy = "Name the column of visits under `visit`."
-            else:
-                problem += f" for the same {name!r} ({listing(self.frame[name][repeated])})"
-            _refuse(self._subject, repeated, problem, remedy)
+            remedy = "Name the column of visits under `visit`."
+            if name is not None:
+                problem += f" for the same {name!r} ({listing(column[repeated])})"
+                remedy = "Keep one row for each patient and visit."
+            self.refuse(self._subject[rows], repeated, problem, remedy)
         self.outcomes = np.full((len(self.subjects), len(self.visits)), np.nan)
-        self.outcomes.flat[slot] = self._numbers(self.frame[self.outcome])
+        scores = self.frame[self.roles.outcome].to_numpy()[rows]
+        # R's NA is a signalling NaN, on which numpy's arithmetic warns. This makes it a quiet one.
+        self.outcomes.flat[slot] = np.where(np.isnan(scores), np.nan, scores)
 
-    def _read_covariates(self, baseline: str | None, covariates: Sequence[str]) -> None:
-        """Numbers enter as they are. Other columns enter as indicators of all levels but one."""
-        self.terms = [f"arm {str(label)!r}" for label in self.arms]
-        columns = [np.empty((len(self.subjects), 0))]
-        for name in [*([] if baseline is None else [baseline]), *covariates]:
-            if name == baseline or self.frame[name].dtype.kind in "iufb":
-                self.frame[name] = self._numbers(self.frame[name])
-                columns.append(self.each_patient(name).to_numpy(float)[:, None])
-                self.terms.append(f"column {name!r}")
-                continue
-            codes, levels = pd.factorize(self.each_patient(name), sort=True)
-            if not 1 < len(levels) <= MOST_TERMS:
+    def _read_covariates(self) -> None:
+        roles, baseline = self.roles, self.baseline
+        if baseline is not None:
+            required = roles.missing_baseline != "mean"
+            self.traits[baseline] = self.each_patient(baseline, required=required).astype(float)
+        for name in roles.covariates:
+            self.traits[name] = column = self.each_patient(name)
+            if name not in [*self.factors, *roles.numbers] and may_be_labels(column):
                 raise ArgumentError(
-                    f"Column {name!r} must hold numbers, or from 2 to {MOST_TERMS} levels,"
-                    f" but has {listing(levels)}."
+                    f"Column {name!r} holds {column.nunique()} whole numbers, from"
+                    f" {column.min():.0f} to {column.max():.0f}, which may be labels such as sites."
+                    " List it under `factors` if they are, or under `numbers` to fit a straight"
+                    " line in them."
                 )
-            # The commonest level is the one left out, so that an error names a rare one.
-            kept = np.delete(np.arange(len(levels)), np.bincount(codes).argmax())
-            columns.append(codes[:, None] == kept)
-            self.terms += [f"level {str(levels[code])!r} of column {name!r}" for code in kept]
-        if len(self.terms) > MOST_TERMS:
-            raise ArgumentError(
-                f"The arms and covariates make {len(self.terms)} terms, and the limit is"
-                f" {MOST_TERMS}. Merge levels, or use fewer covariates."
-            )
-        self.covariates = np.hstack(columns)
+        covariates = self.traits.iloc[:, 1:]
+        if baseline is not None:  # the mean of all arms, so that randomisation still holds
+            covariates = covariates.fillna({baseline: covariates[baseline].mean()})
+        self.covariates = covariate_columns(covariates, self.factors, len(self.arms))
+
+
+def _joined(frame: pd.DataFrame, subjects: pd.DataFrame | None, roles: Roles) -> pd.DataFrame:
+    for name, table in (("frame", frame), ("subjects", frame if subjects is None else subjects)):
+        if not isinstance(table, pd.DataFrame):
+            raise ArgumentError(f"{name} must be a pandas DataFrame, not {type(table).__name__}.")
+    if roles.visit is None and roles.visits is not None:
+        raise ArgumentError("visits needs `visit`, the column that holds them.")
+    if roles.subject is None and roles.visit is not None:
+        raise ArgumentError("visit needs `subject`, the column that says whose visit it is.")
+    if subjects is None:
+        return frame.reset_index(drop=True)
+    if roles.subject not in subjects or roles.subject not in frame:
+        raise ArgumentError(f"subject must name a column of both tables, not {roles.subject!r}.")
+    if roles.visit in frame:  # so that the visit 8 does not become 8.0
+        frame = (
+            frame.astype({roles.visit: object}) if frame[roles.visit].dtype.kind in "iu" else frame
+        )
+    return pd.concat([frame, subjects], ignore_index=True)

@@ -4,67 +4,98 @@ import numpy as np
 
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.linalg import cholesky, pivots
+from fourfold.core.types import Array, Floats
 from fourfold.trials.data import TrialData
+from fourfold.trials.likelihood import Specification
 from fourfold.trials.patients import Patients, by_visit
 from fourfold.trials.reml import Reml
 
 MOST_FOOTPRINT = 3 * 10**6
+BASELINE_HINT = "If this is the baseline visit, name it under `baseline_visit`."
 
 
-def checked_fit(data: TrialData, patients: Patients) -> Reml:
+def check_design(data: TrialData, patients: Patients, specification: Specification) -> None:
+    """All that can be told without a fit."""
     if patients.footprint > MOST_FOOTPRINT:
         raise ArgumentError(
             f"A model with {patients.visits} visits, {patients.terms} terms and"
             f" {len(patients.members):,} patterns of missed visits is past the limit of size."
             " Use fewer visits or covariates."
         )
-    names = [repr(str(visit)) for visit in data.visits]
-    _check_visits(data, patients, names)
-    seen = ~np.isnan(data.outcomes)
-    together = seen.T.astype(float) @ seen
-    first, second = np.unravel_index(together.argmin(), together.shape)
-    if not together.min():
-        raise FitError(
-            f"No patient has {data.outcome!r} at both visit {names[first]} and visit"
-            f" {names[second]}, so their covariance is unknown. Merge them, or leave one out."
+    outcome = repr(data.roles.outcome)
+    if (patients.fitted != patients.observed).any():
+        outcome += " before any event"
+    visits = [f"visit {str(visit)!r}" for visit in data.visits]
+    sums = by_visit(patients.fitted, patients.whole)[0]
+    varying = np.append(np.ones(patients.arms, bool), ~specification.main_effect)
+    for index, products in enumerate(sums):
+        if not patients.counts(products):
+            raise FitError(
+                f"Column {outcome} has nothing observed at {visits[index]}. {BASELINE_HINT}"
+                " Otherwise leave it out."
+            )
+        _check_visit(
+            data, products, np.flatnonzero(varying), index, f"{outcome} at {visits[index]}"
         )
-    reml = Reml(patients)
-    if np.isnan(reml.whole.factor).any():
-        raise FitError(
-            f"The model of {data.outcome!r} does not converge: its covariance across visits is"
-            " singular. Either one visit follows exactly from others, or there are too few patients"
-            f" ({together.min():,.0f} at visit {names[second]}, {seen.all(axis=1).sum():,} at every"
-            " visit). Leave out a visit, or use fewer covariates."
-        )
-    return reml
+    _check_terms(data, sums.sum(axis=0), np.arange(patients.terms), outcome)
+
+    for group, cells in enumerate(
+        patients.groups if specification.covariance == "unstructured" else ()
+    ):
+        seen = patients.fitted[cells]
+        together = seen.T.astype(float) @ seen
+        first, second = np.unravel_index(together.argmin(), together.shape)
+        among = f" in arm {str(data.arms[group])!r}" if len(patients.groups) > 1 else ""
+        if not together.min():
+            raise FitError(
+                f"No patient{among} has {outcome} at both {visits[first]} and {visits[second]}, so"
+                " their covariance is unknown. Merge them, or choose a simpler `covariance`."
+            )
 
 
-def _check_visits(data: TrialData, patients: Patients, names: list[str]) -> None:
-    terms, outcome = patients.terms, repr(data.outcome)
-    for visit, products in enumerate(by_visit(patients.observed, patients.whole)[0]):
-        where, count = f"visit {names[visit]}", patients.counts(products)
-        if not count:
-            raise FitError(f"Column {outcome} has nothing observed at {where}. Leave it out.")
-        columns = [*range(terms), terms + visit]
-        regular = pivots(cholesky(products[np.ix_(columns, columns)])) > 0
-        if not regular[: patients.arms].all():
-            raise FitError(
-                f"The design is singular: {data.terms[regular.argmin()]} has no {outcome} at"
-                f" {where}. Leave out that arm or that visit."
-            )
-        if count <= terms:
-            raise FitError(
-                f"The design is singular: only {count:.0f} patients have {outcome} at {where},"
-                f" for {terms} terms. Leave out that visit, or use fewer covariates."
-            )
-        if not regular[:terms].all():
-            raise FitError(
-                f"The design is singular: among patients with {outcome} at {where},"
-                f" {data.terms[regular.argmin()]} is constant or follows from the arm and the"
-                " other covariates. Leave it out, or merge rare levels."
-            )
-        if not regular[terms]:
-            raise FitError(
-                f"At {where}, {outcome} is constant or follows exactly from the arm and covariates."
-                " If this is the baseline visit, leave out its rows."
-            )
+def converged(data: TrialData, reml: Reml) -> Reml:
+    if not any(np.isnan(part).any() for part in reml.whole):
+        return reml
+    patients = reml.patients
+    counts = patients.counts(patients.whole[0]) * patients.fitted.all(axis=1)
+    fewest = min(counts[cells].sum() for cells in patients.groups)
+    among, remedy = (" in one arm", " pool the `arms`,") if len(patients.groups) > 1 else ("", "")
+    raise FitError(
+        f"The model of {data.roles.outcome!r} does not converge: its"
+        f" {reml.specification.covariance} covariance is singular. Either one visit follows exactly"
+        f" from others, or there are too few patients ({fewest:,.0f}{among} attend every visit)."
+        f" Give a simpler `covariance` or a list to try,{remedy} or use fewer covariates."
+    )
+
+
+def _check_visit(data: TrialData, products: Floats, terms: Array, visit: int, what: str) -> None:
+    arms = len(data.arms)
+    sizes = np.diag(products)[:arms]
+    if not sizes.all():
+        raise FitError(
+            f"The design is singular: arm {str(data.arms[sizes.argmin()])!r} has no {what}."
+            " Leave out that arm or that visit."
+        )
+    if sizes.sum() <= len(terms):
+        raise FitError(
+            f"The design is singular: only {sizes.sum():.0f} patients have {what}, for"
+            f" {len(terms)} terms. Leave out that visit, or list covariates under `main_effects`."
+        )
+    _check_terms(data, products, terms, what)
+    columns = [*terms, visit - len(data.visits)]
+    if not cholesky(products[np.ix_(columns, columns)])[-1, -1]:
+        raise FitError(
+            f"Column {what} is constant or follows exactly from the arm and covariates."
+            f" {BASELINE_HINT}"
+        )
+
+
+def _check_terms(data: TrialData, products: Floats, terms: Array, what: str) -> None:
+    regular = pivots(cholesky(products[np.ix_(terms, terms)])) > 0
+    if not regular.all():
+        name = data.covariates.names[terms[regular.argmin()] - len(data.arms)]
+        raise FitError(
+            f"The design is singular: among patients with {what}, {name} is constant or follows"
+            " from the arm and the other covariates. Leave it out, merge rare levels, or, if only"
+            " this visit lacks it, list it under `main_effects`."
+        )

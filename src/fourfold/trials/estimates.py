@@ -1,45 +1,91 @@
 """What the analysis of a trial returns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
+from fourfold.core.arguments import confidence_level
+from fourfold.core.results import Interval, Readable
 from fourfold.imputation.inference.pooling import Pooled
+
+LABELS = ("quantity", "arm", "visit", "strategy", "assumption")
+NUMBERS = ["estimate", "standard_error", "interval_low", "interval_high", "pvalue"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate(Pooled):
-    """The `effect` of an arm (its adjusted mean minus the reference's), or its adjusted `mean`."""
+    """One estimate of a trial, with the assumption and the model that gave it.
+
+    The `quantity` is an arm's `effect` (its adjusted mean minus the reference's), its adjusted
+    `mean`, or an average of those over visits. `assumption` is the strategy with any delta, such
+    as "J2R + δ". `delta` and `reference_delta` are those of this visit, and NaN where they vary
+    by reason. `arms` and `covariance` name the model that was used.
+    """
 
     quantity: str
     arm: Any
     visit: Any
     strategy: str
-    delta: float  # at this visit, in this arm
-    reference_delta: float
+    assumption: str
+    arms: str
+    covariance: str
+    delta: float = 0.0
+    reference_delta: float = 0.0
 
     def _shown(self) -> dict[str, Any]:
         shown = super()._shown()
-        if self.method == "jackknife":  # nothing is simulated
-            for name in ("df", "monte_carlo_error", "bootstraps", "imputations", "failed"):
-                del shown[name]
-        return dict.fromkeys(("quantity", "arm", "visit", "strategy")) | shown
+        hidden = ["df"] if self.df == np.inf and not self.imputations else []
+        if not self.imputations:  # nothing is simulated
+            hidden += ["monte_carlo_error", "bootstraps", "imputations", "failed"]
+        ordered = dict.fromkeys(LABELS) | shown
+        return {name: value for name, value in ordered.items() if name not in hidden}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk(Estimate):
+    """An arm's share of responders. Its interval is Wilson's, for the size its error implies."""
+
+    patients: int
+
+    def confidence_interval(self, level: float | None = None) -> Interval:
+        if level is None or self.values is not None:
+            return super().confidence_interval(level)
+        share, z = self.estimate, float(ndtri((1 + confidence_level(level)) / 2))
+        spread = share * (1 - share)
+        pull = z**2 * (self.standard_error**2 / spread if spread > 1e-9 else 1 / self.patients)
+        half = np.sqrt(pull * max(spread, 0) + pull**2 / 4)
+        return Interval(*((share + pull / 2 + half * np.array([-1, 1])) / (1 + pull)).tolist())
+
+
+@dataclass(frozen=True, kw_only=True)
+class OddsRatio(Estimate):
+    """Its standard error and Monte Carlo error are those of its logarithm."""
+
+    def confidence_interval(self, level: float | None = None) -> Interval:
+        if level is None:
+            return self.interval
+        logarithm = replace(self, estimate=float(np.log(self.estimate)))
+        return Interval(*np.exp(Estimate.confidence_interval(logarithm, level)).tolist())
 
 
 @dataclass(frozen=True)
-class Estimates:
-    """Estimates that come from one set of fits."""
+class Estimates(Readable):
+    """Estimates to iterate over, print or plot. `first + second` sets two analyses side by side."""
 
     rows: tuple[Estimate, ...]
 
     def __iter__(self) -> Iterator[Estimate]:
         return iter(self.rows)
 
+    def __add__(self, other: "Estimates") -> "Estimates":
+        return Estimates(self.rows + other.rows)
+
     def to_frame(self) -> pd.DataFrame:
+        """A row for each estimate, with its interval as `interval_low` and `interval_high`."""
         frame = pd.DataFrame([row._shown() for row in self])
         place = frame.columns.get_loc("interval")
         low, high = zip(*frame.pop("interval"), strict=True)
@@ -47,53 +93,66 @@ class Estimates:
         frame.insert(place, "interval_low", low)
         return frame
 
-    def __str__(self) -> str:
-        return self._text(["quantity", "arm", "visit"])
+    def plot(self, ax: Any = None) -> Any:
+        """The first analysis's adjusted means, beside each analysis's effect at the last visit.
 
-    def _text(self, labels: list[str]) -> str:
-        first = self.rows[0]
-        numbers = ["estimate", "standard_error", "interval_low", "interval_high", "pvalue"]
-        failed = max(row.failed for row in self)
-        heading = f"{first.strategy}, {first.method}, {100 * first.level:g}% intervals"
-        heading += f"; {failed:,} resamples could not be fitted" * bool(failed)
-        table = self.to_frame()[labels + numbers]
-        return f"{heading}\n{table.to_string(index=False, float_format='{:.4g}'.format)}"
+        Parameters
+        ----------
+        ax : two matplotlib axes, optional
+            By default, those of a new figure. They are returned.
+        """
+        from fourfold.plots import style, trials
+
+        left, right = ax = style.axes_or_new(ax, 2)
+        frame = self.to_frame()
+        means, effects = (frame[frame["quantity"] == name] for name in ("mean", "effect"))
+        trials.adjusted_means(left, means.drop_duplicates(["arm", "visit"]))
+        left.legend()
+        effects = effects[effects["visit"] == effects["visit"].iloc[-1]]
+        trials.effects(right, effects, list(effects["assumption"] + ", " + effects["method"]))
+        return ax
+
+    def _shown(self) -> dict[str, Any]:
+        names = ("assumption", "method", "level", "arms", "covariance")
+        distinct = {name: dict.fromkeys(str(getattr(row, name)) for row in self) for name in names}
+        shown: dict[str, Any] = {name: ", ".join(values) for name, values in distinct.items()}
+        if failed := max(row.failed for row in self):
+            shown["resamples_not_fitted"] = failed
+        return shown
+
+    def _table(self) -> pd.DataFrame:
+        frame = self.to_frame()
+        varying = [name for name in ("assumption", "method") if frame[name].nunique() > 1]
+        return frame[[*varying, "quantity", "arm", "visit", *NUMBERS]]
 
 
 @dataclass(frozen=True)
-class Tipping(Estimates):
-    """One effect over a grid of deltas.
+class Responders(Estimates):
+    """Each arm's `risk` of response, and its `risk difference` and `odds ratio` to the reference.
 
-    `points` are the deltas within its range at which an end of the interval is zero, when the
-    reference arm has no delta.
+    An odds ratio is NaN where too few patients were seen to respond, or not to. `unmatched` counts
+    the patients in strata that lack the reference or every other arm, who add nothing to those two.
     """
 
-    points: tuple[float, ...]
+    unmatched: int = 0
 
-    @property
-    def point(self) -> float | None:
-        """The tipping point nearest to zero, if the range holds one."""
-        return min(self.points, key=abs, default=None)
+    def plot(self, ax: Any = None) -> Any:
+        """The risk differences, as a forest plot.
 
-    def __str__(self) -> str:
-        points = ", ".join(f"{point:.4g}" for point in self.points) or "none in this range"
-        return f"{self._text(['reference_delta', 'delta'])}\nTipping points: {points}"
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            By default, those of a new figure. They are returned.
+        """
+        from fourfold.plots import style, trials
 
+        ax, rows = style.axes_or_new(ax), self.to_frame().query("quantity == 'risk difference'")
+        trials.effects(ax, rows, list(rows["assumption"]))
+        return ax
 
-def crossings(line: Sequence[Estimate]) -> tuple[float, ...]:
-    """Where an end of the interval is zero, along closely spaced deltas."""
-    found = (
-        left.delta + (right.delta - left.delta) * before / (before - after)
-        for left, right in pairwise(line)
-        for before, after in zip(left.interval, right.interval, strict=True)
-        if (before > 0) != (after > 0)
-    )
-    return tuple(sorted(found))
+    def __add__(self, other: Estimates) -> "Responders":
+        return replace(self, rows=self.rows + other.rows)
 
-
-def search_ranges(deviation: float) -> Iterator[np.ndarray]:
-    """Ten round steps each way, which reach two standard deviations, and then ten."""
-    for least_step in (deviation / 5, deviation):
-        power = int(np.floor(np.log10(least_step)))
-        step = next(step for step in (1, 2, 5, 10) if step * 10.0**power >= least_step)
-        yield np.round(np.arange(-10, 11) * step * 10.0**power, -power)
+    def _shown(self) -> dict[str, Any]:
+        extra = {"patients_in_one-armed_strata": self.unmatched} if self.unmatched else {}
+        return super()._shown() | extra

@@ -1,89 +1,91 @@
-"""Imputation and analysis of a trial, in the form that the six methods and the jackknife need.
-
-model = TrialModel(Patients(arm, covariates, outcomes, STRATEGIES.index("J2R")))
-Draws(model, bootstraps=200, imputations=10, rng=1).pool("boot-mi")
-"""
+"""Imputation and then analysis of a trial, in the form that `Draws` and the jackknife need."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
-from fourfold.core.linalg import cholesky
 from fourfold.core.streams import Streams
+from fourfold.core.types import Array, Floats
 from fourfold.imputation.inference.resampling import Resampling
 from fourfold.imputation.methods import Fits
-from fourfold.trials.ancova import Ancova, Quantities
-from fourfold.trials.normal import Parameters, conditional, transfer
-from fourfold.trials.patients import Patients
-from fourfold.trials.posterior import Posterior, completed_products
+from fourfold.trials.normal import Conditional
+from fourfold.trials.posterior import Posterior
 from fourfold.trials.reml import Reml
-from fourfold.trials.strategies import assumed_means
+from fourfold.trials.strategies import Assumptions
+
+
+class Analysis(Protocol):
+    """What is estimated from completed outcomes: K quantities, for each of a batch of samples.
+
+    Outcomes are standardised, in the order of `Patients.rows`, and have no delta added yet.
+    """
+
+    footprint: int  # about how many numbers `expected` needs for one sample
+
+    def completed(self, outcomes: Floats) -> Fits:
+        """From imputations of the trial itself: (imputations, patients, visits)."""
+
+    def resampled(self, outcomes: Floats, weights: Array) -> Floats:
+        """From resamples of one imputation."""
+
+    def drawn(self, law: Conditional, products: Floats, weights: Array, streams: Streams) -> Floats:
+        """From one random imputation of each resample."""
+
+    def expected(self, law: Conditional, products: Floats, left_out: slice | None) -> Floats:
+        """From expected values: of the trial, or of the trial without each of some patients."""
 
 
 class TrialModel:
-    """By default it estimates one quantity: arm 1 minus arm 0 at the last visit."""
-
-    def __init__(self, patients: Patients, quantities: Quantities | None = None) -> None:
-        if quantities is None:
-            contrast = np.diff(np.eye(2, patients.arms), axis=0)
-            quantities = Quantities(np.array([patients.visits - 1]), contrast, 0 * contrast)
-        self.patients = patients
-        self.reml = Reml(patients)
-        self.posterior = Posterior(self.reml)
-        self.ancova = Ancova(patients, quantities)
-        self.fit_footprint = patients.footprint + len(quantities.visit) * patients.terms
-        self.footprint = self.fit_footprint + patients.size * patients.visits // 4
+    def __init__(self, reml: Reml, analysis: Analysis) -> None:
+        self.reml, self.patients, self.analysis = reml, reml.patients, analysis
+        self.posterior = Posterior(reml)
+        self.assumptions = Assumptions(self.patients)
+        self.fit_footprint = self.patients.footprint + analysis.footprint
+        self.footprint = self.fit_footprint + self.patients.size * self.patients.visits // 4
 
     @cached_property
     def resampling(self) -> Resampling:
         return Resampling(self.patients.size, strata=self.patients.arm)
 
-    def conditional_mean(self, products: np.ndarray) -> np.ndarray:
-        """Estimates (batch, K) with each missing outcome at its conditional mean."""
-        transfers, _ = self._imputation(self.reml.fit(products))
-        return self.ancova.estimates(products[..., : self.patients.terms, :] @ transfers)
+    def conditional_mean(self, left_out: slice | None = None) -> Floats:
+        """Estimates (batch, K) with each missing outcome at its conditional expectation."""
+        products = self.patients.whole if left_out is None else self.patients.without(left_out)
+        fitted = self.reml.whole if left_out is None else self.reml.fit(products)
+        return self.analysis.expected(self.assumptions.conditional(fitted), products, left_out)
 
-    def impute(self, imputations: int, streams: Streams) -> "CompletedTrial":
+    def impute(self, imputations: int, streams: Streams) -> "Imputations":
         patients = self.patients
-        drawn = self.posterior.draw(np.repeat(patients.whole, imputations, axis=0), streams)
-        transfers, covariance = self._imputation(drawn)
-        spread = cholesky(covariance)
+        products = np.repeat(patients.whole, imputations, axis=0)
+        weights = np.broadcast_to(1, (imputations, patients.size))
+        law = self.assumptions.conditional(self.posterior.draw(products, weights, streams))
         errors = streams("errors").standard_normal((imputations, patients.size, patients.visits))
-        rows = np.empty((imputations, *patients.rows.shape))
-        for cell, members in enumerate(patients.members):
-            rows[:, members] = patients.rows[members] @ transfers[:, cell]
-            rows[:, members, patients.terms :] += errors[:, members] @ spread[:, cell]
-        return CompletedTrial(self, rows)
+        return Imputations(self.analysis, imputed(law, patients.rows, patients.members, errors))
 
-    def impute_resamples(
-        self, weights: np.ndarray, imputations: int, streams: Streams
-    ) -> np.ndarray:
+    def impute_resamples(self, weights: Array, imputations: int, streams: Streams) -> Floats:
         products = np.repeat(self.patients.products(weights), imputations, axis=0)
-        transfers, covariance = self._imputation(self.posterior.draw(products, streams))
-        counts = self.patients.counts(products)
-        completed = completed_products(products, counts, transfers, covariance, streams, "last")
-        return self.ancova.estimates(completed).reshape(len(weights), imputations, -1)
+        each = np.repeat(weights, imputations, axis=0)
+        law = self.assumptions.conditional(self.posterior.draw(products, each, streams))
+        estimates = self.analysis.drawn(law, products, each, streams)
+        return estimates.reshape(len(weights), imputations, -1)
 
-    def _imputation(self, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
-        """For each cell, the map to conditional means and the covariance about them."""
-        regression, covariance = conditional(parameters.covariance, self.patients.observed)
-        means = assumed_means(self.patients, parameters.coefficients)
-        return transfer(means, regression), covariance
+
+def imputed(law: Conditional, rows: Floats, members: list[slice], errors: Floats) -> Floats:
+    """Completed outcomes of `rows`, in which each cell has these `members`."""
+    outcomes = np.empty_like(errors)
+    for cell, some in enumerate(members):
+        outcomes[:, some] = law.expected(rows[some], cell) + errors[:, some] @ law.spread[:, cell]
+    return outcomes
 
 
 @dataclass(frozen=True)
-class CompletedTrial:
-    model: TrialModel
-    rows: np.ndarray  # (imputations, patients, columns)
+class Imputations:
+    analysis: Analysis
+    outcomes: Floats
 
     def analyse(self) -> Fits:
-        patients, ancova = self.model.patients, self.model.ancova
-        cells = (self.rows[:, members] for members in patients.members)
-        products = np.stack([rows.mT @ rows for rows in cells], axis=1)
-        df = patients.size - patients.terms
-        return Fits(ancova.estimates(products), ancova.variances(products), df)
+        return self.analysis.completed(self.outcomes)
 
-    def analyse_resamples(self, imputation: int, weights: np.ndarray) -> np.ndarray:
-        products = self.model.patients.products(weights, self.rows[imputation])
-        return self.model.ancova.estimates(products)
+    def analyse_resamples(self, imputation: int, weights: Array) -> Floats:
+        return self.analysis.resampled(self.outcomes[imputation], weights)

@@ -1,24 +1,24 @@
 """A trial as arrays, grouped so that every fit needs only each group's cross-products."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-BLOCK = 2**18  # numbers in one working array
+from fourfold.core.types import Array, Floats
 
 
-def blocks(count: int, numbers_each: int) -> Iterator[slice]:
-    size = max(1, BLOCK // numbers_each)
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+def up_to_last(seen: Array) -> Array:
+    """The visits at or before the last one that is `seen`."""
+    return np.logical_or.accumulate(seen[:, ::-1], axis=1)[:, ::-1]
 
 
 class Patients:
-    """Patients in *cells* that share their observed visits and their strategy.
+    """Patients in *cells* that share their observed visits, their event and their strategy.
 
-    `arm` counts from 0, the reference. `covariates` is (n, k), `outcomes` is (n, visits) with NaN
-    where missing, and `strategy` indexes `STRATEGIES`, for all patients or for each.
+    `arm` counts from 0, the reference. `covariates` is (n, k) and `outcomes` is (n, visits), with
+    NaN where missing. `strategy` indexes `STRATEGIES`, and holds from the visit `event`. A *group*
+    is the cells that share a covariance: each arm's if the arms are `separate`, or else all.
 
     A patient's row is the arm indicators, the standardised covariates and the standardised
     outcomes, with zero where missing. Rows are sorted by cell: row i is patient `order[i]`.
@@ -26,33 +26,42 @@ class Patients:
 
     def __init__(
         self,
-        arm: np.ndarray,
-        covariates: np.ndarray,
-        outcomes: np.ndarray,
-        strategy: int | np.ndarray = 0,
+        arm: Array,
+        covariates: Floats,
+        outcomes: Floats,
+        strategy: Array,
+        event: Array,
+        *,
+        separate: bool,
     ) -> None:
         self.size, self.visits = outcomes.shape
         self.arms = int(arm.max()) + 1
         self.terms = self.arms + covariates.shape[1]
-        seen = ~np.isnan(outcomes)
-        strategy = np.where(seen[:, -1], 0, strategy)  # without dropout, every strategy is MAR
-        key = (strategy << self.visits) + seen @ (1 << np.arange(self.visits))
+        seen, group = ~np.isnan(outcomes), arm * separate
+        event = np.where(strategy, event, self.visits)  # under MAR an event changes nothing
+        kind = np.ravel_multi_index((group, strategy, event), (self.arms, 8, self.visits + 1))
+        key = (kind << self.visits) + seen @ (1 << np.arange(self.visits))
         self.order = np.argsort(key, kind="stable")
         _, starts, self.cell = np.unique(key[self.order], return_index=True, return_inverse=True)
         self.members = [slice(*ends) for ends in pairwise([*starts, self.size])]
         self.arm = arm[self.order]
 
-        self.observed = seen[self.order[starts]]
-        self.strategy = strategy[self.order[starts]]
-        # At the last observed visit or before it.
-        self.followed = np.logical_or.accumulate(self.observed[:, ::-1], axis=1)[:, ::-1]
-        self.gapped = (self.followed != self.observed).any(axis=1)
+        first = self.order[starts]
+        self.group, self.strategy, self.event = group[first], strategy[first], event[first]
+        bounds = np.searchsorted(self.group, np.arange(self.group[-1] + 2))
+        self.groups = [slice(*ends) for ends in pairwise(bounds)]
+        self.observed = seen[first]
+        # Outcomes after an event say nothing of the arm's course without it.
+        self.fitted = self.observed & (np.arange(self.visits) < self.event[:, None])
+        self.followed = up_to_last(self.fitted)
+        self.gapped = (self.followed != self.fitted).any(axis=1)
 
         self.centre, self.scale = outcomes[seen].mean(), outcomes[seen].std() or 1.0
         spread = covariates.std(axis=0)
+        self.covariate_scales = np.where(spread > 0, spread, 1)
         columns = [
             np.eye(self.arms)[arm],
-            (covariates - covariates.mean(axis=0)) / np.where(spread > 0, spread, 1),
+            (covariates - covariates.mean(axis=0)) / self.covariate_scales,
             np.where(seen, (outcomes - self.centre) / self.scale, 0),
         ]
         self.rows = np.hstack(columns)[self.order]
@@ -60,34 +69,44 @@ class Patients:
         self.footprint = len(starts) * self.rows.shape[1] ** 2 + (self.terms * self.visits) ** 2
 
     @cached_property
-    def whole(self) -> np.ndarray:
+    def whole(self) -> Floats:
         """The cross-products of the trial itself, as a batch of one."""
         return np.array([[self.rows[members].T @ self.rows[members] for members in self.members]])
 
-    def products(self, weights: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    def products(self, weights: Array) -> Floats:
         """Cross-products (resamples, cells, columns, columns) under weights (resamples, n)."""
-        rows = self.rows if rows is None else rows
-        width = rows.shape[1]
+        width = self.rows.shape[1]
         total = np.empty((len(weights), len(self.members), width, width))
         for cell, members in enumerate(self.members):
-            some, counts = rows[members], weights[:, members].astype(float)
-            for column in range(width):
-                total[:, cell, column] = counts @ (some * some[:, column, None])
+            total[:, cell] = weighted_products(weights[:, members], *[self.rows[members]] * 2)
         return total
 
-    def without(self, left_out: slice) -> np.ndarray:
+    def without(self, left_out: slice) -> Floats:
         """Cross-products without each of these rows in turn."""
         rows = self.rows[left_out]
         products = np.repeat(self.whole, len(rows), axis=0)
         products[np.arange(len(rows)), self.cell[left_out]] -= rows[:, :, None] * rows[:, None, :]
         return products
 
-    def counts(self, products: np.ndarray) -> np.ndarray:
+    def counts(self, products: Floats) -> Floats:
         """Patients in each cell."""
-        return np.rint(np.einsum("...ii->...", products[..., : self.arms, : self.arms]))
+        return np.einsum("...ii->...", products[..., : self.arms, : self.arms])
+
+    def terms_of(self, group: int) -> Array:
+        """The columns of the terms that a group's patients have: no other group's arm."""
+        arms = [group] if len(self.groups) > 1 else range(self.arms)
+        return np.array([*arms, *range(self.arms, self.terms)])
 
 
-def by_visit(included: np.ndarray, products: np.ndarray) -> np.ndarray:
+def weighted_products(weights: Array, left: Floats, right: Floats) -> Floats:
+    """`left' W right` for each row of weights."""
+    if len(weights) < left.shape[1]:  # whichever order of multiplying holds fewer numbers
+        return (left.T * weights[:, None]) @ right
+    counts = weights.astype(float)
+    return np.stack([counts @ (right * column[:, None]) for column in left.T], axis=1)
+
+
+def by_visit(included: Array, products: Floats) -> Floats:
     """For each visit, the sum of products (batch, cells, ...) over the cells `included` in it."""
     batch, cells, *shape = products.shape
     sums = included.T.astype(float) @ products.reshape(batch, cells, -1)

@@ -1,7 +1,9 @@
-"""Draws of the parameters from their posterior under Jeffreys' prior, from cross-products alone.
+"""Draws of the model's parameters from their posterior.
 
-Without gaps the draw is exact. With gaps, each draw ends a chain of its own that fills in the gaps
-and draws the parameters in turn (monotone data augmentation).
+An unstructured covariance has Jeffreys' prior. Where the fit is closed, so is the draw. Otherwise
+each draw ends a chain of its own, which fills in the gaps and draws the parameters in turn. A
+structured covariance is a refit under the Bayesian bootstrap, and the coefficients are
+normal given it.
 """
 
 from functools import cached_property
@@ -11,66 +13,41 @@ import numpy as np
 from fourfold.core.errors import FitError
 from fourfold.core.linalg import cholesky, pivots
 from fourfold.core.streams import Streams, named_streams
-from fourfold.trials.normal import Parameters, conditional, regressions, transfer
+from fourfold.core.types import Array, Floats
+from fourfold.trials.normal import Conditional, Parameters, Precisions, whitening
 from fourfold.trials.patients import by_visit
-from fourfold.trials.reml import Reml, identified
+from fourfold.trials.reml import Reml
 
 MOST_STEPS = 500
 FORGOTTEN = 0.01  # the share of its starting point that a chain may keep
 TRIAL_CHAINS = 9
 
 
-def completed_products(
-    products: np.ndarray,
-    counts: np.ndarray,
-    transfers: np.ndarray,
-    covariance: np.ndarray,
-    streams: Streams,
-    name: str,
-) -> np.ndarray:
-    """Cells' cross-products after one random imputation of every patient in them.
-
-    A rotation of a cell's patients leaves independent normal errors as they are, and turns the data
-    into a few rows and then zeros. The few rows are imputed; the others add a Wishart matrix.
-    """
-    visits = covariance.shape[-1]
-    rows, spread = cholesky(products), cholesky(covariance)
-    real = pivots(rows) > 0
-    real &= real.cumsum(axis=-1) <= counts[..., None]
-    errors = streams(name, "errors").standard_normal((*rows.shape[:-1], visits)) * real[..., None]
-    rows = rows @ transfers
-    rows[..., -visits:] += errors @ spread
-
-    # Bartlett's decomposition, which has zero rows where there are fewer patients than visits.
-    df = np.maximum((counts - real.sum(axis=-1))[..., None] - np.arange(visits), 0)
-    rest = np.triu(streams(name, "wishart").standard_normal(spread.shape), 1) * (df > 0)[..., None]
-    rest[..., range(visits), range(visits)] = np.sqrt(2 * streams(name, "df").gamma(df / 2))
-    rest = rest @ spread
-    completed = rows.mT @ rows
-    completed[..., -visits:, -visits:] += rest.mT @ rest
-    return completed
-
-
 class Posterior:
     def __init__(self, reml: Reml) -> None:
         self.reml, self.patients = reml, reml.patients
+        gapped = self.patients.gapped
+        self._precisions = Precisions(self.patients.group[gapped], self.patients.fitted[gapped])
 
-    def draw(self, products: np.ndarray, streams: Streams) -> Parameters:
-        """One draw for each sample in the batch."""
-        drawn = self._start(len(products))
+    def draw(self, products: Floats, weights: Array, streams: Streams) -> Parameters:
+        """One draw for each sample in the batch, whose `weights` gave its `products`."""
+        if not self.reml.unstructured:
+            refit = self.reml.fit(self.patients.products(streams("weights").gamma(weights)))
+            return self._given(refit.covariance, products, streams("coefficients"))
+        drawn = self.reml.whole.repeated(len(products))
         for step in range(self.steps):
             drawn = self._step(products, drawn, streams, f"step {step}")
-        if self.patients.gapped.any():
-            drawn.coefficients[~identified(self.patients, products)] = np.nan
+        if not self.reml.closed:
+            drawn.coefficients[~self._identified(products)] = np.nan
         return drawn
 
     @cached_property
     def steps(self) -> int:
         """How long chains from different starts take to meet, given the same random numbers."""
-        if not self.patients.gapped.any():
+        if self.reml.closed:
             return 1
         products = np.repeat(self.patients.whole, TRIAL_CHAINS, axis=0)
-        first = self._start(TRIAL_CHAINS)
+        first = self.reml.whole.repeated(TRIAL_CHAINS)
         second = self._step(products, first, named_streams(0, "apart"), "")
         apart = _distance(first, second)
         for step in range(1, MOST_STEPS + 1):
@@ -83,27 +60,54 @@ class Posterior:
             " attend some visits together. Leave out the sparsest visit, or use the jackknife."
         )
 
-    def _start(self, chains: int) -> Parameters:
-        return Parameters(*(np.repeat(part, chains, axis=0) for part in self.reml.whole))
-
     def _step(
-        self, products: np.ndarray, current: Parameters, streams: Streams, name: str
+        self, products: Floats, current: Parameters, streams: Streams, name: str
     ) -> Parameters:
+        reml, terms = self.reml, self.patients.terms
+        rng = streams(name, "variances"), streams(name, "slopes")
+        if reml.factorises:
+            return reml.by_regressions(self._without_gaps(products, current, streams, name), rng)
+        current = self._given(current.covariance, products, streams(name, "coefficients"))
+        centred = self._without_gaps(products, current, streams, name).copy()
+        coefficients = current.coefficients[:, self.patients.group]
+        centred[..., terms:] -= centred[..., :terms] @ coefficients
+        centred[..., terms:, :] -= coefficients.mT @ centred[..., :terms, :]
+        covariance = reml.by_regressions(centred, rng, terms=False).covariance
+        return Parameters(current.coefficients, covariance)
+
+    def _given(self, covariance: Floats, products: Floats, rng: np.random.Generator) -> Parameters:
+        """The coefficients' draw at this covariance."""
+        solution = self.reml.solve(products, covariance)
+        noise = rng.standard_normal(solution.estimates.shape)
+        drawn = solution.estimates + np.einsum("bi,bij->bj", noise, cholesky(solution.uncertainty))
+        return Parameters(self.reml.coefficients(drawn), covariance)
+
+    def _without_gaps(
+        self, products: Floats, current: Parameters, streams: Streams, name: str
+    ) -> Floats:
         patients, gapped = self.patients, self.patients.gapped
-        counts = patients.counts(products)
-        if gapped.any():
-            regression, covariance = conditional(current.covariance, patients.observed[gapped])
-            transfers = transfer(current.coefficients[:, None], regression)
-            products = products.copy()
-            products[:, gapped] = completed_products(
-                products[:, gapped], counts[:, gapped], transfers, covariance, streams, name
-            )
-        followed = by_visit(patients.followed, products)
-        df = counts @ patients.followed - patients.terms - np.arange(patients.visits)[::-1]
-        divisors = 2 * streams(name, "variances").gamma(np.maximum(df, 0) / 2)
-        noise = streams(name, "slopes").standard_normal(followed.shape[:-1])
-        return regressions(followed, divisors, noise)
+        if not gapped.any():
+            return products
+        means, covariance = (part[:, patients.group[gapped]] for part in current)
+        precision = self._precisions(whitening(current.covariance))
+        law = Conditional(means, covariance, precision, patients.fitted[gapped])
+        products, some = products.copy(), products[:, gapped]
+        products[:, gapped] = law.completed_products(some, patients.counts(some), streams, name)
+        return products
+
+    def _identified(self, products: Floats) -> Array:
+        """Whether a sample's own outcomes, not its filled gaps, determine the parameters."""
+        patients, good = self.patients, np.ones(len(products), bool)
+        for group, cells in enumerate(patients.groups):
+            seen, own = patients.fitted[cells], patients.terms_of(group)
+            pairs = (seen[:, :, None] & seen[:, None, :]).reshape(len(seen), -1)
+            good &= (patients.counts(products[:, cells]) @ pairs > 0).all(axis=1)
+            if self.reml.factorises:  # otherwise each step has solved for the coefficients
+                designs = by_visit(seen, products[:, cells, own[:, None], own])
+                good &= (pivots(cholesky(designs)) > 0).all(axis=(1, 2))
+        return good
 
 
-def _distance(first: Parameters, second: Parameters) -> np.ndarray:
-    return np.linalg.norm(np.hstack(first) - np.hstack(second), axis=(1, 2))
+def _distance(first: Parameters, second: Parameters) -> Floats:
+    differences = np.concatenate(first, axis=2) - np.concatenate(second, axis=2)
+    return np.linalg.norm(differences.reshape(len(differences), -1), axis=1)

@@ -1,140 +1,150 @@
-"""Restricted maximum likelihood for a batch of samples, from their cross-products.
+"""The mixed model for repeated measures, by restricted maximum likelihood on cross-products.
 
-Without gaps the likelihood is a product of one regression a visit, and the fit is closed. With
-gaps, EM fills in the gaps and the coefficients, but not the visits after dropout.
+It is the one model of a trial: `mmrm.py` reads estimates from it, and `model.py` imputes from it.
 """
 
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cho_solve
 
-from fourfold.core.linalg import cholesky, pivots
+from fourfold.core.types import Floats
+from fourfold.trials.likelihood import Likelihood, Solution, Specification
 from fourfold.trials.normal import Parameters, regressions
-from fourfold.trials.patients import Patients, blocks, by_visit
+from fourfold.trials.patients import Patients, by_visit
 
-MOST_STEPS = 3000
-TOLERANCE = 1e-9  # of a step, in standard deviations of the outcome
-ROUGH = 1e-4  # where Newton steps take over from EM
-RELATIVE_TOLERANCE = 1e-5  # of a resample's first step away from the whole trial's fit
-NUDGE = 1e-6
-
-
-def identified(patients: Patients, products: np.ndarray) -> np.ndarray:
-    """Whether each sample observes a full design at each visit, and each two visits together."""
-    terms, observed = patients.terms, patients.observed
-    designs = cholesky(by_visit(observed, products[..., :terms, :terms]))
-    pairs = (observed[:, :, None] & observed[:, None, :]).reshape(len(observed), -1)
-    together = patients.counts(products) @ pairs
-    return (pivots(designs) > 0).all(axis=(1, 2)) & (together > 0).all(axis=1)
+MOST_STEPS = 200
+MOST_HALVINGS = 30
+TOLERANCE = 1e-15  # the fall in deviance that a step promises
+ROUNDING = 1e-9  # in the deviance, for each patient
+NEAR = 0.5  # the promised fall below which Newton's steps take over from scoring
+RESAMPLE_TOLERANCE = 2e-4  # the error left in a refit, as a share of its first step
 
 
-class Reml:
-    def __init__(self, patients: Patients) -> None:
-        self.patients = patients
+class Reml(Likelihood):
+    def __init__(self, patients: Patients, specification: Specification) -> None:
+        super().__init__(patients, specification)
+        # With no coefficient shared, the likelihood is a product of one regression a visit.
+        self.factorises = self.unstructured and self.selection.sum(axis=(0, 1)).max() == 1
+        self.closed = self.factorises and not patients.gapped.any()
 
     @cached_property
     def whole(self) -> Parameters:
         """The fit to the trial itself."""
-        products = self.patients.whole
-        if not self.patients.gapped.any():
-            return self.fit(products)
-        if np.isnan(self._rough.factor).any():
-            return self._rough
-        return self._iterate(products, self._rough.factor, TOLERANCE, self._acceleration)
-
-    def fit(self, products: np.ndarray) -> Parameters:
         patients = self.patients
-        if patients.gapped.any():
-            return self._iterate(
-                products, self.whole.factor, TOLERANCE, self._acceleration, RELATIVE_TOLERANCE
-            )
-        followed = by_visit(patients.followed, products)
-        return regressions(followed, patients.counts(followed) - patients.terms)
+        if self.closed:
+            return self.fit(patients.whole)
+        start = np.tile(np.eye(patients.visits), (1, len(patients.groups), 1, 1))
+        found = self._minimum(patients.whole, start)
+        return Parameters(self.coefficients(found.estimates), found.covariance)
 
     @cached_property
-    def _rough(self) -> Parameters:
-        return self._iterate(self.patients.whole, np.eye(self.patients.visits)[None], ROUGH, None)
+    def solution(self) -> Solution:
+        return self.solve(self.patients.whole, self.whole.covariance)
 
-    @cached_property
-    def _acceleration(self) -> np.ndarray:
-        """What turns an EM step near the whole trial's fit into a Newton step."""
-        factor = self._rough.factor
-        free = np.flatnonzero(np.triu(np.ones_like(factor[0])))
-        nudges = NUDGE * np.eye(factor.size)[free].reshape(-1, *factor.shape[1:])
-        starts = np.concatenate([factor, factor + nudges])
-        parts = blocks(len(starts), self.patients.footprint)
-        moved = np.concatenate([self._step(self.patients.whole, starts[part])[1] for part in parts])
-        jacobian = np.zeros((factor.size, factor.size))
-        jacobian[free] = (moved[1:] - moved[0]).reshape(len(free), -1) / NUDGE
-        return np.linalg.inv(np.eye(factor.size) - jacobian)
+    def fit(self, products: Floats) -> Parameters:
+        """The fits to a batch of resamples."""
+        if not self.closed:
+            return self._refit(products)
+        return self.by_regressions(products)
 
-    def _iterate(
-        self,
-        products: np.ndarray,
-        start: np.ndarray,
-        absolute: float,
-        acceleration: np.ndarray | None,
-        relative: float = 0,
+    def by_regressions(
+        self, products: Floats, rng: tuple[np.random.Generator, ...] = (), *, terms: bool = True
     ) -> Parameters:
-        batch, terms, visits = len(products), self.patients.terms, self.patients.visits
-        fitted = Parameters(*(np.full((batch, rows, visits), np.nan) for rows in (terms, visits)))
-        active = np.flatnonzero(identified(self.patients, products))
-        factor = np.repeat(start, len(active), axis=0)
-        tolerance = np.full(batch, absolute)
-        last = np.full(batch, np.inf)  # the size of the last step, or 0 once Newton has failed
-        for count in range(MOST_STEPS):
-            if not len(active):
+        """The closed form for data without gaps or, with two generators, a posterior draw.
+
+        Without `terms`, the products are those of residuals.
+        """
+        patients, batch = self.patients, len(products)
+        groups, visits, width = len(patients.groups), patients.visits, products.shape[-1]
+        kept = np.array([patients.terms_of(group) for group in range(groups)])
+        kept = kept if terms else kept[:, :0]
+        sums, df = [], []
+        for cells, own in zip(patients.groups, kept, strict=True):
+            columns = np.append(own, np.arange(width - visits, width))
+            followed = by_visit(patients.followed[cells], products[:, cells])
+            sums.append(followed[..., columns[:, None], columns])
+            df.append(patients.counts(followed) - len(own))
+        stacked = np.stack(sums, axis=1).reshape(-1, *sums[0].shape[1:])
+        divisors, noise = np.stack(df, axis=1).reshape(-1, visits), None
+        if rng:
+            divisors = 2 * rng[0].gamma(np.maximum(divisors - np.arange(visits)[::-1], 0) / 2)
+            noise = rng[1].standard_normal(stacked.shape[:-1])
+        slopes, covariance = regressions(stacked, divisors, noise)
+        coefficients = np.zeros((batch, groups, patients.terms, visits))
+        coefficients[:, np.arange(groups)[:, None], kept] = slopes.reshape(
+            batch, *kept.shape, visits
+        )
+        return Parameters(coefficients, covariance.reshape(batch, groups, visits, visits))
+
+    def _moved(self, covariance: Floats, step: Floats) -> Floats:
+        return self.structure.moved(covariance, step.reshape(*covariance.shape[:2], -1))
+
+    def _minimum(self, products: Floats, start: Floats) -> Solution:
+        """One sample's fit: scoring, then Newton's method, with steps halved until they gain."""
+        here = self.solve(products, start)
+        deviance, promise, last, exact = self.deviance(products, here), np.inf, np.inf, False
+        for _ in range(MOST_STEPS if np.isfinite(deviance) else 0):
+            slopes, step = self.slopes(products, here)[0], None
+            if promise < NEAR:
+                exact |= last < NEAR and promise > last / 10
+                step = _downhill(self.hessian(products, here, exact=exact)[0], slopes)
+            if step is None:
+                step = _downhill(self.expected_hessian(products, here), slopes)
+            if step is None:
                 break
-            coefficients, moved = self._step(products[active], factor)
-            step = moved - factor
-            size = np.abs(step).max(axis=(1, 2))
-            if count == 0:
-                tolerance[active] = np.fmax(absolute, relative * size)
-            if acceleration is not None:
-                newton = factor + (step.reshape(len(step), -1) @ acceleration).reshape(step.shape)
-                # Far from the whole trial's fit, only EM is sure to climb.
-                safe = (size < 0.8 * last[active]) & (pivots(newton) > pivots(moved) / 2).all(1)
-                last[active] = np.where(safe, size, 0)
-                moved[safe] = newton[safe]
-            done, going = size <= tolerance[active], size > tolerance[active]  # NaN is neither
-            fitted.coefficients[active[done]] = coefficients[done]
-            fitted.factor[active[done]] = factor[done]
-            active, factor = active[going], moved[going]
-        return fitted
+            promise, last = -slopes @ step / 2, promise
+            if promise < TOLERANCE or (
+                exact and last <= promise < 1e-9
+            ):  # or rounding allows no better
+                return here
+            for halvings in range(MOST_HALVINGS):
+                there = self.solve(products, self._moved(here.covariance, step / 2**halvings))
+                lower = self.deviance(products, there)
+                if lower <= deviance + ROUNDING * self.patients.size:
+                    break
+            else:
+                break
+            here, deviance = there, lower
+        return Solution(*(np.full_like(part, np.nan) for part in here))
 
-    def _step(self, products: np.ndarray, factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients by generalised least squares at this covariance, and EM's next one."""
-        patients, batch = self.patients, len(factor)
-        terms, visits, observed = patients.terms, patients.visits, patients.observed
-        cells, unknowns = len(observed), terms * visits
-        covariance = (factor.mT @ factor)[:, None]
-        precision = _precisions(covariance, observed)
-        xx = products[..., :terms, :terms].reshape(-1, cells, terms**2)
-        xy, yy = products[..., :terms, terms:], products[..., terms:, terms:]
+    @cached_property
+    def _shared_hessian(self) -> tuple[Floats, Floats]:
+        hessian, moves = self.hessian(self.patients.whole, self.solution, exact=False)
+        return np.linalg.inv(hessian).astype(float), moves
 
-        information = xx.mT @ precision.reshape(batch, cells, -1)
-        information = information.reshape(batch, terms, terms, visits, visits).swapaxes(2, 3)
-        uncertainty = np.linalg.inv(information.reshape(batch, unknowns, unknowns))
-        score = (xy @ precision).sum(axis=1).reshape(batch, unknowns, 1)
-        coefficients = (uncertainty @ score).reshape(batch, terms, visits)
+    def _refit(self, products: Floats) -> Parameters:
+        """Newton's steps with the whole trial's Hessian. Where they stall, a fit of its own."""
+        inverse, moves = self._shared_hessian
+        covariance = np.repeat(self.whole.covariance, len(products), axis=0)
+        estimates = np.empty((len(products), len(moves)))
+        active, some = np.arange(len(products)), products
+        first, last = np.zeros(len(products)), np.full(len(products), np.inf)
+        while len(active):
+            here = self.solve(some, covariance[active])
+            slopes = self.slopes(some, here)
+            step = -slopes @ inverse
+            size = np.sqrt(np.abs(np.einsum("bk,bk->b", slopes, step)))
+            covariance[active] = self._moved(here.covariance, step)
+            estimates[active] = here.estimates + step @ moves.T
+            first[active] = np.fmax(first[active], size)
+            rate = np.where(np.isfinite(last[active]), size / last[active], 0.5)
+            done = (size * rate < RESAMPLE_TOLERANCE * first[active]) | (size < 1e-9)
+            stalled = ~done & ~(rate < 0.8) | np.isnan(size)
+            for sample in active[stalled]:
+                found = self._minimum(products[sample, None], self.whole.covariance)
+                covariance[sample], estimates[sample] = found.covariance[0], found.estimates[0]
+            last[active] = size
+            if (done | stalled).any():
+                active, some = active[~(done | stalled)], some[~(done | stalled)]
+        return Parameters(self.coefficients(estimates), covariance)
 
-        # The expected X B' products, over the uncertainty of B: this makes it REML and not ML.
-        flat = coefficients.reshape(batch, unknowns, 1)
-        second = (uncertainty + flat * flat.mT).reshape(batch, terms, visits, terms, visits)
-        fitted = xx @ second.swapaxes(2, 3).reshape(batch, terms**2, -1)
-        cross = coefficients.mT[:, None] @ xy
-        residuals = yy - cross - cross.mT + fitted.reshape(batch, cells, visits, visits)
 
-        counts = patients.counts(products)
-        regression = precision @ covariance
-        surplus = residuals - counts[..., None, None] * covariance
-        expected = regression.mT @ surplus @ regression + counts[..., None, None] * covariance
-        divisors = np.broadcast_to(counts @ patients.followed, (batch, visits))
-        return coefficients, regressions(by_visit(patients.followed, expected), divisors).factor
-
-
-def _precisions(covariance: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """The inverse covariance of each cell's observed visits, with zeros at the others."""
-    visits = observed.shape[1]
-    both = observed[:, :, None] & observed[:, None, :]
-    return np.linalg.inv(np.where(both, covariance, np.eye(visits))) * both
+def _downhill(hessian: Floats, slopes: Floats) -> Floats | None:
+    """Newton's step, unless the Hessian is not positive definite."""
+    try:
+        factor = np.linalg.cholesky(hessian)
+    except np.linalg.LinAlgError:
+        return None
+    regular = (np.diag(factor) ** 2 > 1e-12 * np.diag(hessian)).all()
+    return -cho_solve((factor, True), slopes) if regular else None

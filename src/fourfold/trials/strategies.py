@@ -1,28 +1,54 @@
-"""What each strategy takes a patient's mean outcomes to be."""
+"""What each strategy takes the law of a patient's outcomes to be (Carpenter et al. 2013)."""
 
 import numpy as np
 
+from fourfold.core.types import Floats
+from fourfold.trials.normal import Conditional, Parameters, Precisions, whitening
 from fourfold.trials.patients import Patients
 
 STRATEGIES = ("MAR", "J2R", "CR", "CIR", "LMCF")
+ALIASES = {"JR": "J2R"}  # rbmi's name
 
 
-def assumed_means(patients: Patients, coefficients: np.ndarray) -> np.ndarray:
-    """Coefficients (batch, cells, terms, visits) of the means under each cell's strategy."""
-    own = coefficients
-    reference = own.copy()
-    reference[:, : patients.arms] = own[:, :1]
-    means = np.repeat(own[:, None], len(patients.strategy), axis=1)
-    for cell, dropout in enumerate(patients.followed.sum(axis=1)):
-        last, after = slice(dropout - 1, dropout), slice(dropout, None)
-        match STRATEGIES[patients.strategy[cell]]:
-            case "CIR" if dropout:
-                lead = own[..., last] - reference[..., last]
-                means[:, cell, :, after] = reference[..., after] + lead
-            case "J2R" | "CIR":
-                means[:, cell, :, after] = reference[..., after]
-            case "CR":
-                means[:, cell] = reference
-            case "LMCF":
-                means[:, cell, :, after] = own[..., last]
-    return means
+def _mixture(strategy: str, event: int, visits: int) -> tuple[Floats, Floats, int]:
+    """The assumed means are `own @ first + reference @ second`.
+
+    From the visit that is returned third, each visit follows from the earlier ones as it does in
+    the reference arm.
+    """
+    unit, after = np.eye(visits), np.arange(visits) >= event
+    earlier, later = unit * ~after, unit * after
+    last = np.outer(np.arange(visits) == event - 1, after)  # carries the last mean forward
+    return {
+        "MAR": (unit, 0 * unit, visits),
+        "J2R": (earlier, later, event),
+        "CR": (0 * unit, unit, 0),
+        "CIR": (earlier + last, later - last, event),
+        "LMCF": (earlier + last, 0 * unit, visits),
+    }[strategy]
+
+
+class Assumptions:
+    """Turns the model's parameters into each cell's law under its strategy."""
+
+    def __init__(self, patients: Patients) -> None:
+        self.patients, visits = patients, patients.visits
+        cells = zip(patients.strategy, patients.event, strict=True)
+        mixtures = [_mixture(STRATEGIES[strategy], event, visits) for strategy, event in cells]
+        self._own, self._reference, switch = map(np.array, zip(*mixtures, strict=True))
+        switch[patients.group == 0] = visits  # that covariance is the reference's already
+        laws, self._law = np.unique(patients.group * (visits + 1) + switch, return_inverse=True)
+        group, switch = np.divmod(laws, visits + 1)
+        # The group whose regression on earlier visits each law takes at each visit.
+        self._source = group[:, None] * (np.arange(visits) < switch[:, None])
+        self._precisions = Precisions(self._law, patients.observed)
+
+    def conditional(self, parameters: Parameters) -> Conditional:
+        patients, own = self.patients, parameters.coefficients
+        reference = own[:, :1].copy()
+        reference[:, :, : patients.arms] = own[:, :1, :1]
+        means = own[:, patients.group] @ self._own + reference @ self._reference
+        roots = whitening(parameters.covariance)[:, self._source, np.arange(patients.visits)]
+        factors = np.linalg.inv(roots)
+        covariance = np.take(factors @ factors.mT.copy(), self._law, axis=1)
+        return Conditional(means, covariance, self._precisions(roots), patients.observed)

@@ -1,45 +1,89 @@
-"""A longitudinal trial with dropout, analysed under stated assumptions about those who left."""
+"""A longitudinal trial, analysed under stated assumptions about what follows patients' events."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.arguments import one_of, whole_number
 from fourfold.core.errors import ArgumentError
-from fourfold.core.types import Seed
-from fourfold.imputation.methods import METHODS, Draws, default_imputations
-from fourfold.trials.ancova import Quantities
-from fourfold.trials.data import TrialData
-from fourfold.trials.diagnosis import checked_fit
-from fourfold.trials.estimates import Estimate, Estimates, Tipping, crossings, search_ranges
-from fourfold.trials.jackknife import jackknife
-from fourfold.trials.model import TrialModel
-from fourfold.trials.patients import Patients
+from fourfold.core.results import Readable
+from fourfold.core.types import Floats, Seed
+from fourfold.trials.assumed import Assumed, Wanted
+from fourfold.trials.choice import Models, described
+from fourfold.trials.completed import CompletedTrials
+from fourfold.trials.data import Roles, TrialData
+from fourfold.trials.estimates import Estimate, Estimates, Responders
+from fourfold.trials.events import Delta, Events, Strategy, finite
+from fourfold.trials.inference import Inference
+from fourfold.trials.mmrm import user_deviance
+from fourfold.trials.patients import up_to_last
+from fourfold.trials.responders import define_response
+from fourfold.trials.tipping import (
+    MOST_GRID,
+    SEARCH_POINTS,
+    Tipping,
+    crossings,
+    search_ranges,
+    signed_margin,
+)
 
-Delta: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
-
-RUBIN_IMPUTATIONS = 500  # these are all that Rubin's rules fit, so many cost little
-MOST_GRID = 2601
-SEARCH_POINTS = 101  # so that a coarse grid does not blur the tipping point
-MOST_VALUES = 5 * 10**7  # bootstraps times imputations times quantities
+Names = str | Sequence[str]
 
 
-class Trial:
-    """A trial from a frame with one row for each patient and visit.
+class Trial(Readable):
+    """A trial with a continuous outcome at one or more visits.
 
-    A missed visit is a missing outcome or an absent row. `visits` gives the order where it is not
-    evident. With one row for each patient, `visit` and `subject` may be left out. Covariates that
-    are not numbers are factors.
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each patient and visit. A missed visit is a missing outcome or an absent row.
+        ADaM's baseline rows (ABLFL) and derived rows (DTYPE) are never observations.
+    subject, visit : str, optional
+        Their columns. With one row a patient, both may be left out.
+    arm, outcome : str
+        Their columns.
+    reference
+        The control arm's value.
+    baseline : str, optional
+        Column of the outcome at baseline. By default baseline rows give it, if there are any.
+    covariates : str or list of str
+        More baseline columns. Each has a coefficient at each visit.
+    factors, numbers : str or list of str
+        Covariates whose whole numbers are labels, such as sites, or are quantities.
+    main_effects : str or list of str
+        Covariates, or the baseline, with one coefficient for all visits.
+    visits : list, optional
+        The visits from first to last, where their order is not evident.
+    arms : {"separate", "pooled"}, optional
+        Whether each arm has its own covariance and baseline slope. By default it has if every arm
+        has 30 patients at each visit, and three times as many as there are visits.
+    covariance : str or list of str
+        "unstructured", "toeplitz", "ar1" or "compound", or several to try in order.
+    event_visit, event_reason : str, optional
+        Columns with each patient's first visit after an intercurrent event, and its reason.
+        Without `event_visit`, the event is dropout.
+    baseline_visit : optional
+        The visit whose rows are baseline rows, in a table without ABLFL.
+    subjects : DataFrame, optional
+        A row for each patient, such as ADSL. It gives the population, and more columns.
+    missing_baseline : {"refuse", "mean"}
+        What to do for a patient who has no baseline.
+    missing : mapping, optional
+        Missing codes, by column.
 
-    `effect`, `estimates` and `tipping` share these options:
-
-    strategy     MAR, J2R, CR, CIR or LMCF, or the name of a column with each patient's own
-    inference    "jackknife" (conditional means), or one of the six methods of `bootstrap_mi`
-    level        the confidence level, 0.95 by default
-    bootstraps, imputations, rng     for the six methods
+    Examples
+    --------
+    >>> frame = pd.read_csv("data/beat-the-blues.csv")
+    >>> columns = dict(subject="patient", visit="month", arm="treatment", outcome="bdi")
+    >>> trial = ff.Trial(frame, **columns, baseline="baseline", reference="TAU")
+    >>> round(trial.effect(inference="kenward-roger").estimate, 2)
+    -1.54
+    >>> round(trial.effect(strategy="J2R").estimate, 2)
+    -0.8
     """
 
     def __init__(
@@ -52,139 +96,351 @@ class Trial:
         outcome: str,
         reference: Any,
         baseline: str | None = None,
-        covariates: str | Sequence[str] = (),
+        covariates: Names = (),
+        factors: Names = (),
+        numbers: Names = (),
+        main_effects: Names = (),
         visits: Sequence[Any] | None = None,
+        arms: str | None = None,
+        covariance: Names = "unstructured",
+        event_visit: str | None = None,
+        event_reason: str | None = None,
+        baseline_visit: Any = None,
+        subjects: pd.DataFrame | None = None,
+        missing_baseline: str = "refuse",
+        missing: Mapping[str, Any] | None = None,
     ) -> None:
-        self.data = data = TrialData(
-            frame,
+        covariates, factors, numbers = _listed(covariates), _listed(factors), _listed(numbers)
+        if both := set(factors) & set(numbers):
+            raise ArgumentError(f"Column {min(both)!r} is under both factors and numbers.")
+        implied = dict.fromkeys([*factors, *numbers, *_listed(main_effects)])
+        roles = Roles(
             subject=subject,
             visit=visit,
             arm=arm,
             outcome=outcome,
-            baseline=baseline,
-            covariates=[covariates] if isinstance(covariates, str) else covariates,
             reference=reference,
+            baseline=baseline,
+            covariates=covariates
+            + [c for c in implied if c not in (*covariates, baseline or "BASE")],
+            factors=factors,
+            numbers=numbers,
             visits=visits,
+            baseline_visit=baseline_visit,
+            missing_baseline=one_of("missing_baseline", missing_baseline, ("refuse", "mean")),
+            missing=missing,
         )
-        self.arms, self.visits = tuple(data.arms), tuple(data.visits)
-        self._reml = checked_fit(data, Patients(data.arm, data.covariates, data.outcomes))
+        self._data = data = TrialData(frame, subjects, roles)
+        if "BASE" in implied and "BASE" not in data.traits:
+            raise ArgumentError("Name 'BASE' under baseline too: no baseline rows give it.")
+        self.arms, self.visits, self.baseline = tuple(data.arms), tuple(data.visits), data.baseline
+        self._events = Events(data, event_visit, event_reason)
+        self._models = Models(data, arms, _listed(covariance), _listed(main_effects))
+        # Faults in the design are told now. The fit waits, so that too large a job fails at once.
+        self._models.first(0 * data.arm, self._events.start, described)
 
     def __repr__(self) -> str:
-        return f"Trial({len(self.data.arm):,} patients, arms={self.arms}, visits={self.visits})"
+        return f"Trial({len(self._data.arm):,} patients, arms={self.arms}, visits={self.visits})"
+
+    def _shown(self) -> dict[str, Any]:
+        return {"patients": len(self._data.arm), "baseline": self.baseline} | self.set_aside()
+
+    def _table(self) -> pd.DataFrame:
+        return self.attendance()
+
+    def set_aside(self) -> dict[str, int]:
+        """How many rows of the table are not observations, by reason."""
+        return {reason: int(rows) for reason, rows in self._data.set_aside.items()}
+
+    def to_frame(self, columns: Names = ()) -> pd.DataFrame:
+        """The data as analysed, with a row for every patient and visit.
+
+        Parameters
+        ----------
+        columns : str or list of str
+            Other columns to include, each with one value a patient.
+        """
+        return self._data.to_frame(self._data.outcomes, _listed(columns))
 
     def attendance(self) -> pd.DataFrame:
         """For each arm and visit: patients observed, in a gap, and dropped out."""
-        seen = ~np.isnan(self.data.outcomes)
-        followed = np.logical_or.accumulate(seen[:, ::-1], axis=1)[:, ::-1]
+        seen = ~np.isnan(self._data.outcomes)
+        followed = up_to_last(seen)
         states = {"observed": seen, "gaps": followed & ~seen, "dropped_out": ~followed}
-        members = self.data.arm == np.arange(len(self.arms))[:, None]
+        members = self._data.arm == np.arange(len(self.arms))[:, None]
         counts = {name: (members.astype(int) @ state).ravel() for name, state in states.items()}
         index = pd.MultiIndex.from_product([self.arms, self.visits], names=["arm", "visit"])
         return pd.DataFrame(counts, index).reset_index()
 
-    def covariance(self) -> pd.DataFrame:
-        """The REML estimate of the covariance between visits."""
-        matrix = self._reml.patients.scale**2 * self._reml.whole.covariance[0]
-        return pd.DataFrame(matrix, self.visits, self.visits)
+    def events(self, strategy: Strategy = "MAR") -> pd.DataFrame:
+        """Patients by arm, event and strategy, and how many have an outcome after the event.
+
+        Parameters
+        ----------
+        strategy
+            As in `effect`.
+        """
+        return self._events.table(self._events.plan(strategy))
+
+    def model(self, strategy: Strategy = "MAR") -> dict[str, Any]:
+        """The model that fits: its `arms`, its `covariance`, and its `deviance`, −2 log REML.
+
+        Parameters
+        ----------
+        strategy
+            As in `effect`. Outcomes after an event are fitted only under MAR.
+        """
+        reml = self._assumed(strategy).model()
+        return {**described(reml), "deviance": user_deviance(reml)}
+
+    def covariance(self, arm: Any = None, strategy: Strategy = "MAR") -> pd.DataFrame:
+        """The REML estimate of the covariance between visits.
+
+        Parameters
+        ----------
+        arm : optional
+            Whose, if the arms are separate. By default the reference's.
+        strategy
+            As in `model`.
+        """
+        reml = self._assumed(strategy).model()
+        index = 0 if arm is None else self.arms.index(one_of("arm", arm, self.arms))
+        matrix = reml.whole.covariance[0, index % len(reml.patients.groups)]
+        return pd.DataFrame(reml.patients.scale**2 * matrix, self.visits, self.visits)
 
     def effect(
-        self, *, arm: Any = None, visit: Any = None, delta: Delta = 0, **options: Any
+        self,
+        *,
+        arm: Any = None,
+        visit: Any = None,
+        strategy: Strategy = "MAR",
+        delta: Delta = 0,
+        growing: bool = False,
+        inference: str = "jackknife",
+        level: float = 0.95,
+        bootstraps: int = 200,
+        imputations: int | None = None,
+        rng: Seed = None,
     ) -> Estimate:
-        """An arm's adjusted mean minus the reference's, by default at the last visit.
+        """An arm's adjusted mean minus the reference's.
 
-        `delta` is added to values imputed after dropout. It is a number or one for each visit, for
-        every arm but the reference, or else a mapping from arms to such deltas.
+        Parameters
+        ----------
+        arm : optional
+            Needed with three arms or more.
+        visit : optional
+            By default the last. "average", or a list of visits, gives the average over visits.
+        strategy : str or mapping
+            What follows an event: MAR, J2R (or JR), CR, CIR or LMCF. Or the name of a column with
+            each patient's own, or a mapping from reasons to strategies.
+        delta : number, list or mapping
+            Added to outcomes imputed after an event or dropout. A number, or one for each visit,
+            is for every arm but the reference. A mapping gives those by arm, by reason, or by arm
+            and then reason.
+        growing : bool
+            Add the delta once at the first visit after the event, twice at the second, and so on.
+        inference : str
+            "jackknife" for conditional means; "kenward-roger" or "satterthwaite" for the MMRM; or
+            one of the six methods of `bootstrap_mi`.
+        level : float
+            The confidence level.
+        bootstraps, imputations : int
+            For the six methods. By default 500 imputations for rubin, 2 for von-hippel, else 10.
+        rng : int or Generator, optional
+            Their seed.
         """
-        when = self._visit(visit)
-        return self._infer(
-            [("effect", self._arm(arm), when, self._deltas(delta)[when])], **options
-        )[0]
+        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        wanted = self._wanted("effect", self._arm(arm), visit)
+        return self._assumed(strategy, delta, growing).means([wanted], how)[0]
 
-    def estimates(self, *, delta: Delta = 0, **options: Any) -> Estimates:
-        """Every effect and every adjusted mean at every visit, from one set of fits."""
+    def estimates(
+        self,
+        *,
+        average: bool = False,
+        strategy: Strategy = "MAR",
+        delta: Delta = 0,
+        growing: bool = False,
+        inference: str = "jackknife",
+        level: float = 0.95,
+        bootstraps: int = 200,
+        imputations: int | None = None,
+        rng: Seed = None,
+    ) -> Estimates:
+        """Every effect and every adjusted mean at every visit, from one set of fits.
+
+        Parameters
+        ----------
+        average : bool
+            Whether to add their averages over the visits.
+        strategy, delta, growing, inference, level, bootstraps, imputations, rng
+            As in `effect`.
+        """
+        how = Inference(inference, level, bootstraps, imputations, rng).checked()
         wanted = [
-            (quantity, arm, visit, deltas)
+            self._wanted(quantity, arm, visit)
             for quantity, first in (("effect", 1), ("mean", 0))
             for arm in range(first, len(self.arms))
-            for visit, deltas in enumerate(self._deltas(delta))
+            for visit in [*self.visits, *([list(self.visits)] if average else [])]
         ]
-        return Estimates(self._infer(wanted, **options))
+        return Estimates(self._assumed(strategy, delta, growing).means(wanted, how))
 
     def tipping(
         self,
         deltas: ArrayLike | None = None,
         *,
         reference_deltas: ArrayLike | None = 0,
+        margin: float | None = None,
+        better: str | None = None,
         arm: Any = None,
         visit: Any = None,
-        **options: Any,
-    ) -> Tipping:
-        """The effect at each pair of deltas in `arm` and in the reference, from one set of fits."""
-        index, when, unit = self._arm(arm), self._visit(visit), np.eye(len(self.arms))
-        deviation = float(np.sqrt(self.covariance().iloc[when, when]))
-        for tried in search_ranges(deviation) if deltas is None else [deltas]:
-            own = _finite("deltas", tried)
-            other = (
-                own if reference_deltas is None else _finite("reference_deltas", reference_deltas)
-            )
-            if own.size * other.size > MOST_GRID:
-                raise ArgumentError(
-                    f"deltas by reference_deltas must be at most {MOST_GRID:,} points."
-                )
-            grid = [b * unit[0] + a * unit[index] for b in other for a in own]
-            line = np.outer(np.linspace(own.min(), own.max(), SEARCH_POINTS), unit[index])
-            rows = self._infer(
-                [("effect", index, when, point) for point in [*grid, *line]], **options
-            )
-            if points := crossings(rows[len(grid) :]):
-                break
-        return Tipping(rows[: len(grid)], points)
-
-    def _infer(
-        self,
-        wanted: list[tuple[str, int, int, np.ndarray]],
-        *,
-        strategy: str = "MAR",
+        strategy: Strategy = "MAR",
+        growing: bool = False,
         inference: str = "jackknife",
         level: float = 0.95,
         bootstraps: int = 200,
         imputations: int | None = None,
         rng: Seed = None,
-    ) -> tuple[Estimate, ...]:
-        """Each of `wanted` is a quantity's name, its arm, its visit and the arms' deltas."""
-        one_of("inference", inference, ("jackknife", *METHODS))
-        level, data, unit = confidence_level(level), self.data, np.eye(len(self.arms))
-        names, arms, visits, deltas = map(np.array, zip(*wanted, strict=True))
-        contrasts = unit[arms] - np.outer(names == "effect", unit[0])
-        strategies = data.strategies(strategy)
-        patients = Patients(data.arm, data.covariates, data.outcomes, strategies)
-        model = TrialModel(patients, Quantities(visits, contrasts, deltas))
-        if inference == "jackknife":
-            results = jackknife(model, level, data.subjects)
+    ) -> Tipping:
+        """The effect over a grid of deltas, and the deltas at which the conclusion changes.
+
+        Parameters
+        ----------
+        deltas : list of numbers, optional
+            In `arm`. By default 21 round steps about zero, widened if they hold no tipping point.
+        reference_deltas : list of numbers, or None
+            In the reference. None takes the same as `deltas`.
+        margin : float, optional
+            For non-inferiority: by how much the arm may be worse. Without it, the conclusion is
+            whether the interval excludes zero.
+        better : {"higher", "lower"}
+            With a margin, which outcome is the good result.
+        arm, visit, strategy, growing, inference, level, bootstraps, imputations, rng
+            As in `effect`.
+        """
+        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        margin, index = signed_margin(margin, better), self._arm(arm)
+        effect = self._wanted("effect", index, visit)
+        units: list[Delta] = [{self.arms[index]: 1}, {self.arms[0]: 1}]
+        assumed = Assumed(self._models, self._events, strategy, units, growing)
+        if deltas is None:
+            ranges = list(search_ranges(np.nanstd(self._data.outcomes, axis=0) @ effect.weights))
         else:
-            if imputations is None:
-                rubin = inference == "rubin"
-                imputations = RUBIN_IMPUTATIONS if rubin else default_imputations(inference)
-            draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=rng)
-            resamples = 1 if inference == "rubin" else draws.bootstraps
-            if resamples * draws.imputations * len(wanted) > MOST_VALUES:
-                raise ArgumentError(
-                    f"bootstraps times imputations times the {len(wanted):,} estimates must be at"
-                    f" most {MOST_VALUES:,}."
-                )
-            results = draws.pool(inference, level=level)
-        return tuple(
-            Estimate(
-                **vars(result),
-                quantity=name,
-                arm=self.arms[arm],
-                visit=self.visits[visit],
-                strategy=strategy,
-                delta=float(delta[arm]),
-                reference_delta=float(delta[0]),
+            ranges = [finite("deltas", deltas)]
+        for own in ranges:
+            other = (
+                own if reference_deltas is None else finite("reference_deltas", reference_deltas)
             )
-            for result, (name, arm, visit, delta) in zip(results, wanted, strict=True)
-        )
+            if own.size * other.size > MOST_GRID:
+                raise ArgumentError(
+                    f"deltas by reference_deltas must be at most {MOST_GRID:,} points."
+                )
+            grid = [(a, b) for b in other for a in own]
+            line = [(a, 0) for a in np.linspace(own.min(), own.max(), SEARCH_POINTS)]
+            rows = assumed.means([effect._replace(multiples=pair) for pair in grid + line], how)
+            if points := crossings(rows[len(grid) :], margin):
+                break
+        return Tipping(rows[: len(grid)], points, margin)
+
+    def responders(
+        self,
+        *,
+        at_most: float | None = None,
+        at_least: float | None = None,
+        of: str = "outcome",
+        strata: Names = (),
+        visit: Any = None,
+        strategy: Strategy = "MAR",
+        delta: Delta = 0,
+        growing: bool = False,
+        inference: str = "jackknife",
+        level: float = 0.95,
+        bootstraps: int = 200,
+        imputations: int | None = None,
+        rng: Seed = None,
+    ) -> Responders:
+        """Each arm's share of responders, with the risk difference and the odds ratio.
+
+        Parameters
+        ----------
+        at_most, at_least : float
+            The threshold for a response. Give one.
+        of : {"outcome", "change", "percent-change"}
+            What the threshold is on. A halved score is `at_most=-50, of="percent-change"`.
+        strata : str or list of str
+            Columns whose strata are combined with Mantel and Haenszel's weights.
+        visit : optional
+            By default the last.
+        strategy : str or mapping
+            As in `effect`, or "NRI": a missing outcome is no response, and nothing is modelled.
+        delta, growing, inference, level, bootstraps, imputations, rng
+            As in `effect`, but not the MMRM.
+        """
+        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        response = define_response(self._data, self._visit(visit), at_most, at_least, of)
+        if as_failures := isinstance(strategy, str) and strategy.upper() == "NRI":
+            if self._events.deltas(delta).any():
+                raise ArgumentError("NRI imputes no outcome, so it takes no delta.")
+            strategy, how = "MAR", replace(how, method="wald")
+        assumed = self._assumed(strategy, delta, growing)
+        return assumed.responders(response, _listed(strata), how, as_failures=as_failures)
+
+    def impute(
+        self,
+        *,
+        strategy: Strategy = "MAR",
+        delta: Delta = 0,
+        growing: bool = False,
+        imputations: int = 100,
+        columns: Names = (),
+        rng: Seed = None,
+    ) -> CompletedTrials:
+        """Completed data sets, each from its own draw of the model's parameters.
+
+        Parameters
+        ----------
+        imputations : int
+            How many.
+        columns : str or list of str
+            Other columns to include, each with one value a patient.
+        strategy, delta, growing, rng
+            As in `effect`.
+        """
+        count = whole_number("imputations", imputations, least=1)
+        return self._assumed(strategy, delta, growing).completed(count, _listed(columns), rng)
+
+    def analyse(
+        self,
+        analysis: Callable[[pd.DataFrame], Any],
+        *,
+        columns: Names = (),
+        strategy: Strategy = "MAR",
+        delta: Delta = 0,
+        growing: bool = False,
+        inference: str = "von-hippel",
+        level: float = 0.95,
+        bootstraps: int = 200,
+        imputations: int | None = None,
+        rng: Seed = None,
+    ) -> Estimate:
+        """Your own analysis of each completed data set, pooled.
+
+        Parameters
+        ----------
+        analysis : function
+            Takes a frame such as `impute` gives. It returns an estimate or, as "rubin" needs,
+            (estimate, variance) or (estimate, variance, df).
+        columns : str or list of str
+            Other columns that it needs, each with one value a patient.
+        strategy, delta, growing, inference, level, bootstraps, imputations, rng
+            As in `effect`, with one of the six methods.
+        """
+        if not callable(analysis):
+            raise ArgumentError(f"analysis must be a function of a frame, not {analysis!r}.")
+        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        return self._assumed(strategy, delta, growing).own(analysis, _listed(columns), how)
+
+    def _assumed(self, strategy: Strategy, delta: Delta = 0, growing: bool = False) -> Assumed:
+        return Assumed(self._models, self._events, strategy, [delta], growing)
 
     def _arm(self, arm: Any) -> int:
         if arm is None and len(self.arms) == 2:
@@ -195,26 +451,18 @@ class Trial:
         chosen = self.visits[-1] if visit is None else one_of("visit", visit, self.visits)
         return self.visits.index(chosen)
 
-    def _deltas(self, delta: Delta) -> np.ndarray:
-        """Deltas with shape (visits, arms)."""
-        table = np.zeros((len(self.visits), len(self.arms)))
-        by_arm = delta if isinstance(delta, Mapping) else dict.fromkeys(self.arms[1:], delta)
-        for arm, given in by_arm.items():
-            values = _finite("delta", given)
-            if len(values) not in (1, len(table)):
-                raise ArgumentError(
-                    f"delta must be one number, or one for each of the {len(table)} visits,"
-                    f" not {len(values)}."
-                )
-            table[:, self.arms.index(one_of("An arm in delta", arm, self.arms))] = values
-        return table
+    def _wanted(self, quantity: str, arm: int, visit: Any) -> Wanted:
+        unit: Floats = np.eye(len(self.visits))
+        if isinstance(visit, str) and visit == "average" and visit not in self.visits:
+            visit = list(self.visits)
+        if not isinstance(visit, list | tuple) or not visit:
+            index = self._visit(visit)
+            return Wanted(quantity, arm, self.visits[index], unit[index])
+        chosen = sorted(set(map(self._visit, visit)))
+        some = ", ".join(str(self.visits[index]) for index in chosen)
+        label = "average" if len(chosen) == len(unit) else f"average of {some}"
+        return Wanted(f"average {quantity}", arm, label, unit[chosen].mean(axis=0))
 
 
-def _finite(name: str, given: ArrayLike) -> np.ndarray:
-    try:
-        values = np.array(given, float, ndmin=1)
-    except (TypeError, ValueError):
-        values = np.array([])
-    if values.ndim != 1 or not values.size or not (np.abs(values) < 1e100).all():
-        raise ArgumentError(f"{name} must be one or more finite numbers, not {given!r}.")
-    return values
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

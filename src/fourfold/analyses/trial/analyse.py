@@ -5,83 +5,160 @@ import pandas as pd
 
 from fourfold import Trial
 from fourfold.analyses.products import Results
-from fourfold.analyses.trial.build import build_trial
-from fourfold.analyses.trial.labels import as_in_data
-from fourfold.analyses.trial.settings import Grid, Settings, name_of
+from fourfold.analyses.trial.build import (
+    as_in_data,
+    build_trial,
+    library_options,
+    unused_strategies_reported,
+)
+from fourfold.analyses.trial.settings import Assumption, Grid, Settings
+from fourfold.core.errors import DataError
+
+LABELS = ["quantity", "arm", "visit", "strategy", "inference"]
 
 
+@unused_strategies_reported()
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
-    trial = _trial(settings, table)
-    arms = as_in_data(settings.delta, trial.arms, "delta")
-    delta = dict(zip(arms, settings.delta.values(), strict=True))
-    options: dict[str, Any] = {
-        "level": settings.level,
-        "bootstraps": settings.bootstraps,
-        "imputations": settings.imputations,
-        "rng": int(rng.integers(2**63)),  # shared, so that strategies differ by assumption alone
-    }
+    trial, assumptions = _trial(settings, table), settings.assumptions()
+    visit = _primary_visit(settings, trial)
+    assumed = {key: library_options(settings, each, table) for key, each in assumptions.items()}
+    options: dict[str, Any] = settings.model_dump(include={"level", "bootstraps", "imputations"})
+    options["rng"] = int(
+        rng.integers(2**63)
+    )  # shared, so that strategies differ by assumption alone
+    several = len(trial.visits) > 1
     estimates = pd.concat(
-        trial.estimates(strategy=name_of(each), inference=how, delta=delta, **options).to_frame()
-        for each in settings.strategy
-        for how in settings.inference
-    ).rename(columns={"method": "inference"})
-    attendance, covariance = trial.attendance(), trial.covariance()
+        _named(
+            trial.estimates(average=several, inference=how, **assumed[key], **options), key, each
+        )
+        for key, each in assumptions.items()
+        for how in settings.inferences(each)
+    )
+    averaged = estimates["quantity"].str.startswith("average")
+    primary = estimates.iloc[0]
+    first = assumed[primary["strategy"]]["strategy"]
+    events = {key: trial.events(each["strategy"]) for key, each in assumed.items()}
     tables = {
-        "estimates": estimates,
-        "attendance": attendance,
-        "covariance": covariance.rename_axis(index="visit", columns="other_visit")
-        .stack()
-        .reset_index(name="covariance"),
-        "terms": pd.DataFrame(
-            {
-                "column": settings.covariates,
-                "factor": [table[name].dtype.kind not in "iuf" for name in settings.covariates],
-            }
-        ),
+        "estimates": estimates[~averaged],
+        "attendance": trial.attendance(),
+        "events": pd.concat(events, names=["analysis"]).reset_index("analysis"),
+        "covariance": _covariance(trial, first, separate=trial.model(first)["arms"] == "separate"),
+        "terms": _terms(settings, table, trial),
     }
-    last = attendance[attendance["visit"] == trial.visits[-1]]
+    if several:
+        tables["averages"] = estimates[averaged]
+    effects = estimates[
+        estimates["quantity"].str.endswith("effect") & (estimates["visit"] == visit)
+    ]
+    attendance = tables["attendance"].groupby("arm")["dropped_out"]
+    baselines = table[trial.baseline] if trial.baseline else pd.Series()
     summary: dict[str, Any] = {
-        "patients": len(trial.data.subjects),
-        "dropouts": int(last["dropped_out"].sum()),
-        "without_outcome": int(attendance.groupby("arm")["dropped_out"].first().sum()),
-        "effects": _headlines(estimates[estimates["visit"] == trial.visits[-1]]),
+        "patients": len(table) // len(trial.visits),
+        "dropouts": int(attendance.last().sum()),
+        "without_outcome": int(attendance.first().sum()),
+        "without_baseline": int(baselines.isna().sum()) // len(trial.visits),
+        "visit": str(visit),
+        "model": {"arms": primary["arms"], "covariance": primary["covariance"]},
+        "effects": _headlines(effects),
     }
+    options["inference"] = settings.imputing_inference()
     if settings.tipping:
-        options |= {"strategy": settings.tipping_strategy(), "inference": settings.inference[0]}
-        tables["tipping"], summary["tipping"] = _tipping(trial, settings.tipping, options)
+        each = settings.tipping_assumption()
+        strategy = library_options(settings, each, table)["strategy"]
+        more = {"strategy": strategy, "visit": visit}
+        tables["tipping"], summary["tipping"] = _tipping(
+            trial, settings.tipping, each, options | more
+        )
+    if settings.responders:
+        options |= settings.responders.model_dump() | {
+            "visit": None if visit == "average" else visit
+        }
+        failures = trial.responders(strategy="NRI", **options)
+        summary["unmatched"] = failures.unmatched
+        tables["responders"] = pd.concat(
+            [
+                *(
+                    _named(trial.responders(**assumed[key], **options), key, each)
+                    for key, each in assumptions.items()
+                ),
+                _named(failures, "NRI", None),
+            ]
+        )
     return Results(tables, summary)
 
 
 def _trial(settings: Settings, table: pd.DataFrame) -> Trial:
-    table, arm = table.copy(), table[settings.arm.column]
-    table[settings.arm.column] = pd.Categorical(arm, arm.unique())
-    for name in settings.strategy_columns():
-        table[name] = table[name].mask(table[name] == "")
-    visits = table[settings.visit].unique().tolist() if settings.visit else None
-    return build_trial(settings, table, visits)
+    arms = table[settings.arm.column].unique()
+    covariates = settings.all_covariates()
+    from_rows = "BASE" in table and "BASE" not in (*covariates, *settings.label_columns())
+    return build_trial(
+        settings,
+        table.assign(**{settings.arm.column: pd.Categorical(table[settings.arm.column], arms)}),
+        visits=table[settings.visit].unique().tolist() if settings.visit else None,
+        reference=arms[0],
+        baseline=settings.baseline or ("BASE" if from_rows else None),
+        factors=[name for name in covariates if table[name].dtype.kind not in "iuf"],
+        numbers=[name for name in covariates if table[name].dtype.kind in "iuf"],
+    )
 
 
-def _headlines(estimates: pd.DataFrame) -> dict[str, Any]:
-    effects: dict[str, Any] = {}
-    for row in estimates[estimates["quantity"] == "effect"].itertuples():
-        effects.setdefault(row.arm, {}).setdefault(row.strategy, {})[row.inference] = {
+def _primary_visit(settings: Settings, trial: Trial) -> Any:
+    if settings.primary_visit is None:
+        return trial.visits[-1]
+    if "average" in trial.visits:
+        raise DataError("A visit is called 'average', so `primary_visit` is ambiguous. Rename it.")
+    choices = [*trial.visits, "average"] if len(trial.visits) > 1 else trial.visits
+    return as_in_data([settings.primary_visit], choices, "primary_visit")[0]
+
+
+def _named(estimates: Any, key: str, assumption: Assumption | None) -> pd.DataFrame:
+    """The library's table, with labels first and the study's name for the strategy."""
+    frame = estimates.to_frame().rename(columns={"method": "inference"})
+    if assumption is not None:
+        delta = frame["assumption"].str.removeprefix(frame["strategy"].iloc[0])
+        frame = frame.assign(strategy=key, assumption=assumption.label() + delta)
+    return frame[[*LABELS, *frame.columns.drop(LABELS)]]
+
+
+def _covariance(trial: Trial, strategy: Any, *, separate: bool) -> pd.DataFrame:
+    matrices = {arm: trial.covariance(arm, strategy).stack() for arm in trial.arms}
+    table = pd.concat(matrices, names=["arm", "visit", "other_visit"]).rename("covariance")
+    return (table if separate else table.loc[trial.arms[0]]).reset_index()
+
+
+def _terms(settings: Settings, table: pd.DataFrame, trial: Trial) -> pd.DataFrame:
+    names = [*filter(None, [trial.baseline]), *settings.all_covariates()]
+    return pd.DataFrame(
+        {
+            "column": names,
+            "factor": [table[name].dtype.kind not in "iuf" for name in names],
+            "baseline": [name == trial.baseline for name in names],
+            "main_effect": [name in settings.main_effects for name in names],
+        }
+    )
+
+
+def _headlines(effects: pd.DataFrame) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for row in effects.itertuples():
+        found.setdefault(row.arm, {}).setdefault(row.strategy, {})[row.inference] = {
             "estimate": row.estimate,
             "standard_error": row.standard_error,
             "interval": {"low": row.interval_low, "high": row.interval_high},
             "pvalue": row.pvalue,
         }
-    return effects
+    return found
 
 
 def _tipping(
-    trial: Trial, grid: Grid, options: dict[str, Any]
+    trial: Trial, grid: Grid, assumption: Assumption, options: dict[str, Any]
 ) -> tuple[pd.DataFrame, dict[str, float | None]]:
     """The grid, and for each arm the delta nearest to zero that changes the conclusion."""
     own, other = (given and sorted({0, *given}) for given in (grid.deltas, grid.reference_deltas))
+    options = options | grid.model_dump(include={"growing", "margin", "better"})
     found = {
         arm: trial.tipping(own, reference_deltas=other, arm=arm, **options)
         for arm in trial.arms[1:]
     }
-    table = pd.concat(each.to_frame() for each in found.values())
-    points = {arm: each.point for arm, each in found.items()}
-    return table.rename(columns={"method": "inference"}), points
+    table = pd.concat(_named(each, assumption.key(), assumption) for each in found.values())
+    return table, {arm: each.point for arm, each in found.items()}

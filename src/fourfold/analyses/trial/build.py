@@ -1,19 +1,79 @@
+"""From the study's words to the library's, for both ingest and analyse."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import pandas as pd
 
 from fourfold import Trial
-from fourfold.analyses.trial.settings import Settings
+from fourfold.analyses.trial.settings import Assumption, Settings
+from fourfold.core.errors import DataError, UnusedStrategyWarning
+from fourfold.inputs.spelling import keys_of, listing, quoted
+
+SHARED = {"visit", "main_effects", "arms", "covariance", "missing_baseline"}
+SHARED |= {"event_visit", "event_reason"}
 
 
-def build_trial(settings: Settings, table: pd.DataFrame, visits: list[str] | None) -> Trial:
-    """The arm column of `table` is categorical, with the reference first."""
+def build_trial(settings: Settings, table: pd.DataFrame, **options: Any) -> Trial:
+    """The reader has dealt with missing codes, so the library is told that all values are real."""
+    covariates = settings.all_covariates()
+    scores = [settings.outcome.column, options["baseline"], *covariates]
     return Trial(
         table,
-        subject=settings.subject,
-        visit=settings.visit,
-        visits=visits,
+        subject=settings.subject_column(),
         arm=settings.arm.column,
-        reference=table[settings.arm.column].cat.categories[0],
         outcome=settings.outcome.column,
-        baseline=settings.baseline,
-        covariates=settings.covariates,
+        covariates=covariates,
+        missing=dict.fromkeys(filter(None, scores), ()),
+        **settings.model_dump(include=SHARED),
+        **options,
     )
+
+
+@contextmanager
+def unused_strategies_reported() -> Iterator[None]:
+    """The section counts such patients, so the library need not warn of them."""
+    with warnings.catch_warnings(action="ignore", category=UnusedStrategyWarning):
+        yield
+
+
+def library_options(
+    settings: Settings, assumption: Assumption, table: pd.DataFrame
+) -> dict[str, Any]:
+    """`strategy`, `delta` and `growing`, with arms and reasons spelled as in the tidy `table`."""
+    arms, reasons = table[settings.arm.column].unique().tolist(), []
+    if settings.event_reason:
+        reasons = [each for each in table[settings.event_reason].dropna().unique() if each]
+
+    def spelled(given: dict[str, Any], labels: list[str], key: str) -> dict[str, Any]:
+        return {
+            label: spelled(value, reasons, key) if isinstance(value, dict) else value
+            for label, value in zip(as_in_data(given, labels, key), given.values(), strict=True)
+        }
+
+    return {
+        "strategy": assumption.use
+        or assumption.column
+        or spelled(assumption.reasons, reasons, "reasons"),
+        "delta": spelled(assumption.delta, arms + reasons, "delta"),
+        "growing": assumption.growing,
+    }
+
+
+def as_in_data(named: Iterable[object], labels: Iterable[str], key: str) -> list[str]:
+    """The data's spelling of each label that the study names under `key`."""
+    named, labels = list(named), list(labels)
+    spelling = dict(zip(keys_of(labels), labels, strict=True))
+    found = []
+    for name, form in zip(named, keys_of(named), strict=True):
+        label = str(name) if str(name) in labels else spelling.get(form)
+        if label is None:
+            raise DataError(
+                f"`{key}` names {quoted(name)}, but the data have {listing(map(quoted, labels))}."
+            )
+        if label in found:
+            raise DataError(f"`{key}` names {quoted(name)} twice.")
+        found.append(label)
+    return found

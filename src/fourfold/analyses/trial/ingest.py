@@ -1,64 +1,156 @@
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fourfold import Trial
 from fourfold.analyses.products import Ingested
-from fourfold.analyses.trial.build import build_trial
-from fourfold.analyses.trial.labels import as_in_data
-from fourfold.analyses.trial.settings import Settings, name_of
+from fourfold.analyses.trial.build import (
+    as_in_data,
+    build_trial,
+    library_options,
+    unused_strategies_reported,
+)
+from fourfold.analyses.trial.settings import Settings
 from fourfold.core.errors import DataError, FourfoldError, RowError
 from fourfold.inputs.records import Records, read_records
+from fourfold.inputs.spelling import keys_of
+from fourfold.inputs.vocabulary import Data
+
+ADAM_MARKS = ["PARAMCD", "ABLFL", "DTYPE", "ANL01FL", "AVISITN"]
+ADAM_SCORES = ["AVAL", "BASE"]
 
 
+@unused_strategies_reported()
 def ingest(settings: Settings, folder: Path) -> Ingested:
-    records = read_records(settings.data, folder, settings.columns())
-    coded = _coded(settings, records)
+    files = _read(settings, folder)
+    tables = [_patient_columns(settings, records) for records in files]
+    tables[0] = tables[0].assign(**_visit_columns(settings, files[0]))
+    if settings.subjects:
+        _refuse_strangers(settings, files, tables[0])
     try:
-        visits = None
-        if settings.visits:
-            visits = as_in_data(settings.visits, coded[settings.visit].cat.categories, "visits")
-        trial = build_trial(settings, coded, visits)
-        for strategy in [*map(name_of, settings.strategy), settings.tipping_strategy()]:
-            trial.data.strategies(strategy)
+        trial = _trial(settings, tables)
+        table = _tidy(settings, trial)
+        for assumption in [*settings.assumptions().values(), settings.tipping_assumption()]:
+            trial.events(library_options(settings, assumption, table)["strategy"])
     except FourfoldError as error:
-        if isinstance(error, RowError):
-            records.refuse(error.mask, error.column, error.problem, error.remedy)
-        raise DataError(f"{records.file}: {error}") from None
-    return Ingested(_tidy(settings, trial), records.coding())
+        if isinstance(error, RowError):  # its rows are the first file's and then the second's
+            for records, mask in zip(files, np.split(error.mask, [len(files[0])]), strict=False):
+                if error.column in records:
+                    records.refuse(mask, error.column, error.problem, error.remedy)
+        raise DataError(f"{files[0].file}: {error}") from None
+    for reason, rows in trial.set_aside().items():
+        files[0].note(settings.outcome.column, reason, np.arange(len(files[0])) < rows, "set aside")
+    return Ingested(table, pd.concat([records.coding() for records in files], ignore_index=True))
 
 
-def _coded(settings: Settings, records: Records) -> pd.DataFrame:
-    columns: dict[str, object] = {settings.arm.column: records.arms(settings.arm)}
-    if settings.subject:
-        columns[settings.subject] = records.labels(settings.subject, private=True)
-    if settings.visit:
-        columns[settings.visit] = records.labels(settings.visit)
-    for name in filter(None, (settings.outcome.column, settings.baseline)):
-        columns[name] = records.measurements(name, settings.outcome.missing)
-    for name in [*settings.covariates, *settings.strategy_columns()]:
-        if (
-            name in settings.covariates
-            and name not in settings.factors
-            and records.is_numeric(name)
-        ):
-            columns[name] = records.numbers(name, allow_missing=True)
-        else:
+def _read(settings: Settings, folder: Path) -> list[Records]:
+    """The file of visits, and then any file of subjects. Patients' columns may be in either."""
+    subject = list(filter(None, [settings.subject_column()]))
+    own = [*subject, *filter(None, [settings.visit]), settings.outcome.column]
+    traits = [settings.arm.column, *filter(None, [settings.baseline]), *settings.all_covariates()]
+    traits += settings.label_columns()
+
+    def read(data: Data, columns: list[str], optional: list[str], visit: str | None) -> Records:
+        data = data.model_copy(update={"subject": subject or data.subject})
+        return read_records(data, folder, columns, optional=optional, visit=visit)
+
+    adam = [*ADAM_MARKS, *ADAM_SCORES]
+    if not settings.subjects:
+        return [read(settings.data, own + traits, adam, settings.visit)]
+    return [
+        read(settings.data, own, traits + adam, settings.visit),
+        read(settings.subjects, subject, traits, None),
+    ]
+
+
+def _patient_columns(settings: Settings, records: Records) -> pd.DataFrame:
+    columns: dict[str, Any] = {}
+    if subject := settings.subject_column():
+        columns[subject] = records.labels(subject, private=True)
+    if settings.arm.column in records:
+        columns[settings.arm.column] = records.arms(settings.arm)
+    if settings.baseline and settings.baseline in records:
+        columns[settings.baseline] = records.variable(settings.baseline, settings.outcome.missing)
+    for name in filter(records.__contains__, settings.all_covariates()):
+        columns[name] = records.variable(name, factor=name in settings.factors)
+    for name in filter(records.__contains__, settings.label_columns()):
+        if name not in columns:
             columns[name] = records.labels(name, allow_missing=True)
     return pd.DataFrame(columns)
 
 
+def _visit_columns(settings: Settings, records: Records) -> dict[str, Any]:
+    outcome, codes = settings.outcome.column, settings.outcome.missing
+    columns: dict[str, Any] = {
+        name: pd.Series(records.cells(name)).mask(records.absent).replace(["", "NA", "."], None)
+        for name in filter(records.__contains__, ADAM_MARKS)
+        if name not in settings.all_covariates()
+    }
+    has_baseline_rows = "ABLFL" in records or settings.baseline_visit is not None
+    if has_baseline_rows and settings.baseline in (None, "BASE"):
+        if "AVAL" in records and outcome in ("CHG", "PCHG"):
+            columns["AVAL"] = records.measurements("AVAL", codes)
+        if "BASE" in records and "BASE" not in settings.all_covariates():
+            columns["BASE"] = records.variable("BASE", codes)
+    if settings.visit:
+        columns[settings.visit] = records.labels(settings.visit, allow_missing=bool(columns))
+    return columns | {outcome: records.measurements(outcome, codes)}
+
+
+def _refuse_strangers(settings: Settings, files: list[Records], table: pd.DataFrame) -> None:
+    """A patient is left out only by the subjects' `where`, and never by a slip in an id."""
+    subject = str(settings.subject_column())
+    known = files[1].unfiltered().labels(subject, private=True).categories
+    remedy = "Add the patient there, or correct the id."
+    files[0].refuse(
+        ~table[subject].isin(known).to_numpy(), subject, f"is not in {files[1].file}", remedy
+    )
+
+
+def _trial(settings: Settings, tables: list[pd.DataFrame]) -> Trial:
+    arms = [table[settings.arm.column] for table in tables if settings.arm.column in table]
+    if not arms:
+        raise DataError(f"neither file has the arm's column {settings.arm.column!r}.")
+    options: dict[str, Any] = {}
+    if settings.visit:
+        labels = list(tables[0][settings.visit].cat.categories)
+        if settings.visits:
+            options["visits"] = as_in_data(settings.visits, labels, "visits")
+        elif all(
+            len(label) >= 10 and label[4] == "-" and label[:4].isdecimal() for label in labels
+        ):
+            tables[0][settings.visit] = tables[0][settings.visit].cat.as_ordered()  # dates
+        if settings.baseline_visit is not None:
+            (options["baseline_visit"],) = as_in_data(
+                [settings.baseline_visit], labels, "baseline_visit"
+            )
+        spelling = dict(zip(keys_of(labels), labels, strict=True))
+        for table in (table for table in tables if settings.event_visit in table):
+            given = table[settings.event_visit]
+            named = given.cat.categories
+            spelled = map(spelling.get, keys_of(named), named)
+            table[settings.event_visit] = given.astype(object).map(
+                dict(zip(named, spelled, strict=True))
+            )
+    read_as = settings.data.read_as | (settings.subjects.read_as if settings.subjects else {})
+    said = [name for name in settings.all_covariates() if "number" in read_as.get(name, [])]
+    return build_trial(
+        settings,
+        tables[0],
+        subjects=tables[1] if settings.subjects else None,
+        reference=arms[-1].cat.categories[0],
+        baseline=settings.baseline,
+        factors=settings.factors,
+        numbers=[*settings.numbers, *said],
+        **options,
+    )
+
+
 def _tidy(settings: Settings, trial: Trial) -> pd.DataFrame:
     """Every patient and visit, absent or not, with the reference arm first and visits in order."""
-    patients = pd.DataFrame(
-        {name: trial.data.each_patient(name, required=False) for name in settings.patient_columns()}
-    )
-    table = patients.loc[patients.index.repeat(len(trial.data.visits))]
-    if settings.subject:
-        table.insert(0, settings.subject, trial.data.subjects[table.index])
-    if settings.visit:
-        table = table.assign(**{settings.visit: np.tile(trial.data.visits, len(patients))})
-    table = table.assign(**{settings.outcome.column: trial.data.outcomes.ravel()})
-    keys = [settings.arm.column] if settings.subject else list(table)
+    table, arm = trial.to_frame(settings.label_columns()), settings.arm.column
+    table[arm] = pd.Categorical(table[arm], trial.arms)
+    keys = [arm] if settings.subject_column() else list(table)
     return table.sort_values(keys, kind="stable", ignore_index=True)

@@ -1,207 +1,248 @@
-import numpy as np
+"""The section, in the order of a study report."""
+
 import pandas as pd
 
+from fourfold.analyses.imputation.settings import METHOD_NAMES
 from fourfold.analyses.products import Results
+from fourfold.analyses.trial import population
+from fourfold.analyses.trial.responders import responders
 from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.tipping import tipping
-from fourfold.analyses.trial.wording import INFERENCE, assumption, at, short, side
-from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain, pvalue
+from fourfold.analyses.trial.wording import (
+    COVARIANCES,
+    ENDS,
+    INFERENCE,
+    STRATEGIES,
+    at,
+    excludes,
+    in_words,
+    null_in_words,
+    outcome,
+    places,
+    simulation_in_words,
+)
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, pvalue
 from fourfold.plots import trials as plots
 from fourfold.plots.forest import forest_height, shortened
 from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
-ENDS = ["interval_low", "interval_high"]
-
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    estimates, attendance = results.tables["estimates"], results.tables["attendance"]
-    reference, last = attendance["arm"].iloc[0], attendance["visit"].iloc[-1]
-    effects = estimates[(estimates["quantity"] == "effect") & (estimates["visit"] == last)]
-    effects = pd.concat(rows for _, rows in _by_arm(effects))
-    section.say(_design(settings, results))
+    tables = results.tables
+    estimates = pd.concat([tables[name] for name in ("estimates", "averages") if name in tables])
+    estimates["visit"] = estimates["visit"].astype(str)
+    reference, first = tables["attendance"]["arm"].iloc[0], estimates.iloc[0]
+    primary = estimates[
+        (estimates["strategy"] == first.strategy) & (estimates["inference"] == first.inference)
+    ]
+    chosen = estimates["quantity"].str.endswith("effect") & (
+        estimates["visit"] == results.summary["visit"]
+    )
+    by_arm = [rows for _, rows in estimates[chosen].groupby("arm", sort=False)]
+    effects = pd.concat(by_arm)
+
+    population.estimand(settings, results, section)
+    population.patients(settings, results, section)
     section.say(
-        " ".join(_conclusion(settings, rows, reference) for _, rows in _by_arm(effects)),
+        population.model(settings, results), " ", Ref("means"), " gives the adjusted means."
+    )
+    _means_table(settings, primary, tables["attendance"], section)
+    section.say(
+        " ".join(_conclusion(settings, rows, reference) for rows in by_arm),
+        population.deltas(settings),
         _rubin_beside_jackknife(effects) if results.summary["dropouts"] else "",
-        " See ",
-        Ref("strategies"),
-        " and ",
-        Ref("effects"),
-        ".",
+        *(" See ", Ref("effects"), " and ", Ref("strategies"), "."),
     )
-    main = effects.drop_duplicates("arm")
-    differences = (
-        f"{number(row.estimate)} {interval((row.interval_low, row.interval_high))} for {row.arm}"
-        for row in main.itertuples()
-    )
-    section.finding(
-        f"Under {assumption(main['strategy'].iloc[0])}{' with a delta' * bool(settings.delta)}, the"
-        f" difference from {reference} in {settings.outcome.column}{at(settings, last)} is"
-        f" {listed(differences)}."
-    )
-    section.limitation(
-        "A trial's data cannot tell the strategies for dropout apart. All of them take gaps before"
-        " dropout to be missing at random, and the arms to share one covariance."
-    )
-    _figure(settings, estimates, effects, reference, section)
-    _table(settings, effects, reference, section)
+    _effects_table(settings, effects, reference, section)
+    _figure(settings, primary[primary["quantity"] == "mean"], effects, reference, section)
     if settings.tipping:
         tipping(settings, results, reference, section)
-    if not settings.delta:  # input.csv, to which published figures are tied, does not hold it
-        _offer(effects, section)
+    if settings.responders:
+        responders(settings, results, reference, section)
 
-
-def _by_arm(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    return list(rows.groupby("arm", sort=False))
-
-
-def _design(settings: Settings, results: Results) -> str:
-    attendance, summary = results.tables["attendance"], results.summary
-    last = attendance.groupby("arm", sort=False).last()
-    lost = (
-        f"{count(row.dropped_out)} of {count(row.dropped_out + row.observed)} in {row.Index}"
-        for row in last.itertuples()
+    differences = (
+        f"{number(row.estimate)} {interval((row.interval_low, row.interval_high))} for {row.arm}"
+        for row in effects.drop_duplicates("arm").itertuples()
     )
-    text = (
-        f"The outcome, {settings.outcome.column}, is missing{at(settings, last['visit'].iloc[0])}"
-        f" for {count(summary['dropouts'])} of {count(summary['patients'], 'patient')}:"
-        f" {listed(lost)}."
+    section.finding(
+        f"Under {in_words(settings.assumptions()[first.strategy])}, the difference from {reference}"
+        f" in {outcome(settings)}{at(settings, results.summary['visit'])} is {listed(differences)}."
     )
-    if not summary["dropouts"]:
-        text = (
-            f"All {count(summary['patients'], 'patient')} have the outcome,"
-            f" {settings.outcome.column}{at(settings, last['visit'].iloc[0])}."
-        )
-    if summary["without_outcome"] and settings.visit:
-        text += f" The analysis keeps the {count(summary['without_outcome'], 'patient')} with no"
-        text += " outcome at any visit."
-    if gaps := attendance["gaps"].sum():
-        text += f" It imputes {count(gaps, 'gap')} between visits under MAR."
-    terms = [f"the baseline score ({settings.baseline})"] * bool(settings.baseline) + [
-        f"{row.column} (as a {'factor' if row.factor else 'number'})"
-        for row in results.tables["terms"].itertuples()
-    ]
-    if terms:
-        text += f" Imputation and analysis adjust for {listed(terms)}."
-    for arm, deltas in settings.delta.items():
-        shifts = listed(map(plain, deltas))
-        text += f" Values imputed after dropout in {arm} are shifted by {shifts}"
-        text += " at successive visits." if len(deltas) > 1 else "."
-    return text
+    section.limitation(
+        "A trial's data cannot tell the strategies for missing outcomes apart. All rest on a"
+        " normal model, and take the reasons for a gap between visits to be ignorable."
+    )
+    _offer(settings, effects, section)
 
 
 def _conclusion(settings: Settings, rows: pd.DataFrame, reference: str) -> str:
-    main = rows.iloc[0]
+    main, null = rows.iloc[0], null_in_words(settings)
     text = (
-        f"Under {assumption(main.strategy)}, the adjusted mean in {main.arm} minus that in"
-        f" {reference} is {number(main.estimate)}{at(settings, main.visit)}, with the"
-        f" {percent(settings.level)} interval {interval(main[ENDS])}"
-        f" ({INFERENCE[main.inference]})."
+        f"Under {in_words(settings.assumptions()[main.strategy])}, the adjusted mean in {main.arm}"
+        f" minus that in {reference} is {number(main.estimate)}{at(settings, main.visit)}, with the"
+        f" {percent(settings.level)} interval {interval(main[ENDS])} ({INFERENCE[main.inference]})"
     )
-    alike = rows[rows["inference"] == main.inference]
-    if len(alike) == 1:
-        return text
-    excluding = list(map(short, alike["strategy"][side(alike) != 0]))
-    verdict = f"that interval excludes zero only under {listed(excluding)}"
-    if len(excluding) in (0, len(alike)):
-        verdict = f"{'every' if excluding else 'no'} such interval excludes zero"
-    least, most = number(alike["estimate"].min()), number(alike["estimate"].max())
+    if settings.worst_allowed():
+        text += f", which {'excludes' if excludes(settings, main) else 'does not exclude'} {null}"
+    firsts = rows.drop_duplicates("strategy")  # each by its first kind of inference
+    if len(firsts) == 1:
+        return f"{text}."
+    excluding = list(firsts["assumption"][excludes(settings, firsts)])
+    verdict = f"that interval excludes {null} only under {listed(excluding)}"
+    if len(excluding) in (0, len(firsts)):
+        verdict = f"{'every' if excluding else 'no'} such interval excludes {null}"
+    least, most = number(firsts["estimate"].min()), number(firsts["estimate"].max())
     span = f"stays at {least}" if least == most else f"runs from {least} to {most}"
-    return f"{text} Across the {len(alike)} strategies, the estimate {span}, and {verdict}."
+    return f"{text}. Across the {len(firsts)} assumptions, the estimate {span}, and {verdict}."
 
 
 def _rubin_beside_jackknife(effects: pd.DataFrame) -> str:
-    errors = effects.pivot(index=["arm", "strategy"], columns="inference", values="standard_error")
-    if not {"rubin", "jackknife"} <= set(errors):
+    rows = effects.set_index(["inference", "arm", "strategy"])
+    if not {"rubin", "jackknife"} <= set(effects["inference"]):
         return ""
-    ratios = errors["rubin"] / errors["jackknife"]
-    arm, strategy = ratios.idxmax()
+    rubin, jackknife = (rows.xs(how) for how in ("rubin", "jackknife"))
+    ratios = rubin["standard_error"] / jackknife["standard_error"]
+    arm, strategy = most = ratios.idxmax()
     text = (
-        f" For {arm} under {short(strategy)}, Rubin's standard error is {number(ratios.max())}"
-        " times the jackknife's"
+        f" For {arm} under {rubin['assumption'][most]}, Rubin's standard error is"
+        f" {number(ratios.max())} times the jackknife's (p = {pvalue(rubin['pvalue'][most])}"
+        f" against {pvalue(jackknife['pvalue'][most])})"
     )
-    pair = effects.set_index(["arm", "strategy"]).sort_index().loc[arm, strategy]
-    pvalues = dict(zip(pair["inference"], map(pvalue, pair["pvalue"]), strict=True))
-    text += f" (p = {pvalues['rubin']} against {pvalues['jackknife']})"
     if strategy != "MAR" and (arm, "MAR") in ratios.index:
-        text += f"; under MAR the ratio is {number(ratios[arm, 'MAR'])}"
+        text += (
+            f"; under {rubin['assumption'][arm, 'MAR']} the ratio is {number(ratios[arm, 'MAR'])}"
+        )
     return f"{text}."
 
 
-def _figure(
-    settings: Settings,
-    estimates: pd.DataFrame,
-    effects: pd.DataFrame,
-    reference: str,
-    section: Section,
+def _means_table(
+    settings: Settings, primary: pd.DataFrame, attendance: pd.DataFrame, section: Section
 ) -> None:
-    main = effects.iloc[0]
-    figure, (left, right) = panels(1, 2, height=max(2.2, forest_height(len(effects))))
-    means = estimates[
-        (estimates["quantity"] == "mean")
-        & (estimates["strategy"] == main.strategy)
-        & (estimates["inference"] == main.inference)
-    ]
-    plots.adjusted_means(left, means)
-    outcome = shortened(settings.outcome.column, 14)
-    left.set(xlabel=shortened(settings.visit or "", 30), ylabel=f"Adjusted mean {outcome}")
-    labels = [
-        short(row.strategy) + f", {INFERENCE[row.inference]}" * (len(settings.inference) > 1)
-        for row in effects.itertuples()
-    ]
-    legend_above(figure)
-    plots.effects(right, effects, labels)
-    right.set(xlabel=f"Difference from {shortened(reference + at(settings, main.visit), 26)}")
-    section.figure(
-        "strategies",
-        figure,
-        f"Left: adjusted means under {assumption(main.strategy)}, with {percent(settings.level)}"
-        f" confidence intervals ({INFERENCE[main.inference]}). Right: the effect and its interval"
-        " under each strategy for dropout.",
+    is_effect, digits = (
+        primary["quantity"].str.endswith("effect"),
+        places(primary["standard_error"]),
     )
-
-
-def _table(settings: Settings, effects: pd.DataFrame, reference: str, section: Section) -> None:
-    labels = {"Arm": effects["arm"]} if effects["arm"].nunique() > 1 else {}
-    labels |= {
-        "Strategy": map(short, effects["strategy"]),
-        "Inference": map(INFERENCE.get, effects["inference"]),
-    }
-    places = max(0, 2 - int(np.floor(np.log10(effects["standard_error"].min()))))
+    order = pd.MultiIndex.from_product([primary["visit"].unique(), attendance["arm"].unique()])
+    means, effects, seen = (
+        table.set_index(["visit", "arm"]).reindex(order)
+        for table in (primary[~is_effect], primary[is_effect], attendance.astype({"visit": str}))
+    )
+    labels = {"Arm": order.get_level_values(1)}
+    if settings.visit:
+        visits = ["Average" if visit == "average" else visit for visit, _ in order]
+        labels = {"Visit": visits} | labels
     columns = labels | {
-        "Estimate": (fixed(value, places) for value in effects["estimate"]),
-        "SE": (fixed(value, places) for value in effects["standard_error"]),
+        "Observed": map(count, seen["observed"]),
+        "Mean (SE)": (
+            f"{fixed(row.estimate, digits)} ({fixed(row.standard_error, digits)})"
+            for row in means.itertuples()
+        ),
+        "Difference": (fixed(value, digits) for value in effects["estimate"]),
         f"{percent(settings.level)} interval": (
-            interval(ends, places) for ends in effects[ENDS].to_numpy()
+            interval(ends, digits) for ends in effects[ENDS].to_numpy()
+        ),
+        "p": map(pvalue, effects["pvalue"]),
+    }
+    first = primary.iloc[0]
+    caption = (
+        f"Mean {outcome(settings)}, adjusted to the mean covariates of all patients, with its"
+        f" standard error (SE) and its difference from {order[0][1]}, under"
+        f" {in_words(settings.assumptions()[first.strategy])} ({INFERENCE[first.inference]})."
+    )
+    section.table("means", columns, caption, align="l" * len(labels))
+
+
+def _effects_table(
+    settings: Settings, effects: pd.DataFrame, reference: str, section: Section
+) -> None:
+    labels = {"Arm": effects["arm"]} if effects["arm"].nunique() > 1 else {}
+    labels |= {"Strategy": effects["assumption"], "Inference": effects["inference"].map(INFERENCE)}
+    digits = places(effects["standard_error"])
+    columns = labels | {
+        "Estimate": (fixed(value, digits) for value in effects["estimate"]),
+        "SE": (fixed(value, digits) for value in effects["standard_error"]),
+        f"{percent(settings.level)} interval": (
+            interval(ends, digits) for ends in effects[ENDS].to_numpy()
         ),
         "p": map(pvalue, effects["pvalue"]),
     }
     caption = (
-        f"Difference in adjusted mean {settings.outcome.column} from {reference}"
+        f"Difference in adjusted mean {outcome(settings)} from {reference}"
         f"{at(settings, effects['visit'].iloc[0])}, with its standard error (SE)."
     )
-    simulated = effects[effects["inference"] != "jackknife"]
-    if len(simulated):
-        errors = effects["monte_carlo_error"].where(effects["inference"] != "jackknife")
-        errors = errors.mask(errors < 1e-12 * effects["standard_error"], 0)  # nothing was imputed
-        columns["MC error"] = (number(error, 2) for error in errors)
+    if len(effects) > effects["arm"].nunique():
+        caption += " The primary analysis comes first, and then its sensitivity analyses."
+    used = {
+        name
+        for each in settings.assumptions().values()
+        for name in (each.use, *each.reasons.values())
+    }
+    names = [
+        f"{name} is {words.replace('-', ' ')}" for name, words in STRATEGIES.items() if name in used
+    ]
+    if names:
+        caption += f" {listed(names)}."
+    caption += _other_models(effects)
+    if settings.worst_allowed():
+        caption += " The p-values are against zero, not the margin."
+    if (simulated := effects["inference"].isin(METHOD_NAMES)).any():
+        columns["MC error"] = (number(e, 2) for e in effects["monte_carlo_error"].where(simulated))
         caption += " MC error is the Monte Carlo error of the estimate."
-    for how, rows in simulated.groupby("inference", sort=False):
-        most = rows[["imputations", "bootstraps", "failed"]].max()
-        caption += f" For {INFERENCE[how]}: {count(most.imputations, 'imputation')}"
-        if most.bootstraps:
-            varies = rows["bootstraps"].nunique() > 1
-            caption += f", {'up to ' * varies}{count(most.bootstraps, 'resample')}"
-        caption += f"; up to {count(most.failed)} could not be fitted" * bool(most.failed) + "."
-    section.table("effects", columns, caption, align=("l" * len(labels)).ljust(len(columns), "r"))
+    section.table(
+        "effects", columns, caption + simulation_in_words(effects), align="l" * len(labels)
+    )
 
 
-def _offer(effects: pd.DataFrame, section: Section) -> None:
-    several = effects["arm"].nunique() > 1
+def _other_models(rows: pd.DataFrame) -> str:
+    """Fewer outcomes are fitted after some strategies' events, and a jackknife can fail."""
+    models = rows["arms"] + " arms and the " + rows["covariance"].map(COVARIANCES) + " covariance"
+    other = (models != models.iloc[0]).to_numpy()
+    names = rows["assumption"] + " (" + rows["inference"].map(INFERENCE) + ")"
+    return "".join(
+        f" For {listed(some.unique())}, the data could support only {model}."
+        for model, some in names[other].groupby(models[other].to_numpy())
+    )
+
+
+def _figure(
+    settings: Settings, means: pd.DataFrame, effects: pd.DataFrame, reference: str, section: Section
+) -> None:
+    main = effects.iloc[0]
+    figure, (left, right) = panels(
+        1, 2, height=max(2.2, forest_height(len(effects) + effects["arm"].nunique()))
+    )
+    plots.adjusted_means(left, means)
+    left.set(
+        xlabel=shortened(settings.data.name_of(settings.visit or ""), 30),
+        ylabel=f"Adjusted mean {shortened(outcome(settings), 14)}",
+    )
+    legend_above(figure)
+    labels = effects["assumption"]
+    if effects["inference"].nunique() > 1:
+        labels = labels + ", " + effects["inference"].map(INFERENCE).str.replace("MMRM, ", "")
+    plots.effects(right, effects, list(labels), settings.worst_allowed())
+    right.set(xlabel=f"Difference from {shortened(reference, 14)}")
+    section.figure(
+        "strategies",
+        figure,
+        f"Left: adjusted means under {in_words(settings.assumptions()[main.strategy])}, with"
+        f" {percent(settings.level)} confidence intervals ({INFERENCE[main.inference]}). Right: the"
+        f" effect{at(settings, main.visit)} and its interval in each analysis. The dotted line is"
+        f" {'the margin' if settings.worst_allowed() else 'zero'}.",
+    )
+
+
+def _offer(settings: Settings, effects: pd.DataFrame, section: Section) -> None:
+    """Published figures are tied to input.csv, which holds no delta, so none is offered."""
+    several, assumptions = effects["arm"].nunique() > 1, settings.assumptions()
     for row in effects.itertuples():
-        key = f"{f'{row.arm}-' * several}{row.strategy}-{row.inference}".lower()
-        label = f"{f'{row.arm}, ' * several}{short(row.strategy)}, {INFERENCE[row.inference]}"
-        error = 0 if row.inference == "jackknife" else row.monte_carlo_error
+        if assumptions[row.strategy].delta:
+            continue
+        arm = [row.arm] if several else []
+        key = "-".join([*arm, row.strategy, row.inference]).lower()
+        label = ", ".join([*arm, row.assumption, INFERENCE[row.inference]])
+        error = row.monte_carlo_error if row.inference in METHOD_NAMES else 0
         section.compare(f"{key}-estimate", f"Effect: {label}", row.estimate, standard_error=error)
         section.compare(f"{key}-standard-error", f"Standard error: {label}", row.standard_error)

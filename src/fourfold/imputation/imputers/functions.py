@@ -68,25 +68,14 @@ class FunctionImputer:
         return np.asarray(values)
 
 
-class FunctionAnalysis:
+class UserFunction:
     """The function returns an estimate, or (estimate, variance), or (estimate, variance, df)."""
 
-    term = family = against = None
-
-    def __init__(self, table: Table, function: Analyse) -> None:
-        self.function, self.width = function, table.frame.shape[1]
+    def __init__(self, function: Analyse) -> None:
+        self.function = function
 
     def __str__(self) -> str:
         return _described(self.function)
-
-    def estimates(self, sets: Sets) -> Floats:
-        estimates = np.full(sets.failed.shape, np.nan)
-        for place, frame in sets.frames():
-            estimates[place] = self.attempt(frame)
-        return estimates
-
-    def completed(self, sets: Sets) -> "_Completed":
-        return _Completed(self, sets)
 
     def call(self, frame: pd.DataFrame) -> list[float]:
         answer = self.function(frame)
@@ -107,6 +96,22 @@ class FunctionAnalysis:
             return self.call(frame)[0]
         except Exception:
             return np.nan
+
+
+class FunctionAnalysis(UserFunction):
+    term = family = against = None
+
+    def __init__(self, table: Table, function: Analyse) -> None:
+        self.function, self.width = function, table.frame.shape[1]
+
+    def estimates(self, sets: Sets) -> Floats:
+        estimates = np.full(sets.failed.shape, np.nan)
+        for place, frame in sets.frames():
+            estimates[place] = self.attempt(frame)
+        return estimates
+
+    def completed(self, sets: Sets) -> "_Completed":
+        return _Completed(self, sets)
 
 
 class _Completed:

@@ -1,0 +1,86 @@
+"""The paragraph and table on responders."""
+
+from fourfold.analyses.imputation.settings import METHOD_NAMES
+from fourfold.analyses.products import Results
+from fourfold.analyses.trial.settings import Settings
+from fourfold.analyses.trial.wording import (
+    ENDS,
+    INFERENCE,
+    at,
+    in_words,
+    outcome,
+    simulation_in_words,
+)
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain, pvalue
+from fourfold.publishing.section import Ref, Section
+
+MEASURES = {"outcome": "", "change": "change in ", "percent-change": "percentage change in "}
+
+
+def responders(settings: Settings, results: Results, reference: str, section: Section) -> None:
+    response, table = settings.responders, results.tables["responders"]
+    assert response is not None
+    risks, differences, ratios = (
+        table[table["quantity"] == name].set_index(["arm", "strategy"], drop=False)
+        for name in ("risk", "risk difference", "odds ratio")
+    )
+    differences = differences.loc[differences["arm"].unique()]
+    ratios, first = ratios.loc[differences.index], differences.iloc[0]
+    side, threshold = (
+        ("most", response.at_most) if response.at_least is None else ("least", response.at_least)
+    )
+    assert threshold is not None
+
+    def gains(strategy: str) -> str:
+        return listed(
+            f"{fixed(100 * row.estimate, 1)}"
+            f" {interval((100 * row.interval_low, 100 * row.interval_high), 1)} for {row.arm}"
+            for row in differences[differences["strategy"] == strategy].itertuples()
+        )
+
+    text = (
+        f"A responder is a patient whose {MEASURES[response.of]}{outcome(settings)} is at {side}"
+        f" {plain(threshold)}{at(settings, first.visit)}. Under"
+        f" {in_words(settings.assumptions()[first.strategy])}, the share who respond differs from"
+        f" that in {reference}, in percentage points, by {gains(first.strategy)}. Under"
+        f" non-responder imputation (NRI), which counts a missing outcome as no response, it"
+        f" differs by {gains('NRI')}."
+    )
+    if response.strata:
+        text += f" Strata of {settings.data.name_of(response.strata)} have Mantel–Haenszel weights."
+    if unmatched := results.summary["unmatched"]:
+        text += f" Those with no two arms to compare hold {count(unmatched, 'patient')}, who"
+        text += " count in the shares alone."
+    section.say(text, " See ", Ref("responders"), ".")
+
+    labels = {"Arm": differences["arm"]} if differences["arm"].nunique() > 1 else {}
+    labels["Strategy"] = differences["assumption"]
+    shares = risks["estimate"]
+    columns = labels | {
+        "Responders, %": (
+            f"{fixed(100 * shares[arm, key], 1)} v {fixed(100 * shares[reference, key], 1)}"
+            for arm, key in differences.index
+        ),
+        "Difference": (
+            f"{fixed(100 * row.estimate, 1)} {interval(100 * row[ENDS], 1)}"
+            for _, row in differences.iterrows()
+        ),
+        "p": map(pvalue, differences["pvalue"]),
+        "Odds ratio": (
+            f"{number(row.estimate)} {interval(row[ENDS])}".replace("– –", "–")
+            for _, row in ratios.iterrows()
+        ),
+    }
+    caption = (
+        f"Responders in each arm against {reference}, with the difference in percentage points, the"
+        f" odds ratio and their {percent(settings.level)} intervals ({INFERENCE[first.inference]};"
+        " Wald for NRI). Covariates enter the imputation, but not the comparison."
+    )
+    if ratios["estimate"].isna().any():
+        caption += " No odds ratio is given where too few patients were seen to respond, or not to."
+    if first.inference in METHOD_NAMES:
+        error = number(100 * differences["monte_carlo_error"].max(), 1)
+        caption += f" A difference has a Monte Carlo error of at most {error}."
+    section.table(
+        "responders", columns, caption + simulation_in_words(table), align="l" * len(labels)
+    )

@@ -1,0 +1,193 @@
+"""The work behind `Trial`'s methods: each analysis under one assumption, on the model that fits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fourfold.core.errors import ArgumentError, FitError
+from fourfold.core.streams import named_streams, root_entropy
+from fourfold.core.types import Floats, Seed
+from fourfold.imputation.inference.pooling import Pooled
+from fourfold.trials.ancova import Ancova, Quantities
+from fourfold.trials.choice import Models, described
+from fourfold.trials.completed import CompletedTrials, Frames, OwnAnalysis
+from fourfold.trials.diagnosis import converged
+from fourfold.trials.estimates import Estimate, OddsRatio, Responders, Risk
+from fourfold.trials.events import Delta, Events, Strategy
+from fourfold.trials.inference import MOST_VALUES, Inference
+from fourfold.trials.mmrm import MMRM, mmrm
+from fourfold.trials.model import Analysis, TrialModel
+from fourfold.trials.patients import Patients
+from fourfold.trials.reml import Reml
+from fourfold.trials.responders import (
+    Comparison,
+    ResponderAnalysis,
+    Response,
+    estimable_ratios,
+    strata_of,
+)
+
+BATCH_FLOATS = 10**6
+
+
+class Wanted(NamedTuple):
+    """An effect or a mean. Its `multiples` are those of each of the assumption's deltas."""
+
+    quantity: str
+    arm: int
+    visit: Any
+    weights: Floats  # of the visits
+    multiples: tuple[float, ...] = (1.0,)
+
+
+class Assumed:
+    """A trial under one strategy. Several `deltas` can be mixed in different multiples."""
+
+    def __init__(
+        self, models: Models, events: Events, strategy: Strategy, deltas: list[Delta], growing: bool
+    ) -> None:
+        self.data, self.plan = models.data, events.plan(strategy)
+        self._first = partial(models.first, self.plan.codes, events.start)
+        self._deltas = np.array([events.deltas(delta) for delta in deltas])
+        self._shifts = np.array([events.shifts(each, growing) for each in self._deltas])
+        shift = (" + growing δ" if growing else " + δ") if self._deltas.any() else ""
+        self._labels = {"strategy": self.plan.name, "assumption": self.plan.name + shift}
+
+    def model(self) -> Reml:
+        return self._first(partial(converged, self.data))
+
+    def means(self, wanted: list[Wanted], inference: Inference) -> tuple[Estimate, ...]:
+        names, arms, visits, weights, multiples = zip(*wanted, strict=True)
+        unit = np.eye(len(self.data.arms))
+        contrasts = unit[list(arms)] - np.outer(
+            [name.endswith("effect") for name in names], unit[0]
+        )
+        used = self._shifts.any(axis=(1, 2))
+        mixed = np.array(multiples)
+        quantities = Quantities(np.array(weights), contrasts, mixed[:, used], self._shifts[used])
+        if inference.method in MMRM:
+            results, labels = self._first(partial(self._mmrm, quantities, inference))
+        else:
+            ancova = partial(Ancova, quantities=quantities)
+            results, labels = self._pooled(ancova, len(wanted), inference)
+        deltas = np.einsum("ks,sarv,kv->kar", mixed, self._deltas, quantities.visits)
+        deltas = np.where(np.ptp(deltas, axis=2) == 0, deltas[..., 0], np.nan).tolist()
+        return tuple(
+            Estimate(
+                **vars(result),
+                **labels,
+                quantity=name,
+                arm=self.data.arms[arm],
+                visit=visit,
+                delta=delta[arm],
+                reference_delta=delta[0],
+            )
+            for result, name, arm, visit, delta in zip(
+                results, names, arms, visits, deltas, strict=True
+            )
+        )
+
+    def responders(
+        self, response: Response, strata: list[str], inference: Inference, *, as_failures: bool
+    ) -> Responders:
+        """With `as_failures`, a missing outcome is no response, and no model is fitted."""
+        data, stratum = self.data, strata_of(self.data, strata)
+        if as_failures:
+            response = response._replace(observed=np.nan_to_num(response.observed))
+        # A resample without a responder, or a non-responder, in some arm has an infinite ratio.
+        least = {"wald": 1, "rubin": 1, "jackknife": 2}.get(inference.method, 5)
+        ratios = estimable_ratios(data, response, stratum, least)
+        comparison, everyone = Comparison(data.arm, stratum, ratios), np.ones((1, len(stratum)))
+        if as_failures:
+            fits = comparison.fits(response.observed[None], everyone)
+            results = inference.unsimulated(fits.estimates[0], np.sqrt(fits.variances[0]), np.inf)
+            labels = {"strategy": "NRI", "assumption": "NRI", "arms": "none", "covariance": "none"}
+        else:
+            options = {"response": response, "shifts": self._shifts[0], "stratum": stratum}
+            analysis = partial(ResponderAnalysis, **options, ratios=ratios)
+            results, labels = self._pooled(analysis, 3 * len(data.arms), inference)
+        sizes = comparison.totals(everyone)[0]
+        unmatched = sizes[(sizes[:, 0] == 0) | (sizes[:, 1:].sum(axis=1) == 0)].sum()
+        shared: dict[str, Any] = labels | {"visit": data.visits[response.visit]}
+        found, rows = iter(results), []
+        for arm, size in zip(data.arms, sizes.sum(axis=0), strict=True):
+            fields: dict[str, Any] = vars(next(found)) | shared | {"pvalue": np.nan}
+            rows.append(
+                _with_interval(Risk(**fields, quantity="risk", arm=arm, patients=int(size)))
+            )
+        for arm in data.arms[1:]:
+            rows.append(
+                Estimate(**vars(next(found)), **shared, quantity="risk difference", arm=arm)
+            )
+        unknown = dict.fromkeys(("estimate", "standard_error", "pvalue"), np.nan) | {"values": None}
+        for arm, estimable in zip(data.arms[1:], ratios, strict=True):
+            fields = (
+                vars(next(found)) | shared if estimable else vars(results[0]) | shared | unknown
+            )
+            fields["estimate"] = float(np.exp(fields["estimate"]))
+            rows.append(_with_interval(OddsRatio(**fields, quantity="odds ratio", arm=arm)))
+        return Responders(tuple(rows), int(unmatched))
+
+    def own(
+        self, function: Callable[[pd.DataFrame], Any], columns: list[str], inference: Inference
+    ) -> Estimate:
+        def analysis(patients: Patients) -> OwnAnalysis:
+            frames = Frames(self.data, patients, self._shifts[0], columns)
+            return OwnAnalysis(frames, function, needs_variance=inference.method == "rubin")
+
+        (result,), labels = self._pooled(analysis, 1, inference)
+        name = getattr(function, "__name__", "own")
+        return Estimate(**vars(result), **labels, quantity=name, arm=None, visit=None)
+
+    def completed(self, imputations: int, columns: list[str], rng: Seed) -> CompletedTrials:
+        if imputations * self.data.outcomes.size > MOST_VALUES:
+            raise ArgumentError(f"imputations × patients × visits must be at most {MOST_VALUES:,}.")
+        reml, streams = self.model(), named_streams(root_entropy(rng), "impute")
+        frames = Frames(self.data, reml.patients, self._shifts[0], columns)
+        model = TrialModel(reml, OwnAnalysis(frames, len, needs_variance=False))
+        size = max(1, BATCH_FLOATS // model.footprint)
+        batches = [min(size, imputations - start) for start in range(0, imputations, size)]
+        outcomes = np.concatenate([model.impute(each, streams).outcomes for each in batches])
+        if np.isnan(outcomes).any():
+            raise FitError(
+                "Some draws of the imputation model are singular: too few patients attend some"
+                " visit. Give a simpler `covariance`, or use fewer covariates."
+            )
+        return CompletedTrials(frames, outcomes, self._labels | described(reml))
+
+    def _pooled(
+        self, analysis: Callable[[Patients], Analysis], quantities: int, inference: Inference
+    ) -> tuple[list[Pooled], dict[str, Any]]:
+        if inference.method in MMRM:
+            raise ArgumentError(
+                f"{inference.method} gives only means and their differences, with nothing imputed."
+                " Choose another inference, such as rubin."
+            )
+
+        def work(reml: Reml) -> tuple[list[Pooled], dict[str, Any]]:
+            model = TrialModel(reml, analysis(reml.patients))
+            inference.refuse_large(model, quantities)
+            converged(self.data, reml)
+            return inference.pooled(model, self.data.subjects), self._labels | described(reml)
+
+        return self._first(work)
+
+    def _mmrm(
+        self, quantities: Quantities, inference: Inference, reml: Reml
+    ) -> tuple[list[Pooled], dict[str, Any]]:
+        if self.plan.codes.any() or self._deltas.any():
+            raise ArgumentError(
+                f"{inference.method} is the MMRM, which assumes MAR and imputes nothing, so it"
+                f" cannot give {self._labels['assumption']}. Set inference to jackknife or rubin."
+            )
+        adjusted = inference.method == "kenward-roger"
+        found = mmrm(converged(self.data, reml), quantities, adjusted=adjusted)
+        return inference.unsimulated(*found), self._labels | described(reml)
+
+
+def _with_interval(estimate: Estimate) -> Estimate:
+    return replace(estimate, interval=estimate.confidence_interval(estimate.level))

@@ -1,0 +1,104 @@
+"""Structures of the covariance between visits. A new one is a class and a line in `STRUCTURES`.
+
+A fit keeps no parameters, only the covariance itself. A structure says in which directions that can
+move. Leading axes are a batch, except in `directions` and `curvature`.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from fourfold.core.linalg import cholesky
+from fourfold.core.types import Array, Floats
+
+
+class Structure(Protocol):
+    def directions(self, covariance: Floats) -> Floats:
+        """The derivative of the covariance by each parameter: (parameters, visits, visits)."""
+
+    def slopes(self, covariance: Floats, gradient: Floats) -> Floats:
+        """A function's derivatives by the parameters, from its `gradient` by the covariance."""
+
+    def curvature(self, covariance: Floats, gradient: Floats) -> Floats | float:
+        """What the covariance's own second derivatives add to that function's, at its minimum."""
+
+    def moved(self, covariance: Floats, step: Floats) -> Floats:
+        """The covariance after a step in the parameters."""
+
+
+class Linear:
+    """Entries with the same label are equal, and otherwise free."""
+
+    def __init__(self, labels: Array) -> None:
+        self._basis = (labels == np.unique(labels)[:, None, None]).astype(float)
+
+    def directions(self, covariance: Floats) -> Floats:
+        return self._basis
+
+    def slopes(self, covariance: Floats, gradient: Floats) -> Floats:
+        return np.tensordot(gradient, self._basis, axes=((-2, -1), (1, 2)))
+
+    def curvature(self, covariance: Floats, gradient: Floats) -> float:
+        return 0.0
+
+    def moved(self, covariance: Floats, step: Floats) -> Floats:
+        return covariance + np.tensordot(step, self._basis, axes=1)
+
+
+class Unstructured(Linear):
+    """Steps are taken in units of the current covariance, in which the Hessian hardly changes."""
+
+    def __init__(self, visits: int) -> None:
+        pairs = np.arange(visits**2).reshape(visits, visits)
+        super().__init__(np.minimum(pairs, pairs.T))
+
+    def directions(self, covariance: Floats) -> Floats:
+        factor = cholesky(covariance)
+        return factor.T @ self._basis @ factor
+
+    def slopes(self, covariance: Floats, gradient: Floats) -> Floats:
+        factor = cholesky(covariance)
+        return super().slopes(covariance, factor @ gradient @ factor.mT)
+
+    def moved(self, covariance: Floats, step: Floats) -> Floats:
+        factor = cholesky(covariance)
+        return factor.mT @ super().moved(np.eye(covariance.shape[-1]), step) @ factor
+
+
+class Autoregressive:
+    """σ²ρ^lag. A step multiplies σ² by one plus its first part, and adds its second to ρ."""
+
+    def __init__(self, visits: int) -> None:
+        self._lags = _lags(visits)
+
+    def directions(self, covariance: Floats) -> Floats:
+        return np.stack([covariance, self._by_correlation(covariance, 1) * self._lags], axis=-3)
+
+    def slopes(self, covariance: Floats, gradient: Floats) -> Floats:
+        return np.einsum("...kij,...ij->...k", self.directions(covariance), gradient)
+
+    def curvature(self, covariance: Floats, gradient: Floats) -> Floats:
+        second = self._by_correlation(covariance, 2) * self._lags * (self._lags - 1)
+        return np.diag([0, (second * gradient).sum()])
+
+    def moved(self, covariance: Floats, step: Floats) -> Floats:
+        variance = covariance[..., :1, :1]
+        correlation = covariance[..., :1, 1:2] / variance + step[..., 1, None, None]
+        return variance * (1 + step[..., 0, None, None]) * correlation**self._lags
+
+    def _by_correlation(self, covariance: Floats, order: int) -> Floats:
+        variance = covariance[..., :1, :1]
+        return variance * (covariance[..., :1, 1:2] / variance) ** np.maximum(self._lags - order, 0)
+
+
+def _lags(visits: int) -> Array:
+    return np.abs(np.subtract.outer(np.arange(visits), np.arange(visits)))
+
+
+STRUCTURES: dict[str, Callable[[int], Structure]] = {
+    "unstructured": Unstructured,
+    "toeplitz": lambda visits: Linear(_lags(visits)),
+    "ar1": Autoregressive,
+    "compound": lambda visits: Linear(_lags(visits) > 0),
+}
