@@ -1,4 +1,4 @@
-"""Whole commands: start-up, the default study, a run with nothing to do, and long studies."""
+"""Whole commands: start-up, small studies, the default study, and long studies."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from processes import FOURFOLD, best_in_turns, cost, snakemake, write_study
 from fourfold.pipeline.starter import copy_default_study
 
 Rows = Iterator[list[str]]
-LENGTHS = (25, 50, 200)
-LINEAR = 1.25  # the most that the time of one analysis may grow from the shortest study
+LENGTHS = (25, 200)
+EMPTY = "an empty Snakefile"
 
 
 def _at_most(
@@ -50,28 +50,55 @@ def _nothing_to_do(built: Path) -> Rows:
     )
     for command, seconds in zip(("fourfold run", "snakemake"), ours, strict=True):
         work = f"`{command}` with nothing to do"
-        yield _at_most(work, seconds, "an empty Snakefile", theirs, 2)
+        yield _at_most(work, seconds, EMPTY, theirs, 2)
+
+
+def _small_study(folder: Path, length: int) -> Path:
+    folder.mkdir()
+    analyses = {}
+    for k in range(length):
+        (folder / f"{k}.csv").write_text(f"outcome,n\nyes,{30 + k}\nno,50\nNA,20\n")
+        data = {"data": {"file": f"{k}.csv", "count": "n"}, "outcome": {"column": "outcome"}}
+        analyses[f"table-{k}"] = {"kind": "missing", **data, "h": []}
+    write_study(folder, analyses)
+    return folder
+
+
+def _empty_run(folder: Path) -> float:
+    (folder / "empty.smk").touch()
+    return cost(snakemake(snakefile=folder / "empty.smk"), folder).seconds
+
+
+def _one_analysis(folder: Path) -> Rows:
+    """The best of three rounds, in each of which the empty Snakefile has its turn."""
+    for name, command in (("fourfold run", [FOURFOLD, "run"]), ("snakemake", snakemake())):
+        rounds = []
+        for turn in range(3):
+            study = _small_study(folder / f"{name} {turn}", 1)
+            first = cost(command, study).seconds
+            text = (study / "study.yaml").read_text()
+            (study / "study.yaml").write_text(text.replace("Benchmark", "Another title"))
+            rounds.append((first, cost(command, study).seconds, _empty_run(study)))
+        first, retitled, empty = map(min, zip(*rounds, strict=True))
+        yield _at_most(f"`{name}`: one small analysis to a paper", first, EMPTY, empty, 2.2)
+        yield _at_most(f"`{name}`: a changed title to a new paper", retitled, EMPTY, empty, 1.5)
 
 
 def _long_studies(folder: Path) -> Rows:
-    each: list[float] = []
+    one = cost([FOURFOLD, "run"], _small_study(folder / "length-1", 1)).seconds
     for length in LENGTHS:
-        study = folder / f"length-{length}"
-        study.mkdir()
-        analyses = {}
-        for k in range(length):
-            (study / f"{k}.csv").write_text(f"outcome,n\nyes,{30 + k}\nno,50\nNA,20\n")
-            data = {"data": {"file": f"{k}.csv", "count": "n"}, "outcome": {"column": "outcome"}}
-            analyses[f"table-{k}"] = {"kind": "missing", **data, "h": [], "curves": False}
-        write_study(study, analyses)
-        seconds = cost(snakemake(), study).seconds
-        each.append(seconds / length)
-        row = [f"A study of {length} analyses", f"{duration(seconds)}: {duration(each[-1])} each"]
-        target = f"each at most {times(LINEAR)} one of {LENGTHS[0]}"
-        yield row + ([target, verdict(each[-1] <= LINEAR * each[0])] if each[1:] else ["", ""])
+        before = _empty_run(folder)
+        seconds = cost([FOURFOLD, "run"], _small_study(folder / f"length-{length}", length)).seconds
+        each, empty = (seconds - one) / (length - 1), min(before, _empty_run(folder))
+        yield _at_most(f"Each further small analysis, of {length}", each, EMPTY, empty, 0.3)
 
 
-_MEASURES = {"start-up": _start_up, "default-study": _default_study, "long-studies": _long_studies}
+_MEASURES = {
+    "start-up": _start_up,
+    "one-analysis": _one_analysis,
+    "default-study": _default_study,
+    "long-studies": _long_studies,
+}
 NAMES = tuple(_MEASURES)
 
 

@@ -10,7 +10,7 @@ if [[ ${1:-} != inside || $$ != 1 ]]; then
 fi
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
-trap 'pkill -KILL "slurm|munged" || true; rm -rf "$work"' EXIT
+trap 'kill -KILL $(cat "$work"/*.pid) || true; rm -rf "$work"' EXIT
 
 hostname localhost
 ip link set lo up
@@ -50,7 +50,7 @@ fourfold run "$work/cluster" -- --profile slurm --slurm-no-account --slurm-statu
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
 
 # Every job but the manifest's must have gone through Slurm, as did `srun true`.
-receipts=$(find "$work/cluster/results" -path '*/stamps/*.json' | wc -l)
+receipts=$(find "$work/cluster/results" -path '*/stamps/*.json' ! -name study.json | wc -l)
 completed=$(squeue --noheader --states COMPLETED | wc -l)
 [[ $completed == "$receipts" ]] || { echo "Slurm ran $completed jobs, not $receipts"; exit 1; }
 diff --recursive "$work/local/results" "$work/cluster/results"

@@ -4,7 +4,6 @@ import sys
 
 from fourfold.core import batches
 from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.screen import Screen
 from fourfold.pipeline.workers import Workers
 
 # A stage of our own making, put in the workers' Python as it starts.
@@ -33,10 +32,10 @@ class Terminal(io.StringIO):
 def test_a_killed_job_harms_no_other_and_long_work_has_idle_cores_and_a_bar(unbuilt, monkeypatch):
     (unbuilt / "sitecustomize.py").write_text(STAGE)
     monkeypatch.setenv("PYTHONPATH", str(unbuilt.path))
-    monkeypatch.setattr(sys, "stderr", sys.__stderr__)
     monkeypatch.setattr(batches, "QUIET_SECONDS", 0.01)
     terminal, plan = Terminal(), unbuilt.plan()
-    workers = Workers(Screen(terminal))
+    monkeypatch.setattr(sys, "stderr", terminal)
+    workers = Workers()
     killed = workers.run(plan.task(Job("ingest", "two")), threads=1, cores=2)
     assert killed.error == "ingest two: stopped, perhaps for lack of memory."
     for cores in (1, 2):

@@ -4,12 +4,15 @@ import time
 from functools import cache
 from pathlib import Path
 
+from fourfold.pipeline.handover import run_for
+
+RUN = run_for(config, cores=workflow.resource_settings.cores, in_charge=workflow.is_main_process)
+
 from fourfold.pipeline.jobs import Job, maker_of
 from fourfold.pipeline.locations import MANIFEST, PAPER, REPORT
 from fourfold.pipeline.paths import relative
-from fourfold.pipeline.run import open_run, plain_errors
+from fourfold.pipeline.run import plain_errors
 
-RUN = open_run(config, in_charge=workflow.is_main_process)
 STUDY, GRAPH = RUN.study, RUN.plan.graph
 RESULTS = RUN.path("results")
 LOGS = relative(RUN.state / "logs")

@@ -13,6 +13,7 @@ from fourfold.pipeline.paths import copy_files
 from fourfold.pipeline.plan import Fault, Plan
 from fourfold.pipeline.stamps import own_files
 from fourfold.pipeline.study import Study, load_study
+from fourfold.pipeline.workers import Workers
 
 _TEXT = (".csv", ".tsv", ".txt", ".json", ".yml", ".tex", ".typ", ".bib")
 
@@ -32,7 +33,7 @@ def _copy_of(study: Study, scratch: Path) -> Path:
 def rebuild(plan: Plan, *, cores: int, allow_scripts: bool = False) -> Verdict:
     with TemporaryDirectory(prefix="fourfold-") as scratch:
         copy = _copy_of(plan.study, Path(scratch))
-        launch(copy, cores=cores, allow_scripts=allow_scripts)
+        launch(copy, Workers(cores), cores=cores, allow_scripts=allow_scripts)
         return compare(plan, Plan(load_study(copy)))
 
 

@@ -31,7 +31,7 @@ def _lingering(plan: Plan) -> Iterator[Fault]:
 
 def other_versions(plan: Plan) -> list[str]:
     changed = {item for job in plan.graph for item in plan.other_versions(job).items()}
-    return sorted(f"{name} {then or 'absent'} (here {now})" for name, (then, now) in changed)
+    return sorted(f"{name} {then} (here {now})" for name, (then, now) in changed if then)
 
 
 def verify(plan: Plan) -> Verdict:

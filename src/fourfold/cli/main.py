@@ -78,10 +78,14 @@ def run(
     allow_scripts: AllowScripts = False,
 ) -> None:
     """Bring a study's results and paper up to date. Arguments after -- go to Snakemake."""
+    from fourfold.pipeline.workers import Workers
+
+    workers = Workers(cores)  # first, so that one loads its libraries while we load ours
     from fourfold.pipeline.launcher import launch
 
     where = launch(
         _study_file(study),
+        workers,
         cores=cores,
         only=only or (),
         allow_scripts=allow_scripts,

@@ -45,5 +45,4 @@ def moves(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     moved = {n: _move(old[n], new[n]) for n in new if n in old and not _same(old[n], new[n])}
     moved |= {name: f"new: {shown(new[name])}" for name in new if name not in old}
     moved |= {name: f"gone, was {shown(old[name])}" for name in old if name not in new}
-    width = min(max(map(len, moved), default=0), 50)
-    return [f"  {name:<{width}}  {move}" for name, move in moved.items()]
+    return [f"  {name}  {move}" for name, move in moved.items()]

@@ -15,13 +15,15 @@ from urllib.parse import quote
 
 from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
+from fourfold.pipeline import handover
 from fourfold.pipeline.jobs import MANIFEST_JOB, Job, needed_for
 from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS
 from fourfold.pipeline.mistakes import describe_system_error, nearest
+from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.paths import relative
 from fourfold.pipeline.results_folder import within
 from fourfold.pipeline.run import Run
-from fourfold.pipeline.runner import Outcome
+from fourfold.pipeline.workers import Workers
 
 
 class Reporter(logging.Handler):
@@ -84,8 +86,8 @@ def _reporting(run: Run, reporter: Reporter) -> Iterator[None]:
             undo.callback(
                 signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, reporter.interrupt)
             )
-        Run.launched = run
-        undo.callback(setattr, Run, "launched", None)
+        handover.launched = run
+        undo.callback(setattr, handover, "launched", None)
         yield
 
 
@@ -136,6 +138,7 @@ def _goals(run: Run, only: Sequence[str]) -> list[Job]:
 
 def launch(
     path: Path,
+    workers: Workers,
     *,
     cores: int,
     only: Sequence[str] = (),
@@ -143,7 +146,7 @@ def launch(
     extra: Sequence[str] = (),
 ) -> str:
     """Brings the results up to date, and returns a line that says where they are."""
-    run = Run(path, allow_scripts=allow_scripts)
+    run = Run(path, workers, allow_scripts=allow_scripts)
     goals, shown = _goals(run, only), run.study.results.shown
     place = ", ".join(str(path.parent / shown(f"{RESULTS}/{name}")) for name in only)
     where = f"The results are in {place}" if only else f"The paper is {path.parent / shown(PAPER)}"
@@ -164,7 +167,7 @@ def launch(
             log = (run.state / "run.log").open("w", buffering=1, encoding="utf-8", errors="replace")
             undo.callback(_close, log)
             undo.enter_context(redirect_stderr(log))
-            run.warm(due, cores)
+            workers.prepare(list(map(run.plan.task, due)))
         status = _snakemake(run, arguments)
     if status or reporter.interrupted:
         raise StudyError(_failure(run, reporter, status, logged=not extra))

@@ -7,24 +7,24 @@ import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import unquote
 
 from filelock import FileLock, Timeout
 
 from fourfold.core.errors import FourfoldError, StudyError
+from fourfold.pipeline import handover
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.headlines import headlines, moves
 from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
 from fourfold.pipeline.locations import RESULTS, STAGING, STATE
 from fourfold.pipeline.mistakes import describe_system_error, nearest
+from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.outdated import drop_superseded, set_aside_outdated
 from fourfold.pipeline.ownership import check_ownership
 from fourfold.pipeline.paths import relative
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import kept_note
-from fourfold.pipeline.runner import Outcome
-from fourfold.pipeline.screen import Screen
 from fourfold.pipeline.stamps import raw_files
 from fourfold.pipeline.study import load_study
 from fourfold.pipeline.workers import Workers
@@ -37,16 +37,15 @@ _PAPER_FILES = {"numbers.tex", "_variables.yml", "paper.docx", "paper.tex", "pap
 class Run:
     """`in_charge` is false on a cluster node, which reads the Snakefile again for one job."""
 
-    launched: ClassVar["Run | None"] = None  # by `fourfold run`, for the Snakefile to take up
-
-    def __init__(self, study_file: Path, *, allow_scripts: bool, in_charge: bool = True) -> None:
+    def __init__(
+        self, study_file: Path, workers: Workers, *, allow_scripts: bool, in_charge: bool = True
+    ) -> None:
         self.study = load_study(study_file)
         self.allow_scripts, self.in_charge = allow_scripts, in_charge
         self.state = self.study.folder / STATE
         if self.study.results.name != RESULTS:
             self.state /= f"for-{self.study.results.name}"
-        self.screen = Screen(sys.stderr)
-        self.workers = Workers(self.screen)
+        self.workers, self.screen = workers, workers.screen
         self._lock = FileLock(self.state / "lock", thread_local=False)
         self._before: dict[str, dict[str, Any]] | None = None
         self.checked: set[Job] = set()  # found current when the run ended
@@ -111,11 +110,6 @@ class Run:
         large = any(f.is_dir() or (f.is_file() and f.stat().st_size > _LARGE_FILE) for f in files)
         return 4 if large else 1
 
-    def warm(self, due: Collection[Job], cores: int) -> None:
-        """Has the jobs' libraries imported while Snakemake starts."""
-        tasks = [self.plan.task(job) for job in due]
-        self.workers.warm(tasks)
-
     def start(self) -> None:
         results = self.study.results
         ids = {job.analysis for job in self.plan.graph if job.analysis and self.is_due(job)}
@@ -135,9 +129,10 @@ class Run:
         task = self.plan.task(job, allow_scripts=self.allow_scripts)
         outcome = self.workers.run(task, threads=threads, cores=cores if self.in_charge else 1)
         Path(log).write_text(json.dumps(outcome._asdict()), encoding="utf-8")
+        sys.stderr.write(outcome.printed)
         if outcome.error:
             raise StudyError(outcome.error)
-        for note in () if self is Run.launched else outcome.notes:
+        for note in () if self is handover.launched else outcome.notes:
             self.screen.say(f"Note: {note}")
 
     def check_written(self, file: str, log: str) -> None:
@@ -184,14 +179,12 @@ class Run:
         self.checked.update(promised)
 
 
-def open_run(config: Mapping[str, Any], *, in_charge: bool) -> Run:
+def open_run(config: Mapping[str, Any], workers: Workers, *, in_charge: bool) -> Run:
     """The launcher percent-encodes `study`, since Snakemake reads --config as YAML."""
-    if Run.launched:
-        return Run.launched
     study_file = Path(unquote(str(config.get("study", "study.yaml"))))
     allowed = str(config.get("allow_scripts")).lower() == "true"
     with plain_errors():
-        run = Run(study_file, allow_scripts=allowed, in_charge=in_charge)
+        run = Run(study_file, workers, allow_scripts=allowed, in_charge=in_charge)
         if in_charge:
             run.take_charge()
     atexit.register(run.close)

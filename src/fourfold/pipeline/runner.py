@@ -3,25 +3,20 @@
 import argparse
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from fourfold.core.errors import FourfoldError, StudyError
 from fourfold.pipeline.job_files import JobFiles, Task
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import STAGING
 from fourfold.pipeline.mistakes import describe_system_error
+from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.ownership import check_ownership
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.study import load_study
-
-
-class Outcome(NamedTuple):
-    notes: Sequence[str] = ()
-    error: str = ""
 
 
 def stage_named(name: str) -> Callable[[JobFiles], None]:

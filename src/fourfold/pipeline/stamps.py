@@ -79,22 +79,17 @@ class Stamper:
     def _settings(self, job: Job) -> dict[str, Any]:
         study, publication = self._study, self._study.publication
         if job.analysis is None:
-            return {
-                "title": study.title,
-                "analyses": study.part_counts(),
-                "steps": list(study.steps),
-                "results": study.results.name,
-                **publication.model_dump(
-                    mode="json", include=set(Publication.model_fields) - {"figures"}
-                ),
-            }
+            keys = {"results", *Publication.model_fields} - {"figures"}
+            chosen = publication.model_dump(mode="json", include=keys, exclude_unset=True)
+            steps = {"steps": list(study.steps)} if study.steps else {}
+            return {"title": study.title, "analyses": study.part_counts(), **steps, **chosen}
         if job.stage == "step":
             return study.steps[job.analysis].model_dump(mode="json")
         analysis = study.analyses[job.analysis]
         if job.stage != "render":
             return analysis.model_dump(mode="json", exclude_unset=True, exclude=set(PRESENTATION))
-        figures = publication.figures.model_dump(mode="json", exclude_unset=True)
-        return analysis.model_dump(mode="json", exclude_unset=True) | {"figures": figures}
+        figures = publication.model_dump(mode="json", include={"figures"}, exclude_unset=True)
+        return analysis.model_dump(mode="json", exclude_unset=True) | figures
 
     def _find_code(
         self, stage: str, kind: str | None

@@ -9,12 +9,12 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
+from io import StringIO
 from typing import Any
 
 from fourfold.core.batches import HOST, Host
-from fourfold.pipeline.runner import attempt
 
 
 class _Workflow(Host):
@@ -22,7 +22,7 @@ class _Workflow(Host):
 
     def __init__(self) -> None:
         self._answers = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # what a job prints goes to the log
+        os.dup2(2, 1)  # so that nothing else can write among the answers
 
     def receive(self) -> Any:
         return pickle.load(sys.stdin.buffer)
@@ -58,6 +58,9 @@ def _prepare(modules: list[str], threads: int) -> None:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the workflow reports an interruption
+    from fourfold.pipeline.runner import attempt  # deferred: the import too may be interrupted
+
+    gc.set_threshold(50_000)  # a figure makes many small objects
     workflow = _Workflow()
     HOST.set(workflow)
     with suppress(EOFError, BrokenPipeError):
@@ -65,9 +68,9 @@ def serve() -> None:
             modules, threads, task = workflow.receive()
             _prepare(modules, threads)
             if task:
-                outcome = attempt(task)
-                sys.stderr.flush()
-                workflow.send("outcome", outcome)
+                with redirect_stderr(StringIO()) as printed, redirect_stdout(printed):
+                    outcome = attempt(task)
+                workflow.send("outcome", outcome._replace(printed=printed.getvalue()))
     os._exit(0)  # nothing is left to save, and unloading the libraries takes a tenth of a second
 
 

@@ -1,5 +1,9 @@
-"""The processes that do the jobs. Each has one job at a time, so a crash harms no other."""
+"""The processes that do the jobs. Each has one job at a time, so a crash harms no other.
 
+Nothing heavy is imported here, so that a worker can start before the study is even read.
+"""
+
+import atexit
 import os
 import pickle
 import subprocess
@@ -7,19 +11,21 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fourfold.analyses.registry import package_of
-from fourfold.pipeline.job_files import Task
-from fourfold.pipeline.runner import Outcome
+from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.screen import Screen
+
+if TYPE_CHECKING:
+    from fourfold.pipeline.job_files import Task
 
 # Threads inside these libraries would let the last digits depend on the number of cores.
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _LONG_JOB = 20  # seconds; a process that worked so long is ended, to give its memory back
 
 
-def modules_of(task: Task) -> list[str]:
+def modules_of(task: "Task") -> list[str]:
     stage, kind = task.job.stage, task.stamp["settings"].get("kind")
     return [f"fourfold.pipeline.stages.{stage}", *([f"{package_of(kind)}.{stage}"] if kind else [])]
 
@@ -32,7 +38,6 @@ class _Worker:
             env=os.environ | dict.fromkeys(_ONE_THREAD, "1"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=sys.stderr,
         )
         self.modules: set[str] = set()
 
@@ -40,7 +45,7 @@ class _Worker:
         pickle.dump(message, self._process.stdin)
         self._process.stdin.flush()
 
-    def request(self, modules: list[str], threads: int, task: Task | None) -> None:
+    def request(self, modules: list[str], threads: int, task: "Task | None") -> None:
         self.modules.update(modules)
         self.send((modules, threads, task))
 
@@ -58,20 +63,26 @@ class _Worker:
 class Workers:
     """Snakemake's threads call `run`, as many at once as there are cores."""
 
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, cores: int = 1) -> None:
+        """With a core to spare, one starts at once on the libraries that most jobs need."""
+        self.screen = Screen(sys.stderr)
         self._idle: list[_Worker] = []
         self._busy = 0
         self._lock = Lock()
+        atexit.register(self.close)
+        if cores > 1:
+            self._warm(["fourfold.pipeline.tables"])
 
-    def warm(self, tasks: list[Task]) -> None:
-        """Starts a process that imports what these need, while the caller does something else."""
-        worker = _Worker()
-        worker.request(list(dict.fromkeys(m for task in tasks for m in modules_of(task))), 1, None)
-        with self._lock:
-            self._idle.append(worker)
+    def prepare(self, tasks: "list[Task]") -> None:
+        """Has what these need imported, while the caller does something else."""
+        self._warm(list(dict.fromkeys(module for task in tasks for module in modules_of(task))))
 
-    def run(self, task: Task, *, threads: int, cores: int) -> Outcome:
+    def _warm(self, modules: list[str]) -> None:
+        with self._lock, suppress(OSError):  # a worker that died is reported with its first job
+            self._idle = self._idle or [_Worker()]
+            self._idle[0].request(modules, 1, None)
+
+    def run(self, task: "Task", *, threads: int, cores: int) -> Outcome:
         """The job has its `threads`, and for long work a share of the `cores` that are idle."""
         modules, started = modules_of(task), time.monotonic()
         with self._lock:
@@ -90,7 +101,7 @@ class Workers:
                 self._idle.append(worker)
         return outcome
 
-    def _attend(self, worker: _Worker, task: Task, threads: int, cores: int) -> Outcome:
+    def _attend(self, worker: _Worker, task: "Task", threads: int, cores: int) -> Outcome:
         with ExitStack() as bars:
             while True:
                 match worker.receive():
@@ -98,7 +109,7 @@ class Workers:
                         worker.send(max(threads, cores // self._busy))
                     case ("begin", doing, total):
                         doing = f"{task.job.analysis}: {doing}"
-                        advance = bars.enter_context(self._screen.progress(doing, total))
+                        advance = bars.enter_context(self.screen.progress(doing, total))
                     case ("advance", done):
                         advance(done)
                     case ("end",):
