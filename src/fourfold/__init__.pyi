@@ -31,6 +31,10 @@ from .margins.risk import harmful_sizes as harmful_sizes
 from .margins.risk import kl_risk as kl_risk
 from .margins.risk import required_sample_size as required_sample_size
 from .margins.risk import risk_ratio as risk_ratio
+from .surveys.means import survey_mean as survey_mean
+from .surveys.raking import Raking as Raking
+from .surveys.raking import rake as rake
+from .surveys.replicates import Replicates as Replicates
 from .surveys.survey import Survey as Survey
 from .trials.trial import Trial as Trial
 

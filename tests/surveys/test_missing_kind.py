@@ -61,8 +61,8 @@ def test_groups_make_one_table_and_one_forest_plot(build):
     text = "g,e,f,m\nB,1,8,1\nA,9,0,1\n,1,1,0\nB ,1,8,1\nC,0,0,0\n"
     built = build(WIDE | {"by": "g"}, {"t.csv": text}, until="publish")
     groups = built.table("groups").set_index("group")
-    assert list(groups.index) == ["A", "B", "C", "(missing)"]
-    assert groups.interval_high["B"] == approx(ff.Missing(2, 16, 2).confidence_interval().high)
+    assert list(groups.index) == ["A", "B", "C"]
+    assert groups.interval_high["B"] == approx(ff.Missing(3, 16, 2).confidence_interval().high)
     assert [b["name"] for b in built.section["blocks"] if "name" in b] == ["forest", "groups"]
     assert "they differ" in built.text
     overlapping = build(WIDE | {"by": "g"}, {"t.csv": "g,e,f,m\nA,1,1,8\nB,2,1,7\n"})
@@ -77,7 +77,8 @@ def test_thousands_of_groups_are_all_kept(build):
 
 
 def test_a_survey_uses_its_design_and_says_so(build, people):
-    built = build(SURVEY | {"h": 0.01, "test": 0.3}, {"t.csv": people.to_csv()}, until="publish")
+    more = {"h": 0.01, "test": 0.3, "method": "korn-graubard"}
+    built = build(SURVEY | more, {"t.csv": people.to_csv()}, until="publish")
     assert ends(built.summary["interval"]) == approx((0.3085907462, 0.4779013399))  # R's survey
     assert "The binomial law does not hold" in built.text
     assert list(built.table("curve")) == ["theta", "normal"]
@@ -143,6 +144,12 @@ def test_a_single_cluster_is_refused_by_row_or_treated_and_reported(build, peopl
         (RECORDS | {"weights": "w", "models": []}, "remove models"),
         (RECORDS | {"weights": "y"}, "two uses"),
         (RECORDS | {"single_cluster": "centre"}, "only with strata"),
+        (RECORDS | {"by": "c", "reference": 1}, "use the kind two-arm"),
+        (
+            RECORDS | {"fpc": "w", "replicates": {"columns": "r1..r2", "method": "brr"}},
+            "remove fpc",
+        ),
+        (RECORDS | {"replicates": {"columns": "r1..r2", "method": "fay"}}, "its coefficient"),
         (RECORDS | {"test": 20}, "from 0 to 1"),
         (RECORDS | {"coverage": [{"law": [0.5, 0.5, 0.5], "n": 9}]}, "add up to 1"),
         (RECORDS | {"data": {"file": "t.csv", "count": "z"}}, "every count is 0"),
@@ -151,3 +158,82 @@ def test_a_single_cluster_is_refused_by_row_or_treated_and_reported(build, peopl
 def test_mistakes_are_named(build, settings, message):
     with pytest.raises(ff.FourfoldError, match=message):
         build(settings, {"t.csv": "y,w,c,z\n1,1,,0\n0,-2,1,0\n"})
+
+
+SLOVENIA = "g,e,f,m\nyes,1439,78,159\nno,16,16,32\n,144,54,136\n"
+
+
+@pytest.mark.parametrize("more", [{}, {"weights": "w"}])
+def test_records_of_unknown_group_widen_every_group(build, more):
+    text = SLOVENIA.replace("\n", ",2\n").replace("m,2", "m,w")
+    built = build(WIDE | {"by": "g"} | more, {"t.csv": text})
+    bounds = built.table("groups")[["bounds_low", "bounds_high"]].to_numpy().ravel()
+    assert bounds == approx([0.062992, 0.953488, 0.771168, 0.960123], abs=1e-6)
+    assert built.summary["unknown_group"] == {"events": 144, "nonevents": 54, "missing": 136}
+    assert "unknown for 334 records" in built.text
+    assert "whatever" not in built.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ("A,9,1,0\nB,1,9,0\n", "their shares are not all the same"),
+        ("A,9,1,0\nB,1,9,0\n,1,0,0\n", "whatever the missing groups are"),
+        ("A,9,1,1\nB,1,9,0\n", "whatever the missing outcomes are"),
+    ],
+)
+def test_the_text_speaks_only_of_what_is_missing(build, rows, said):
+    text = build(WIDE | {"by": "g"}, {"t.csv": "g,e,f,m\n" + rows}).text
+    assert said in text
+    assert ("whatever the missing outcomes" in text) == ("outcomes are" in said)
+
+
+def test_weighted_bounds_stand_beside_weighted_shares_and_a_difference(build, people):
+    people = people[people.g != "a"]
+    built = build(
+        SURVEY | {"by": "g", "reference": "C", "single_cluster": "centre"},
+        {"t.csv": people.to_csv()},
+    )
+    share = people.w[people.y.isna()].sum() / people.w.sum()
+    assert built.summary["shares"]["missing"] == approx(share)
+    assert "Unweighted, the sample has" in built.text
+    assert f"{share:.1%} of the whole" in built.text
+    heading = (built.folder / "tables/groups.csv").read_text(encoding="utf-8").splitlines()[0]
+    assert "Records, unweighted" in heading
+    assert "Events" not in heading
+    assert built.table("differences").bounds_low.item() == approx(-0.0779844413)  # R's survey
+    assert "share of events in b less that in c lies in [−0.0780, 0.138]" in built.text
+    with pytest.raises(ff.FourfoldError, match="'d' must be one of the groups, which are 'b'"):
+        build(SURVEY | {"by": "g", "reference": "d"})
+
+
+def test_where_takes_a_domain_of_one_cluster_as_by_does(build, people):
+    files = {"t.csv": people.to_csv()}
+    row = build(SURVEY | {"by": "g"}, files, until="analyse").table("groups").iloc[0]
+    built = build(SURVEY | {"data": {"file": "t.csv", "where": {"g": "a"}}})
+    assert ends(built.summary["bounds"]) == approx((row.bounds_low, row.bounds_high))
+    assert ends(built.summary["interval"]) == (row.interval_low, row.interval_high) == (0, 1)
+    assert "the interval runs from 0 to 1" in built.text
+
+
+def test_a_finite_population_is_read_and_reported(build, people):
+    files = {"t.csv": people.assign(N=4 + 3 * people.s).to_csv()}
+    built = build(SURVEY | {"fpc": "N", "h": [], "curves": False}, files)
+    assert built.summary["design"]["standard_error"]["low"] == approx(0.0116601477)  # R's survey
+    assert "part of the population's clusters that was sampled" in built.text
+    with pytest.raises(ff.FourfoldError, match=r"t.csv: fpc in stratum '3' is 4, less than the 5"):
+        build(SURVEY | {"fpc": "N"}, {"t.csv": people.assign(N=4).to_csv()})
+
+
+def test_replicate_weights_are_read_by_a_range_of_names(build, people, replicate_weights):
+    people[[f"r{i:02}" for i in range(1, 9)]] = replicate_weights["fay"]
+    replicates = {"columns": "r01..r08", "method": "fay", "fay": 0.3}
+    settings = RECORDS | {"weights": "w", "replicates": replicates, "h": [], "curves": False}
+    built = build(settings, {"t.csv": people.to_csv()})
+    assert built.summary["design"]["standard_error"]["low"] == approx(0.0227366822)  # R's survey
+    assert "8 Fay replicates with the coefficient 0.3" in built.text
+    tidy = (built.folder / "input.csv").read_bytes()
+    build(settings, {"t.csv": people[::-1].to_csv()}, until="ingest")
+    assert (built.folder / "input.csv").read_bytes() == tidy
+    only = build(settings | {"data": {"file": "t.csv", "where": {"g": "b"}}}, until="analyse")
+    assert only.summary["design"]["standard_error"]["low"] == approx(0.0207315098)

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pytest import approx
 from scipy import stats
 
@@ -34,7 +35,8 @@ def survey(people, design="s c", **options):
 
 
 def figures(fit):
-    return (*fit.standard_errors(), *fit.confidence_interval(), fit.degrees_of_freedom)
+    limits = fit.confidence_interval(method="korn-graubard")
+    return (*fit.standard_errors(), *limits, fit.degrees_of_freedom)
 
 
 @pytest.mark.parametrize("design", R_DESIGNS)
@@ -57,9 +59,12 @@ def test_a_stratum_with_one_cluster_needs_a_treatment(people, treatment):
 
 @pytest.mark.parametrize(("design", "group"), R_DOMAINS)
 def test_groups_are_domains_as_in_r(people, design, group):
-    row = survey(people, design, by=people.g).groups().to_frame().set_index("group").loc[group]
+    groups = survey(people, design, by=people.g).groups(method="korn-graubard")
+    row = groups.to_frame().set_index("group").loc[group]
     names = ["standard_error_low", "standard_error_high", "interval_low", "interval_high"]
     assert list(row[[*names, "degrees_of_freedom"]]) == approx(R_DOMAINS[design, group], abs=1e-9)
+    alone = survey(people, design, where=people.g == group)
+    assert figures(alone) == approx(R_DOMAINS[design, group], abs=1e-9)
 
 
 def test_a_group_with_no_degree_of_freedom_claims_no_precision(people):
@@ -130,9 +135,13 @@ def test_many_groups_at_once_agree_with_one_at_a_time():
 
 def test_results_print_and_convert(people):
     fit = survey(people, by=people.g)
-    assert "clusters         20" in str(fit)
+    assert "clusters 20" in " ".join(str(fit).split())
+    assert "weighted-beta" in fit._repr_html_()
     assert fit.to_frame().bounds_low[0] == fit.bounds().low
-    assert str(fit.groups()).split()[0] == "group"
+    assert "interval_low" in str(fit.groups())
+    assert ff.Survey(fit.totals).confidence_interval() == fit.confidence_interval()
+    for result in (fit, fit.groups(), fit.differences("c")):
+        assert result.plot(Figure().subplots()).get_legend() is not None
     nullable = people.assign(y=pd.array(people.y, "Int64"))
     assert survey(nullable).bounds() == approx(fit.bounds())
 
@@ -150,6 +159,12 @@ def test_results_print_and_convert(people):
         ({"cluster": [1, 1, 1]}, "No stratum has two clusters"),
         ({"strata": [1, 2, 3], "single_cluster": "centre"}, "No stratum has two clusters"),
         ({"counts": [1, 0.5, 1]}, "counts must be whole"),
+        ({"fpc": [2, 2, 2]}, "fpc in the sample is 2, less than the 3 sampled"),
+        ({"fpc": [9, 9, 8]}, "fpc in the sample is both 8 and 9"),
+        ({"fpc": [9, 9, np.nan]}, "fpc must be above 0"),
+        ({"where": [0, 0, 0]}, "where is False for every record"),
+        ({"where": [1, 0, np.nan]}, "where must be True or False"),
+        ({"replicates": np.ones((3, 4))}, "replicates must be ff.Replicates"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
@@ -165,3 +180,50 @@ def test_weights_over_many_blocks_add_to_the_same_bit_in_any_order():
     assert totals.equals(ff.Survey.from_records(outcome[order], weights=weights[order]).totals)
     exact = math.fsum(weights[outcome == 1])
     assert totals["weight_events"].item() == pytest.approx(exact, rel=1e-15)
+
+
+def test_finite_population_corrections_match_r(people):
+    clusters = survey(people, fpc=4 + 3 * people.s)
+    assert clusters.standard_errors() == approx((0.0116601477, 0.0171268781), abs=1e-9)
+    for fpc in (60 + 40 * people.s, 48 / (60 + 40 * people.s)):
+        errors = survey(people, "s", fpc=fpc).standard_errors()
+        assert errors == approx((0.0270262467, 0.0287809188), abs=1e-9)
+
+
+def test_a_census_has_no_sampling_error_and_a_stratum_taken_whole_is_not_refused():
+    census = ff.Survey.from_records([1, 0, 0, np.nan], fpc=[4] * 4)
+    assert census.confidence_interval() == approx((0.25, 0.5), abs=1e-4)
+    some = ff.Survey.from_records([1, 1, 0], strata=list("abb"), fpc=[1, 8, 8], weights=[1, 4, 4])
+    assert some.standard_errors().low == approx(8 / 9 * (0.75 * 0.5 / 2) ** 0.5)
+
+
+def test_a_domain_in_one_cluster_has_bounds_and_claims_no_precision(people):
+    alone = survey(people, where=(people.s == 3) & (people.c == 1))
+    assert 0 < alone.bounds().low < 1
+    assert alone.confidence_interval() == (0, 1)
+    assert np.isnan(alone.standard_errors()).all()
+    assert "nan" in str(alone)
+    with pytest.raises(ff.FourfoldError, match="nothing measures the sampling error"):
+        alone.corroboration(0.3)
+
+
+def test_series_are_paired_by_index(people):
+    shuffled = people.sample(frac=1, random_state=1)
+    fit = ff.Survey.from_records(people.y, weights=shuffled.w, strata=shuffled.s, cluster=people.c)
+    assert figures(fit) == approx(R_DESIGNS["s c"], abs=1e-9)
+
+
+def test_a_mean_matches_r_and_that_of_a_binary_outcome_is_its_share(people):
+    design = {"weights": people.w, "strata": people.s, "cluster": people.c}
+    mean = ff.survey_mean(people.index * 7 % 11, **design)
+    found = mean.estimate, mean.standard_error.low, *mean.interval
+    assert found == approx((4.9627518054, 0.1167062670, 4.7139982856, 5.2115053252), abs=1e-9)
+    del design["cluster"]
+    score, share = ff.survey_mean(2 + 3 * people.y, range=(2, 5), **design), survey(people, "s")
+    assert score.bounds == approx(2 + 3 * np.array(R_BOUNDS))
+    assert score.standard_error == approx(3 * np.array(R_DESIGNS["s"][:2]))
+    assert score.interval == approx(2 + 3 * np.array(share.confidence_interval()))
+    with pytest.raises(ff.FourfoldError, match="bound the missing with `range`"):
+        ff.survey_mean(people.y)
+    with pytest.raises(ff.FourfoldError, match="within the range, from 2 to 5, not 1"):
+        ff.survey_mean(people.y, range=(2, 5))

@@ -1,103 +1,118 @@
-"""Linearised variances of the two bounds under a survey's design, for many domains at once.
+"""Linearised variances under strata, clusters, a finite population and raking.
 
-Clusters are taken as drawn with replacement within strata. Only the cells that hold records are
-stored, so the work does not grow with domains times clusters.
+Only the cells that hold records are stored, so the work does not grow with groups times clusters.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+import pandas as pd
+from scipy.sparse import csr_array, hstack
 
-from fourfold.bounds.corroboration.curves import Ends
-from fourfold.bounds.tables.subgroups import beta_limits, ratio, shares
+from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import crossed
+from fourfold.core.arguments import one_of
+from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array
+from fourfold.surveys.shares import Terms
 
 SINGLE_CLUSTER = ("refuse", "centre", "average", "certainty")
-# An event, a nonevent and a missing outcome, as each bound counts them.
-FILLED = np.array([[1.0, 0.0, 0.0], [1.0, 0.0, 1.0]])
+FEW_USES = 8  # a cell that more statistics use is summed once, and not for each of them
 
 
-def sums(index: Array, values: Array) -> Array:
-    """The sums of each column of `values`, by `index`."""
-    return np.stack([np.bincount(index, part) for part in values.T], axis=1)
+def codes(column: pd.Series) -> Array:
+    return pd.factorize(column)[0]
 
 
-@dataclass(frozen=True)
-class Domains:
-    """A row is a domain's part of one cluster or, if not `clustered`, of one stratum.
+def unsampled(design: pd.DataFrame) -> Array:
+    """The finite-population correction of each row's stratum."""
+    return 1 - np.broadcast_to(design.get("sampling_fraction", 0.0), len(design))
 
-    `sampled` is the number of clusters in the row's whole stratum, and `present` the number that
-    have weight in the row. Where records are drawn singly, each is a cluster.
+
+def single_cluster_strata(design: pd.DataFrame) -> list[Any]:
+    lonely = (design["clusters_in_stratum"] == 1) & (unsampled(design) > 0)
+    return design["stratum"][lonely].unique().tolist()
+
+
+def check_single_clusters(design: pd.DataFrame, single_cluster: str) -> None:
+    one_of("single_cluster", single_cluster, SINGLE_CLUSTER)
+    if single_cluster == "refuse" and (lonely := single_cluster_strata(design)):
+        more = f" (and {len(lonely) - 1:,} more)" if lonely[1:] else ""
+        raise ArgumentError(
+            f"There is one cluster in stratum {lonely[0]!r}{more}, so its variance is unknown. "
+            "Merge strata, or set single_cluster to centre, average or certainty."
+        )
+
+
+class Linearised:
+    """`design` is a table of totals or of records, and the arrays have a row for each of its rows.
+
+    Their entries are the parts of a row: the cell that each lies in, and its weights.
     """
 
-    domain: Array
-    stratum: Array
-    sampled: Array
-    present: Array
-    moments: Array
-    clustered: bool
-    single_cluster: str
+    def __init__(
+        self,
+        design: pd.DataFrame,
+        cell: Array,
+        size: int,
+        *,
+        weights: Array,
+        squares: Array,
+        unraked: Array | None,
+        single_cluster: str,
+    ) -> None:
+        row = np.arange(cell.size) // cell.shape[1]
+        cell, weights, stratum = cell.ravel(), weights.ravel(), codes(design["stratum"])
+        if "cluster" in design:
+            cluster, units = crossed([stratum, codes(design["cluster"])])
+            unit, amounts = cluster[row], weights
+        else:  # every record is a cluster, so squares are summed where sums would be squared
+            unit, units, amounts = np.arange(len(row)), row, np.sqrt(squares.ravel())
+        strata = crossed([stratum])[1]
+        sampled, left = design["clusters_in_stratum"].to_numpy(float), unsampled(design)
+        of_unit = left * ratio(sampled, sampled - 1, float(single_cluster == "centre"))
+        # A variance is a weighted sum of squares: those of the clusters less those of the strata.
+        self._factors = np.append(of_unit[units], -ratio(left, sampled - 1)[strata])
+        places = np.append(unit, len(units) + stratum[row]), np.tile(np.arange(len(row)), 2)
+        summed = csr_array((np.append(amounts, weights), places))
+        cells = indicators([cell], size)
+        self._cells = (summed @ cells).tocsc()
+        self._margins, self._fitted = csr_array((summed.shape[0], 0)), None
+        if unraked is not None:
+            margins = indicators([codes(design[m])[row] for m in design.filter(regex="^margin_")])
+            weighted = margins.T.multiply(unraked.ravel()).tocsr()
+            self._margins = summed @ margins
+            self._fitted = _inverse((weighted @ margins).toarray()), weighted @ cells
 
-    @cached_property
-    def totals(self) -> Array:
-        """Records, weights and squared weights, each of shape (domains, 3)."""
-        return np.stack([sums(self.domain, moment) for moment in self.moments])
+    def variances(self, terms: Terms) -> Array:
+        """Raking leaves only what the margins do not predict, as in Deville and Särndal (1992)."""
+        first, *others = (sign * shares.gradient() for sign, shares in terms)
+        gradient = sum(others, first).T.tocsr()
+        common = np.diff(gradient.indptr) > FEW_USES
+        own = self._cells[:, ~common] @ gradient[~common]
+        variances = self._factors @ own.multiply(own)
+        slopes = gradient[common].toarray()
+        if self._fitted is not None:
+            inverse, crossed_cells = self._fitted
+            slopes = np.vstack([slopes, -inverse @ (crossed_cells @ gradient).toarray()])
+        if len(slopes):
+            shared = hstack([self._cells[:, common], self._margins])
+            scaled = shared.T.multiply(self._factors).tocsr()
+            products = 2 * (scaled @ own).toarray() + (scaled @ shared) @ slopes
+            variances += (slopes * products).sum(axis=0)
+        return variances.clip(0)
 
-    @cached_property
-    def bounds(self) -> Array:
-        return shares(self.totals[1])
 
-    @cached_property
-    def _parts(self) -> tuple[Array, Array]:
-        """Each row's part, which is a domain within a stratum, and a row of each part."""
-        return crossed([self.domain, self.stratum])
+def indicators(factors: list[Array], width: int = 0) -> csr_array:
+    """A row for each entry, and a column for each level of each factor."""
+    starts = np.cumsum([0, *(int(factor.max()) + 1 for factor in factors)])
+    columns = (np.column_stack(factors) + starts[:-1]).ravel()
+    rows = np.arange(0, len(columns) + 1, len(factors))
+    shape = len(factors[0]), max(width, starts[-1])
+    return csr_array((np.ones(len(columns)), columns, rows), shape=shape)
 
-    @cached_property
-    def degrees_of_freedom(self) -> Array:
-        part, rows = self._parts
-        spare = np.maximum(np.bincount(part, self.present) - 1, 0)
-        return np.bincount(self.domain[rows], spare).astype(np.int64)
 
-    @cached_property
-    def variances(self) -> Array:
-        return np.stack([self._covariance(0, 0), self._covariance(1, 1)]).clip(0)
-
-    @cached_property
-    def correlations(self) -> Array:
-        return ratio(self._covariance(0, 1), np.sqrt(self.variances.prod(axis=0))).clip(-1, 1)
-
-    def _covariance(self, first: int, second: int) -> Array:
-        """Of two bounds, where 0 is the lower and 1 the upper."""
-        (_, weights, squares), (part, rows) = self.moments, self._parts
-        gaps = {end: FILLED[end] - self.bounds[end, self.domain, None] for end in {first, second}}
-        scores = {end: np.einsum("ij,ij->i", weights, gap) for end, gap in gaps.items()}
-        if self.clustered:
-            products = scores[first] * scores[second]
-        else:
-            products = np.einsum("ij,ij,ij->i", squares, gaps[first], gaps[second])
-        within = np.bincount(part, products)
-        of_sums = np.bincount(part, scores[first]) * np.bincount(part, scores[second])
-        sampled, domain = self.sampled[rows], self.domain[rows]
-        alone = within if self.single_cluster == "centre" else 0.0
-        total = np.bincount(domain, ratio(sampled * within - of_sums, sampled - 1, alone))
-        if self.single_cluster == "average":
-            total *= ratio(np.bincount(domain, sampled > 0), np.bincount(domain, sampled > 1))
-        return ratio(total, self.totals[1].sum(axis=1) ** 2)
-
-    @cached_property
-    def effective_sizes(self) -> Array:
-        """The simple random samples that would be as precise, or Kish's where nothing varies."""
-        _, weight, square = self.totals.sum(axis=2)
-        kish, spread = ratio(weight**2, square), self.bounds * (1 - self.bounds)
-        varies = (spread > 0) & (self.variances * kish > 1e-9 * spread)
-        return ratio(spread, self.variances * varies, kish)
-
-    def korn_graubard(self, bounds: Array, level: float) -> Ends:
-        """With no degree of freedom nothing measures the error, and the limits are 0 and 1."""
-        df, records = self.degrees_of_freedom, self.totals[0].sum(axis=1)
-        usual, wider = stdtrit(np.maximum([records - 1, df], 1), (1 + level) / 2)
-        sizes = self.effective_sizes * (usual / wider) ** 2 * (df > 0)
-        return beta_limits(bounds * sizes, sizes, level)
+def _inverse(products: Array) -> Array:
+    """Any two margins have one total, so the matrix is singular."""
+    size = np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+    return ratio(np.linalg.pinv(ratio(products, size), rtol=1e-11, hermitian=True), size)

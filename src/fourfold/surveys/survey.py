@@ -1,4 +1,4 @@
-"""A missing outcome in a survey with weights, strata and clusters. θ is the population's share."""
+"""A missing outcome in a survey. θ is the population's share of events."""
 
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -11,25 +11,40 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.identified import PartlyIdentified
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
-from fourfold.bounds.tables.subgroups import Subgroups
-from fourfold.bounds.tables.tallies import crossed, moments
-from fourfold.bounds.tables.totals import survey_totals
+from fourfold.bounds.tables.subgroups import Subgroups, mcar_estimates, ratio
+from fourfold.bounds.tables.tallies import moments
 from fourfold.core.arguments import confidence_level, one_of
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
-from fourfold.surveys.linearisation import SINGLE_CLUSTER, Domains, sums
+from fourfold.surveys.differences import Differences, differences
+from fourfold.surveys.domains import EVENTS, NONEVENTS, Domains, membership, sample_rows
+from fourfold.surveys.linearisation import check_single_clusters, single_cluster_strata
+from fourfold.surveys.raking import Raking
+from fourfold.surveys.replicates import Replicates
+from fourfold.surveys.sample import Sample
+from fourfold.surveys.support import METHODS, Estimates
 
 
 @dataclass(frozen=True, eq=False)
 class Survey(PartlyIdentified, Result):
-    """Start from `Survey.from_records`; `totals` is the table that it makes.
+    """Bounds on a population's share of events, from a survey with missing outcomes.
 
-    Corroboration is normal, with the design's variances: the binomial law does not hold here.
-    A row of tables holds the two bounds.
+    Start from `Survey.from_records`. Corroboration is normal, with the design's variances.
 
-    `single_cluster` says what a stratum with one cluster adds to the variance: its distance from
-    the overall mean ("centre"), as much as the "average" stratum, or nothing ("certainty").
+    Parameters
+    ----------
+    totals : DataFrame
+        The `totals` of an earlier survey, which a study saves as `input.csv`.
+    single_cluster : {"refuse", "centre", "average", "certainty"}
+        What a stratum with one cluster adds to the variance: its distance from the overall mean,
+        as much as the average stratum, or nothing.
+
+    Examples
+    --------
+    >>> survey = ff.Survey.from_records([1, 0, 0, np.nan, 1], weights=[1, 2, 3, 2, 2])
+    >>> print(survey.bounds())
+    [0.3, 0.5]
     """
 
     totals: pd.DataFrame = field(repr=False)
@@ -37,156 +52,231 @@ class Survey(PartlyIdentified, Result):
     single_cluster: str = "refuse"
 
     methods = ("normal",)
-    interval_methods = ("korn-graubard", "imbens-manski")
+    interval_methods = (*METHODS, "imbens-manski")
 
     @classmethod
     def from_records(
         cls,
         outcome: ArrayLike,
         *,
-        weights: ArrayLike | None = None,
+        weights: ArrayLike | Raking | None = None,
         strata: Any = None,
         cluster: Any = None,
+        fpc: ArrayLike | None = None,
+        replicates: Replicates | None = None,
         by: Any = None,
+        where: ArrayLike | None = None,
         counts: ArrayLike | None = None,
         single_cluster: str = "refuse",
     ) -> Self:
-        """An outcome is 1, 0 or NaN. `counts` says how many like records each row stands for."""
-        totals = survey_totals(
-            outcome, weights=weights, strata=strata, cluster=cluster, by=by, counts=counts
+        """From one value a record in each array.
+
+        Parameters
+        ----------
+        outcome : array_like
+            1, 0 or NaN for missing.
+        weights : array_like or Raking, optional
+            Survey weights. Given the result of `rake` itself, variances allow for the raking.
+        strata, cluster : array_like, optional
+            Labels of strata, and of first-stage clusters within them.
+        fpc : array_like, optional
+            The number of clusters, or else records, in the population of the record's stratum.
+            If none is over 1, the fractions sampled.
+        replicates : Replicates, optional
+            Replicate weights, in place of `strata`, `cluster` and `fpc`.
+        by : array_like, optional
+            Labels for `groups` and `differences`. A record with none may be in any group.
+        where : array_like of bool, optional
+            The subpopulation to analyse. The other records still count in the design.
+        counts : array_like, optional
+            How many like records each row stands for.
+        single_cluster : str
+            See `Survey`.
+        """
+        sample = Sample.of(
+            "outcome",
+            outcome,
+            weights=weights,
+            strata=strata,
+            cluster=cluster,
+            fpc=fpc,
+            replicates=replicates,
+            by=by,
+            where=where,
+            counts=counts,
         )
-        return cls(totals, single_cluster=single_cluster)
+        return cls(sample.totals(), single_cluster=single_cluster)
 
     def __post_init__(self) -> None:
-        one_of("single_cluster", self.single_cluster, SINGLE_CLUSTER)
-        if not self._moments[1].any():
+        own = sample_rows(self.totals)
+        if not moments(own)[1].any(where=(membership(own) != "outside")[:, None]):
             raise ArgumentError("weights are all 0, or there is no record: the survey is empty.")
-        if not self.degrees_of_freedom:
-            raise ArgumentError(
-                "No stratum has two clusters with weight, so nothing measures the sampling error. "
-                "Check strata and cluster."
-            )
-        if len(lonely := self.single_cluster_strata) and self.single_cluster == "refuse":
-            more = f" (and {len(lonely) - 1:,} more)" * (len(lonely) > 1)
-            raise ArgumentError(
-                f"There is one cluster in stratum {lonely[0]!r}{more}, so its variance is unknown. "
-                "Merge strata, or set single_cluster to centre, average or certainty."
-            )
+        check_single_clusters(self.totals, self.single_cluster)
 
     @property
     def single_cluster_strata(self) -> list[Any]:
-        return self.totals["stratum"][self.totals["clusters_in_stratum"] == 1].unique().tolist()
+        """The strata with one cluster, but for those that were sampled in full."""
+        return single_cluster_strata(self.totals)
+
+    @property
+    def raked(self) -> bool:
+        """Whether the variances allow for raking."""
+        return "raked" in self.totals
 
     @property
     def counts(self) -> tuple[int, ...]:
-        """Events, nonevents and missing outcomes, unweighted."""
-        return tuple(map(int, self._whole.totals[0, 0]))
+        """The numbers of events, nonevents and missing outcomes, unweighted."""
+        return tuple(map(int, self._whole.records[:3]))
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """The weighted shares of events, nonevents and missing outcomes."""
+        weights = self._whole.weights[:3]
+        return tuple((weights / weights.sum()).tolist())
 
     @property
     def strata(self) -> int:
-        """Those that hold weight."""
-        return len(np.unique(self._whole.stratum[self._whole.present > 0]))
+        """The number of strata that hold weight."""
+        return int(self._whole.support.strata[0])
 
     @property
     def clusters(self) -> int:
-        """Those that hold weight."""
-        return int(self._whole.present.sum())
+        """The number of clusters that hold weight; of records, if there are no clusters."""
+        return int(self._whole.support.clusters[0])
 
     @property
     def degrees_of_freedom(self) -> int:
-        return self._whole.degrees_of_freedom.item()
+        """Clusters less strata, or what the replicates give. At 0 the interval is [0, 1]."""
+        return int(self._whole.support.degrees_of_freedom[0])
 
     def standard_errors(self) -> Interval:
-        """Of the lower bound and of the upper bound."""
-        return Interval(*np.sqrt(self._whole.variances[:, 0]).tolist())
+        """The standard errors of the two bounds. NaN with no degree of freedom."""
+        return Interval(*(end.standard_errors().item() for end in self._ends))
 
     def effective_sizes(self) -> Interval:
         """For each bound, the size of a simple random sample that would be as precise."""
-        return Interval(*self._whole.effective_sizes[:, 0].tolist())
+        return Interval(*(end.effective_sizes().item() for end in self._ends))
 
     def point_estimate(self) -> float | None:
         """The weighted share among observed outcomes, as under MCAR. None if there is none."""
-        events, nonevents, _ = self._whole.totals[1, 0].tolist()
-        return events / (events + nonevents) if events + nonevents else None
+        estimate = mcar_estimates(self._whole.weights[None, :3]).item()
+        return None if np.isnan(estimate) else estimate
 
-    def groups(self, level: float = 0.95) -> Subgroups:
-        """Each group of `by` as a domain of the whole design."""
-        if "group" not in self.totals:
-            raise ArgumentError("There are no groups: give `by` to from_records.")
-        domain, names = pd.factorize(self.totals["group"])
-        each = self._domains(domain, np.arange(len(domain)), slice(None))
-        errors = np.where(each.degrees_of_freedom > 0, np.sqrt(each.variances), np.nan)
+    def groups(self, level: float = 0.95, *, method: str = METHODS[0]) -> Subgroups:
+        """Bounds and an interval for each group of `by`, as a domain of the whole design.
+
+        Parameters
+        ----------
+        level : float
+            Confidence level.
+        method : {"weighted-beta", "korn-graubard"}
+            How the limits are found. The second is R's, and fails on rare events.
+        """
+        level, method = confidence_level(level), one_of("method", method, METHODS)
+        domains = self._groups
+        group, weights = np.arange(len(domains.names)), domains.weights.reshape(-1, 3)[:-1]
+        low, high = domains.least(EVENTS, group), domains.least(NONEVENTS, group)
         return Subgroups.of(
-            each.totals[0],
-            each.totals[1],
-            each.korn_graubard(each.bounds, confidence_level(level)),
-            group=names,
-            standard_error_low=errors[0],
-            standard_error_high=errors[1],
-            degrees_of_freedom=each.degrees_of_freedom,
+            domains.names,
+            domains.records.reshape(-1, 3)[:-1],
+            weights,
+            _limits(low, high, level, method),
+            level=level,
+            method=method,
+            more={
+                "standard_error_low": low.standard_errors(),
+                "standard_error_high": high.standard_errors(),
+                "degrees_of_freedom": low.support.degrees_of_freedom,
+                "missing_share": ratio(weights[:-1, 2], weights[:-1].sum(axis=1), np.nan),
+            },
         )
 
-    @cached_property
-    def _moments(self) -> Array:
-        return moments(self.totals)
+    def differences(
+        self, reference: Any, level: float = 0.95, *, method: str = METHODS[0]
+    ) -> Differences:
+        """Each other group's weighted share less that of `reference`, with bounds and an interval.
 
-    @cached_property
-    def _stratum(self) -> Array:
-        return pd.factorize(self.totals["stratum"])[0]
+        Parameters
+        ----------
+        reference : object
+            A label of `by`.
+        level : float
+            Confidence level.
+        method : {"weighted-beta", "korn-graubard"}
+            How each group's limits are found, before they are combined.
+        """
+        names = self._groups.names.tolist()
+        if reference not in names:
+            raise ArgumentError(f"reference must be a group, such as {names[0]!r}: {reference!r}.")
+        if len(names) < 2:
+            raise ArgumentError(f"There is no group to compare with the reference {reference!r}.")
+        level, method = confidence_level(level), one_of("method", method, METHODS)
+        return differences(self._groups, names.index(reference), level, method)
 
     @cached_property
     def _whole(self) -> Domains:
-        codes = [self._stratum]
-        if "cluster" in self.totals:
-            codes.append(pd.factorize(self.totals["cluster"])[0])
-        cell, rows = crossed(codes)
-        return self._domains(np.zeros(len(rows), np.int64), cell, rows)
+        return Domains(self.totals, grouped=False, single_cluster=self.single_cluster)
 
-    def _domains(self, domain: Array, cell: Array, rows: Array | slice) -> Domains:
-        """With the totals merged by `cell`, of which `rows` gives one each."""
-        merged = np.stack([sums(cell, moment) for moment in self._moments])
-        weighted = merged[0].sum(axis=1) - np.bincount(cell, self.totals["weightless"])
-        clustered = "cluster" in self.totals
-        return Domains(
-            domain=domain,
-            stratum=self._stratum[rows],
-            sampled=self.totals["clusters_in_stratum"].to_numpy(float)[rows],
-            present=weighted.clip(max=1) if clustered else weighted,
-            moments=merged,
-            clustered=clustered,
-            single_cluster=self.single_cluster,
-        )
+    @cached_property
+    def _groups(self) -> Domains:
+        if "group" not in self.totals:
+            raise ArgumentError("There are no groups: give `by` to from_records.")
+        domains = Domains(self.totals, grouped=True, single_cluster=self.single_cluster)
+        if domains.names.empty:
+            raise ArgumentError("by is missing in every record, so there are no groups.")
+        return domains
+
+    @cached_property
+    def _ends(self) -> tuple[Estimates, Estimates]:
+        """The upper bound is what the least share of nonevents leaves."""
+        whole = np.zeros(1, np.int64)
+        return self._whole.least(EVENTS, whole), self._whole.least(NONEVENTS, whole)
 
     def _shown(self) -> dict[str, Any]:
         return {
             "records": sum(self.counts),
+            **self._headlines(),
+            "standard_errors": self.standard_errors(),
             "strata": self.strata,
             "clusters": self.clusters,
-            "bounds": self.bounds(),
-            "standard_errors": self.standard_errors(),
+            "degrees_of_freedom": self.degrees_of_freedom,
         }
 
     def _observed(self) -> Array:
-        return self._whole.bounds.T
+        """A table is its two bounds."""
+        return np.column_stack([self._ends[0].shares.value, self._ends[1].shares.rest])
 
     def _bounds_of(self, tables: Array) -> Ends:
         return tables[:, 0], tables[:, 1]
 
     def _deviations(self, tables: Array) -> Array:
         """A resample keeps the design's effective sizes."""
-        return np.sqrt(tables * (1 - tables) / self._whole.effective_sizes.T)
+        if not self.degrees_of_freedom:
+            raise ArgumentError(
+                "No stratum has two clusters with weight, so nothing measures the sampling error."
+            )
+        return np.sqrt(tables * (1 - tables) / self.effective_sizes())
 
     def _normal_curves(self, tables: Array) -> NormalCurves:
         lower, upper = map(Normal, tables.T, self._deviations(tables).T)
         return NormalCurves(lower, upper, self.support)
 
+    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
+        if method == "korn-graubard":
+            return _limits(*self._ends, confidence_level(level), method)
+        return super()._intervals(tables, level, method)
+
     def _intervals_of(self, tables: Array, level: float) -> Ends:
-        return self._whole.korn_graubard(tables.T, level)
+        return _limits(*self._ends, level, METHODS[0])
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
-        tie, observed = self._whole.correlations, self._observed()
+        tie, observed = -self._whole.correlations(*self._ends), self._observed()
         first, second = rng.standard_normal((2, count))
         noise = np.column_stack([first, tie * first + np.sqrt(1 - tie**2) * second])
         if observed[0, 0] == observed[0, 1]:  # nothing is missing, in any resample either
             noise[:, 1] = first
         return np.sort((observed + noise * self._deviations(observed)).clip(0, 1))
+
+
+def _limits(events: Estimates, nonevents: Estimates, level: float, method: str) -> Ends:
+    return events.lower_limits(level, method), 1 - nonevents.lower_limits(level, method)

@@ -3,49 +3,66 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold import Missing, Survey, missing_by_group
 from fourfold.analyses.corroboration import analyse as shared
+from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.bounds.tables.missing import CELLS, Missing
-from fourfold.bounds.tables.subgroups import missing_by_group, shares
-from fourfold.core.results import Interval
-from fourfold.surveys.survey import Survey
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
-    counts = {cell: int(table[cell].sum()) for cell in CELLS}
     if settings.design_columns():
-        sample: Survey | Missing = Survey(table, single_cluster=settings.single_cluster)
-    elif settings.by:
-        groups = missing_by_group(table[list(CELLS)], level=settings.level).to_frame()
-        groups.insert(0, "group", table["group"])
-        bounds = Interval(*shares(np.array([list(counts.values())], float))[:, 0])
-        summary = {"counts": counts, "bounds": bounds, "level": settings.level}
-        return Results({"groups": groups}, summary | _contrast(groups))
-    else:
-        sample = Missing(**counts)
+        return _survey(settings, Survey(table, single_cluster=settings.single_cluster), rng)
+    counts = {cell: int(table[cell].sum()) for cell in CELLS}
+    if settings.by:
+        named = table.set_index(table["group"].replace("", None))
+        groups = missing_by_group(named, level=settings.level)
+        summary = {"counts": counts, "bounds": groups.bounds, "level": settings.level}
+        return Results({"groups": groups.to_frame()}, summary | _contrast(groups))
+    sample = Missing(**counts)
     summary = {"counts": counts, **shared.headlines(sample, settings)}
     summary["mcar_estimate"] = sample.point_estimate()
-    if isinstance(sample, Missing):
-        return Results(_binomial_tables(sample, settings, rng), summary)
-    summary["design"] = {
-        "strata": sample.strata,
-        "clusters": sample.clusters,
-        "single_cluster_strata": len(sample.single_cluster_strata),
-        "degrees_of_freedom": sample.degrees_of_freedom,
-        "standard_error": sample.standard_errors(),
-        "effective_size": sample.effective_sizes(),
+    return Results(_binomial_tables(sample, settings, rng), summary)
+
+
+def _survey(settings: Settings, survey: Survey, rng: np.random.Generator) -> Results:
+    level, method = settings.level, settings.method
+    measured = survey.degrees_of_freedom > 0
+    summary = {
+        "counts": dict(zip(CELLS, survey.counts, strict=True)),
+        "shares": dict(zip(CELLS, survey.shares, strict=True)),
+        **(shared.headlines(survey, settings) if measured else {}),
+        "bounds": survey.bounds(),
+        "level": level,
+        "interval": survey.confidence_interval(level, method=method),
+        "mcar_estimate": survey.point_estimate(),
+        "design": {
+            "strata": survey.strata,
+            "clusters": survey.clusters,
+            "single_cluster_strata": len(survey.single_cluster_strata),
+            "degrees_of_freedom": survey.degrees_of_freedom,
+            "standard_error": survey.standard_errors(),
+            "effective_size": survey.effective_sizes(),
+            "raked": survey.raked,
+        },
     }
-    if settings.by:
-        groups = sample.groups(settings.level).to_frame()
-        return Results({"groups": groups}, summary | _contrast(groups))
-    return Results(shared.tables(sample, settings, rng), summary)
+    if not settings.by:
+        return Results(shared.tables(survey, settings, rng) if measured else {}, summary)
+    groups = survey.groups(level, method=method)
+    tables = {"groups": groups.to_frame()}
+    if settings.reference is not None:
+        summary["reference"] = tables["groups"]["group"].iloc[0]
+        differences = survey.differences(summary["reference"], level, method=method)
+        tables["differences"] = differences.to_frame()
+    return Results(tables, summary | _contrast(groups))
 
 
-def _contrast(groups: pd.DataFrame) -> dict[str, Any]:
-    """Whether one θ lies within the bounds of every group."""
-    common = groups["bounds_low"].max() <= groups["bounds_high"].min() + 1e-14
-    return {"groups": len(groups), "bounds_overlap": bool(common)}
+def _contrast(groups: Any) -> dict[str, Any]:
+    return {
+        "groups": len(groups.to_frame()),
+        "bounds_overlap": groups.overlap,
+        "unknown_group": dict(zip(CELLS, groups.unknown, strict=True)),
+    }
 
 
 def _binomial_tables(

@@ -3,93 +3,77 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.columns import (
-    Outcomes,
-    combined,
-    read_groups,
-    read_outcomes,
-    read_weights,
-    with_shared_labels,
-)
+from fourfold import Survey
+from fourfold.analyses.columns import Outcomes, combined, read_outcomes, refuse_ids
+from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Ingested
-from fourfold.bounds.tables.tallies import labelled, tally
-from fourfold.bounds.tables.totals import clusters_by_stratum, survey_totals
-from fourfold.inputs.records import Records, read_records
+from fourfold.analyses.sampling.ingest import WholeSample, naming, read_sample
+from fourfold.core.cells import whole_sums
+from fourfold.core.errors import DataError
+from fourfold.inputs.records import Records
+from fourfold.inputs.spelling import keys_of, listing, quoted
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
-    """Counts by group; for a survey, totals by group, stratum and cluster."""
-    columns = [*settings.outcome_columns(), *settings.design_columns()]
-    columns += settings.by
-    records = read_records(settings.data, folder, columns, numbers=[settings.weights])
+    """Counts by group, and last those of no known group; for a survey, its totals."""
+    columns = [*settings.outcome_columns(), *settings.by]
+    records = read_sample(settings, settings.data, folder, columns)
     outcomes = read_outcomes(records, settings.outcome, settings.counts)
-    groups = read_groups(records, settings.by)[outcomes.rows] if settings.by else None
+    groups = _groups(settings, records)[outcomes.rows] if settings.by else None
     if settings.design_columns():
         table = _survey(settings, records, outcomes, groups)
     else:
-        group, names = labelled("by", groups, len(outcomes.outcome))
-        counts = tally(outcomes.outcome, group, len(names), counts=outcomes.counts)
-        table = pd.DataFrame({"group": names} | counts if settings.by else counts)
+        table = _counts(outcomes, groups)
     return Ingested(table, records.coding())
 
 
-def _survey(
-    settings: Settings,
-    records: Records,
-    outcomes: Outcomes,
-    groups: pd.Categorical | None,
-) -> pd.DataFrame:
-    columns, sampled = [records.labels(name) for name in settings.strata], None
-    strata = combined(columns) if columns else None
-    if settings.data.where:
-        strata, sampled = _whole_design(settings, records.unfiltered(), columns, len(records))
-    cluster = records.labels(settings.cluster, private=True) if settings.cluster else None
-    totals = survey_totals(
-        outcomes.outcome,
-        weights=read_weights(records, settings.weights, outcomes),
-        strata=None if strata is None else strata[outcomes.rows],
-        cluster=None if cluster is None else cluster[outcomes.rows],
-        by=groups,
-        counts=outcomes.counts,
-    )
-    if sampled is not None:
-        totals["clusters_in_stratum"] = sampled[totals["stratum"]].to_numpy()
-    lonely = totals["stratum"][totals["clusters_in_stratum"] == 1]
-    if settings.strata and strata is not None and settings.single_cluster == "refuse":
-        records.refuse(
-            strata.isin(lonely),
-            settings.strata[0],
-            f"is a stratum with one {'cluster' if settings.cluster else 'record'}, "
-            "so its variance is unknown",
-            "Merge it with another, or set `single_cluster` to centre, average or certainty.",
+def _groups(settings: Settings, records: Records) -> pd.Categorical:
+    """A record that lacks any column of `by` has no group."""
+    columns = [records.labels(name, allow_missing=True) for name in settings.by]
+    known = np.all([column.codes >= 0 for column in columns], axis=0)
+    if not known.any():
+        raise DataError(f"{records.file}: no row has a group. Check `by`.")
+    found, codes = combined([column[known] for column in columns]), np.full(len(records), -1)
+    codes[known] = found.codes
+    groups = pd.Categorical.from_codes(codes, found.categories)
+    refuse_ids(records, settings.by[-1], groups, "Check `by`.")
+    if settings.reference is None:
+        return records.shown(groups, settings.by)
+    named = groups.categories[np.isin(keys_of(groups.categories), keys_of([settings.reference]))]
+    if len(named) != 1:
+        shown = records.shown(groups, settings.by).categories
+        raise DataError(
+            f"{records.file}: the reference {quoted(settings.reference)} must be one of the "
+            f"groups, which are {listing(map(quoted, shown[:8]), len(shown))}."
         )
-    return totals
+    groups = groups.reorder_categories([*named, *groups.categories.drop(named)])
+    return records.shown(groups, settings.by, named=named.tolist())
 
 
-def _whole_design(
-    settings: Settings, whole: Records, kept: list[pd.Categorical], length: int
-) -> tuple[pd.Categorical, pd.Series]:
-    """The kept rows' strata, and each one's clusters in the whole file.
+def _counts(outcomes: Outcomes, groups: pd.Categorical | None) -> pd.DataFrame:
+    cell = np.nan_to_num(1 - outcomes.outcome, nan=2).astype(np.intp)
+    if groups is None:
+        return pd.DataFrame([whole_sums(cell, outcomes.counts, 3)], columns=CELLS)
+    names = [*groups.categories, *([None] if groups.isna().any() else [])]
+    cell += 3 * (groups.codes.astype(np.intp) % len(names))
+    counts = whole_sums(cell, outcomes.counts, 3 * len(names)).reshape(-1, 3)
+    return pd.DataFrame(counts, pd.Index(names, name="group"), CELLS).reset_index()
 
-    The rows that `where` keeps are a domain of the survey. A cluster that has none of them
-    was sampled all the same, and leaving it out would understate the variance.
-    """
-    names = [*settings.strata, *filter(None, [settings.cluster])]
-    labels = [
-        whole.labels(name, allow_missing=True, private=name == settings.cluster) for name in names
-    ]
-    counts = whole.across(settings.counts).sum(axis=1) if settings.counts else whole.counts
-    placed: np.ndarray | slice = slice(None)
-    if any(column.codes.min() < 0 for column in labels):
-        placed = np.all([column.codes >= 0 for column in labels], axis=0)
-    columns = [
-        with_shared_labels([own, every[placed]]) for own, every in zip(kept, labels, strict=False)
-    ]
-    counts = counts[placed]
-    strata = combined(
-        columns or [pd.Categorical.from_codes(np.zeros(length + len(counts), np.int8), [""])]
-    )
-    cluster = labels[-1].codes[placed] if settings.cluster else None
-    sampled = clusters_by_stratum(strata.codes[length:], cluster, counts)
-    return strata[:length], pd.Series(sampled, strata.categories[: len(sampled)])
+
+def _survey(
+    settings: Settings, records: Records, outcomes: Outcomes, groups: pd.Categorical | None
+) -> pd.DataFrame:
+    counted = settings.counts.columns if settings.counts else []
+    sample = WholeSample(settings, settings.data, records, outcomes, counted)
+    with naming(records.file):
+        design = sample.design()
+        survey = Survey.from_records(
+            sample.padded(outcomes.outcome),
+            by=None if groups is None else sample.padded(groups),
+            single_cluster="certainty",  # so that a refusal can name the file's rows
+            **design,
+        )
+    if settings.strata and settings.single_cluster == "refuse":
+        sample.refuse_strata(design["strata"], survey.single_cluster_strata)
+    return survey.totals

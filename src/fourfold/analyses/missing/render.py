@@ -1,66 +1,139 @@
+from typing import Any
+
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.corroboration.groups import show_groups
+from fourfold.analyses.missing.groups import describe_groups
 from fourfold.analyses.missing.models import show_models
-from fourfold.analyses.missing.sampling import describe_design, survey_curve
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, interval, number, percent, plain
-from fourfold.publishing.section import Ref, Section
+from fourfold.analyses.sampling.render import describe_design
+from fourfold.core.formatting import count, interval, listed, number, percent, plain
+from fourfold.publishing.section import Cite, Section
 
 THETA = "θ, the chance of the event"
+BINOMIAL_CURVES = (
+    "Three readings of one table. The profile likelihood assumes nothing and is flat between the "
+    "bounds; the other likelihood assumes that outcomes are missing completely at random (MCAR). "
+    "Exact corroboration moves in steps, because the bounds of a resample are fractions."
+)
+SURVEY_CURVE = (
+    "The chance that the bounds of a repeated survey contain each value, from normal laws with "
+    "the design's variances."
+)
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
+    summary = results.summary
     with section.one_paragraph():
-        _bounds(settings, results, section)
-        if settings.design_columns():
-            describe_design(settings, results.summary, section)
+        _counts(settings, summary, section)
+        _bounds(settings, summary, section)
+        if "design" in summary:
+            describe_design(settings, summary["design"], section)
+            _precision(settings, summary["design"], section)
         else:
             section.limitation(
                 "Binomial intervals and corroboration take the records to be independent."
             )
-        (_groups if settings.by else _corroboration)(settings, results, section)
+        if "curve" in results.tables:
+            _corroboration(settings, results, section)
     with section.one_paragraph():
+        if settings.by:
+            describe_groups(settings, results, section, THETA)
         shared.convergence(section, results, THETA, "the size of the sample")
         if settings.coverage:
             laws = [", ".join(map(plain, case.law)) for case in settings.coverage]
             shared.coverage(section, results.tables["coverage"], "Event, nonevent, missing", laws)
 
 
-def _bounds(settings: Settings, results: Results, section: Section) -> None:
-    summary, counts = results.summary, results.summary["counts"]
-    bounds = interval(summary["bounds"])
+def _counts(settings: Settings, summary: dict[str, Any], section: Section) -> None:
+    counts = summary["counts"]
+    held = (
+        f"{count(counts['events'], 'event')}, {count(counts['nonevents'], 'nonevent')} and "
+        f"{count(counts['missing'], 'missing outcome')}"
+    )
+    if not settings.weights:
+        section.say(f"{'In all, the' if settings.by else 'The'} table has {held}.")
+        return
+    shares = listed(percent(share, 1) for share in summary["shares"].values())
     section.say(
-        f"{'In all, the' if settings.by else 'The'} table has {count(counts['events'], 'event')}, "
-        f"{count(counts['nonevents'], 'nonevent')} and "
-        f"{count(counts['missing'], 'missing outcome')}. "
-        f"The {'weighted ' * bool(settings.weights)}bounds on θ are {bounds}"
-        + (
-            f", and the {percent(settings.level)} confidence interval is "
-            f"{interval(summary['interval'])}."
-            if "interval" in summary
-            else "."
+        f"Unweighted, the sample has {held}. Weighted by "
+        f"{settings.data.name_of(settings.weights)}, these are {shares} of the whole, and all "
+        "estimates are weighted."
+    )
+
+
+def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> None:
+    counts, bounds = summary["counts"], interval(summary["bounds"])
+    if not counts["missing"]:
+        share = number(summary["bounds"]["low"])
+        said = f"No outcome is missing, so both bounds on θ are {share}"
+        kind = "weighted share" if settings.weights else "share"
+        section.finding(f"No outcome is missing, and the {kind} of events is {share}.")
+    else:
+        said = f"The bounds on θ are {bounds}"
+        lacking = f"{count(counts['missing'])} of {count(sum(counts.values()), 'outcome')} missing"
+        if settings.weights:
+            lacking = (
+                f"outcomes missing for {percent(summary['shares']['missing'], 1)} of the weight"
+            )
+        section.finding(
+            f"With {lacking}, the data alone bound the chance of the event by {bounds}."
         )
-    )
-    section.finding(
-        f"With {count(counts['missing'])} of {count(sum(counts.values()), 'outcome')} missing, "
-        f"the data alone bound the chance of the event by {bounds}."
-    )
+    if "interval" in summary:
+        limits = interval(summary["interval"])
+        said += f", and the {percent(settings.level)} confidence interval is {limits}"
+    section.say(f"{said}.")
     shared.offer_bounds(section, summary)
     if "mcar_estimate" in summary:
         mcar = summary["mcar_estimate"]
         section.compare("mcar-estimate", "θ under MAR", mcar)
         if mcar is None:
-            section.say("No outcome is observed, so there is no estimate under MCAR.")
+            section.say("No outcome is observed, so there is no estimate from observed ones alone.")
         elif counts["missing"]:
-            section.say(f"Assuming MCAR picks the single value {number(mcar)}.")
+            section.say(
+                "Assuming that outcomes are missing completely at random (MCAR) picks the single "
+                f"value {number(mcar)}."
+            )
+
+
+def _precision(settings: Settings, design: dict[str, Any], section: Section) -> None:
+    if not design["degrees_of_freedom"]:
+        section.say(
+            "Nothing therefore measures the sampling error: the interval runs from 0 to 1, and "
+            "there is no corroboration."
+        )
+        return
+    errors, sizes = design["standard_error"], design["effective_size"]
+    users = "the intervals use" if settings.by else "corroboration is normal and uses"
+    precision = (
+        f"The two bounds have standard errors of {number(errors['low'])} and "
+        f"{number(errors['high'])}, and effective sample sizes of {count(sizes['low'])} and "
+        f"{count(sizes['high'])}."
+    )
+    if number(errors["low"]) == number(errors["high"]) and count(sizes["low"]) == count(
+        sizes["high"]
+    ):
+        precision = (
+            f"The standard error is {number(errors['low'])}, and the effective sample size "
+            f"{count(sizes['low'])}."
+        )
+    ours = settings.method != "korn-graubard"
+    section.say(
+        f"The binomial law does not hold under this design, so {users} the design's variances. "
+        f"{precision} The confidence limits are those of ",
+        Cite("korn1998"),
+        ", changed to allow for one more event of typical weight." if ours else ".",
+    )
+    if not all(errors.values()):
+        section.say("Where a standard error is 0, the effective size comes from the weights alone.")
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     tests = results.tables["tests"]
     shared.peak_and_curve(section, results.summary, "curves" if settings.curves else None)
-    if settings.curves:
-        (survey_curve if settings.design_columns() else _curves)(results, section, THETA)
+    if settings.curves and "design" in results.summary:
+        shared.curve_figure(section, results, THETA, SURVEY_CURVE)
+    elif settings.curves:
+        shared.curve_figure(section, results, THETA, BINOMIAL_CURVES, height=2.4)
     shared.tests(section, tests)
     shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
     for theta, ratio in zip(tests["theta"], tests.get("profile_ratio", []), strict=False):
@@ -68,55 +141,3 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)
     if settings.models is not None:
         show_models(settings.models, results, section)
-
-
-def _curves(results: Results, section: Section, theta_label: str) -> None:
-    shared.curve_figure(
-        section,
-        results,
-        theta_label,
-        "Three readings of one table. The profile likelihood assumes nothing and is flat between "
-        "the bounds; the other likelihood assumes that outcomes are missing completely at random "
-        "(MCAR). Exact corroboration moves in steps, because the bounds of a resample are "
-        "fractions.",
-        height=2.4,
-    )
-
-
-def _groups(settings: Settings, results: Results, section: Section) -> None:
-    groups = results.tables["groups"]
-    if len(groups) == 1:
-        reading = "There is only one, so nothing can be compared."
-    elif results.summary["bounds_overlap"]:
-        reading = (
-            "One value of θ lies within the bounds of all, so the data alone do not rank them."
-        )
-    else:
-        reading = (
-            "No one value of θ lies within the bounds of all, so in this sample they differ "
-            "whatever the missing outcomes are; the intervals show the part that chance may play."
-        )
-    if "degrees_of_freedom" in groups:
-        reading += " Each is analysed as a domain of the whole design."
-        if blind := (groups["degrees_of_freedom"] == 0).sum():
-            reading += (
-                f" In {count(blind)} of them no stratum has two clusters with weight, so nothing "
-                "measures the sampling error and the interval runs from 0 to 1."
-            )
-    section.say(
-        f"By {settings.data.name_of(settings.by)} the records fall into "
-        f"{count(len(groups), 'group')} (",
-        Ref("forest"),
-        ", ",
-        Ref("groups"),
-        f"). {reading}",
-    )
-    show_groups(
-        section,
-        groups,
-        by=settings.data.name_of(settings.by),
-        counts={cell.capitalize(): map(count, groups[cell]) for cell in results.summary["counts"]},
-        theta_label=THETA,
-        level=settings.level,
-        estimate_name="Under MCAR",
-    )

@@ -4,8 +4,9 @@ from pydantic import Field, model_validator
 
 from fourfold.analyses.corroboration.settings import Corroborated
 from fourfold.analyses.layouts import OneSample, check_distinct
+from fourfold.analyses.sampling.settings import Sampled
 from fourfold.analyses.settings import Probability, Size
-from fourfold.inputs.vocabulary import By, Columns, OneOrMore, Strict, Text
+from fourfold.inputs.vocabulary import By, OneOrMore, Strict, Text
 
 
 class Law(Strict):
@@ -23,13 +24,13 @@ class Law(Strict):
         return self
 
 
-class Settings(Corroborated, OneSample):
+class Settings(Corroborated, OneSample, Sampled):
     by: By = Field([])
-    weights: Text | None = Field(None, description="Column of survey weights.")
-    strata: Columns = Field([], description="Columns that give the design's strata.")
-    cluster: Text | None = Field(None, description="Column of first-stage clusters, within strata.")
-    single_cluster: Literal["refuse", "centre", "average", "certainty"] = Field(
-        "refuse", description="What a stratum with one cluster adds to the variance."
+    reference: Text | None = Field(
+        None, description="In a survey, the group of `by` that the others are compared with."
+    )
+    method: Literal["weighted-beta", "korn-graubard"] = Field(
+        "weighted-beta", description="A survey's interval. The second fails on rare events."
     )
     models: Annotated[list[Probability], OneOrMore] | None = Field(
         None,
@@ -46,18 +47,19 @@ class Settings(Corroborated, OneSample):
     @model_validator(mode="after")
     def _keys_agree(self) -> "Settings":
         check_distinct([*self.outcome_columns(), *self.design_columns()])
-        check_distinct([*self.outcome_columns(), *self.by, *filter(None, [self.weights])])
-        binomial = self.asked_for("convergence", "coverage") + ["models"] * (
-            self.models is not None
-        )
+        check_distinct([*self.outcome_columns(), *self.by, *self.weight_columns()])
+        binomial = self.asked_for("convergence", "coverage")
+        if self.models is not None:
+            binomial.append("models")
         if self.by and (unused := self.curve_keys() + binomial):
             raise ValueError(f"by draws no curve, so remove {' and '.join(unused)}")
         if self.design_columns() and binomial:
             raise ValueError(f"a survey's counts are not binomial: remove {' and '.join(binomial)}")
-        if self.single_cluster != "refuse" and not self.strata:
-            raise ValueError("single_cluster applies only with strata")
+        if self.reference is not None and not self.by:
+            raise ValueError("reference names a group, so give by")
+        if self.reference is not None and not self.design_columns():
+            raise ValueError("reference needs a survey's design; without one, use the kind two-arm")
+        if self.asked_for("method") and not self.design_columns():
+            raise ValueError("method applies only to a survey's design")
         self.check_tests_are_chances()
         return self
-
-    def design_columns(self) -> list[str]:
-        return [name for name in (self.weights, *self.strata, self.cluster) if name is not None]

@@ -1,77 +1,169 @@
 """Bounds and intervals for a missing outcome in many groups at once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.display import Tabulated, drawn
 from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
 from fourfold.bounds.tables.tallies import refuse
 from fourfold.core.arguments import confidence_level, numbers
 from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Interval
 from fourfold.core.types import Array
 
 
-def ratio(part: Array, whole: Array, otherwise: ArrayLike = 0.0) -> Array:
+def ratio(part: ArrayLike, whole: Any, otherwise: ArrayLike = 0.0) -> Array:
     """`otherwise` where the whole is 0."""
     some = whole > 0
     return np.where(some, part / np.where(some, whole, 1), otherwise)
 
 
-def shares(cells: Array) -> Array:
-    """Two rows: each group's lower and upper bound. An empty group has [0, 1]."""
+def mcar_estimates(cells: Array) -> Array:
+    """Each row's share of events among its observed outcomes, or NaN."""
+    return ratio(cells[:, 0], cells[:, :2].sum(axis=1), np.nan)
+
+
+def extremes(cells: Array, unknown: Array) -> tuple[Array, Array]:
+    """Events and nonevents, each with a row for the lower bounds and a row for the upper.
+
+    A record of `unknown` group joins a group when it can move that bound outward, as in
+    Horowitz and Manski (1998).
+    """
     events, nonevents, missing = cells.T
-    most = events + missing
-    return ratio(np.stack([events, most]), most + nonevents, [[0.0], [1.0]])
+    hidden = missing + unknown[2]
+    return (
+        np.stack([events, events + hidden + unknown[0]]),
+        np.stack([nonevents + hidden + unknown[1], nonevents]),
+    )
 
 
-def beta_limits(events: Array, sizes: Array, level: float) -> Ends:
-    """Clopper and Pearson's lower limit for the first row of events and upper for the second."""
-    tail, rest = (1 - level) / 2, sizes - events
-    return beta_quantile(events[0], rest[0] + 1, tail), beta_quantile(
-        events[1] + 1, rest[1], 1 - tail
+def _bounds(cells: Array, unknown: Array) -> Array:
+    """An empty group has [0, 1]."""
+    events, nonevents = extremes(cells, unknown)
+    return ratio(events, events + nonevents, [[0.0], [1.0]])
+
+
+def forest_of(
+    groups: pd.DataFrame, level: float, ax: Any, label: str = "θ", null: float | None = None
+) -> Any:
+    from fourfold.plots.bounds import bounds_forest
+
+    return drawn(
+        ax,
+        lambda axes: bounds_forest(
+            axes, groups, level=level, estimate_name="Under MCAR", label=label, null=null
+        ),
     )
 
 
 @dataclass(frozen=True, eq=False)
-class Subgroups:
-    """One row a group. The estimate assumes MCAR, and is NaN where no outcome is observed."""
+class Subgroups(Tabulated):
+    """One row a group. The estimate assumes MCAR, and is NaN where no outcome is observed.
 
-    _frame: pd.DataFrame
+    `bounds` are those of all records together. `unknown` counts the events, nonevents and
+    missing outcomes whose group is unknown.
+    """
+
+    bounds: Interval
+    unknown: tuple[int, ...]
+    level: float
+    method: str
 
     @classmethod
-    def of(cls, counts: Array, weights: Array, limits: Ends, **more: ArrayLike) -> "Subgroups":
-        low, high = shares(weights)
+    def of(
+        cls,
+        names: Any,
+        counts: Array,
+        weights: Array,
+        limits: Ends,
+        *,
+        level: float,
+        method: str,
+        more: Mapping[str, Array] | None = None,
+    ) -> "Subgroups":
+        """The last row of `counts` and of `weights` holds the records of unknown group."""
+        low, high = _bounds(weights[:-1], weights[-1])
         columns = {
-            **dict(zip(CELLS, counts.astype(np.int64).T, strict=True)),
+            "group": names,
+            **dict(zip(CELLS, counts[:-1].astype(np.int64).T, strict=True)),
             "bounds_low": low,
             "bounds_high": high,
             "interval_low": limits[0],
             "interval_high": limits[1],
-            "estimate": ratio(weights[:, 0], weights[:, :2].sum(axis=1), np.nan),
+            "estimate": mcar_estimates(weights[:-1]),
+            **(more or {}),
         }
-        return cls(pd.DataFrame(columns | more))
+        pooled = _bounds(weights.sum(axis=0, keepdims=True), np.zeros(3))
+        unknown = tuple(map(int, counts[-1]))
+        return cls(pd.DataFrame(columns), Interval(*pooled[:, 0].tolist()), unknown, level, method)
 
-    def to_frame(self) -> pd.DataFrame:
-        frame = self._frame.copy()
-        if "group" in frame:
-            frame.insert(0, "group", frame.pop("group"))
-        return frame
+    @property
+    def overlap(self) -> bool:
+        """Whether one θ lies within the bounds of every group."""
+        return bool(self._frame["bounds_low"].max() <= self._frame["bounds_high"].min() + 1e-14)
 
-    def __str__(self) -> str:
-        return self.to_frame().to_string(index=False, max_rows=60)
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each group's bounds, interval and estimate, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. A new figure by default.
+        """
+        return forest_of(self._frame, self.level, ax)
 
 
-def missing_by_group(counts: ArrayLike, *, level: float = 0.95) -> Subgroups:
-    """What `Missing` gives for each row of (events, nonevents, missing), all in one pass."""
-    level, counts = confidence_level(level), numbers("counts", counts)
-    if counts.ndim != 2 or counts.shape[1] != 3:
-        raise ArgumentError(f"counts must have shape (groups, 3), not {counts.shape}.")
-    flat = counts.ravel()
+def missing_by_group(
+    counts: ArrayLike, *, unknown: ArrayLike = (0, 0, 0), level: float = 0.95
+) -> Subgroups:
+    """Bounds and exact intervals on the chance of an event in each of many groups.
+
+    Parameters
+    ----------
+    counts : array_like or DataFrame
+        A row of events, nonevents and missing outcomes for each group. A frame's index names the
+        groups, and a row with no name is one of `unknown`.
+    unknown : (int, int, int)
+        The same counts for records whose group is unknown. They may be in any group, so they
+        widen the bounds of all.
+    level : float
+        Confidence level.
+
+    Examples
+    --------
+    >>> groups = ff.missing_by_group([(1439, 78, 159), (16, 16, 32)], unknown=(144, 54, 136))
+    >>> groups.to_frame()[["bounds_low", "bounds_high"]].round(2).values.tolist()
+    [[0.77, 0.96], [0.06, 0.95]]
+    """
+    level, names = confidence_level(level), None
+    if isinstance(counts, pd.DataFrame):
+        names, counts = counts.index, counts[list(CELLS)] if set(CELLS) <= set(counts) else counts
+    cells, rest = _checked("counts", counts, "(groups, 3)", 2), _checked("unknown", unknown, "3", 1)
+    names = pd.RangeIndex(len(cells)) if names is None else names.to_flat_index()
+    named = np.asarray(names.notna())
+    cells, rest = cells[named], rest + cells[~named].sum(axis=0)
+    (fewest, most), (others, fewest_others) = extremes(cells, rest)
+    tail = (1 - level) / 2
+    low = beta_quantile(fewest, others + 1, tail)
+    high = beta_quantile(most + 1, fewest_others, 1 - tail)
+    table = np.vstack([cells, rest])
+    return Subgroups.of(
+        names[named], table, table, (low, high), level=level, method="clopper-pearson"
+    )
+
+
+def _checked(name: str, counts: ArrayLike, shape: str, dimensions: int) -> Array:
+    values = numbers(name, counts)
+    if values.ndim != dimensions or values.shape[-1] != 3:
+        raise ArgumentError(f"{name} must have shape {shape}, not {values.shape}.")
+    flat = values.ravel()
     whole = (flat >= 0) & (flat <= MOST_COUNT) & (flat == np.floor(flat))
-    refuse("counts", ~whole, flat, f"whole numbers from 0 to {MOST_COUNT:,}")
-    events = np.stack([counts[:, 0], counts[:, 0] + counts[:, 2]])
-    return Subgroups.of(counts, counts, beta_limits(events, counts.sum(axis=1), level))
+    refuse(name, ~whole, flat, f"whole numbers from 0 to {MOST_COUNT:,}")
+    return values

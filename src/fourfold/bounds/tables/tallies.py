@@ -63,14 +63,16 @@ def repeats(counts: ArrayLike | None, length: int) -> Array:
     return counts
 
 
-def labelled(name: str, labels: Any, length: int) -> tuple[Array, pd.Index]:
-    """Each row's place among the sorted labels, and those labels. None is one label for all."""
+def labelled(
+    name: str, labels: Any, length: int, allow_missing: bool = False
+) -> tuple[Array, pd.Index]:
+    """Each row's place among the sorted labels, or -1, and those labels. None is one for all."""
     if labels is None:
         return np.zeros(length, np.int8), pd.Index([""])
     if np.ndim(labels) != 1 or len(labels) != length:
         raise ArgumentError(f"{name} must hold one label for each of the {length:,} rows.")
     groups = pd.Categorical(labels)
-    if groups.codes.min(initial=0) < 0:
+    if groups.codes.min(initial=0) < 0 and not allow_missing:
         first = groups.codes.argmin()
         raise ArgumentError(f"{name} must have no missing label, but index {first} is.")
     return groups.codes, groups.categories
@@ -97,28 +99,28 @@ def tally(
     name: str = "outcome",
 ) -> dict[str, Array]:
     """The TOTALS of each of `size` cells; without weights, the counts alone."""
-    values = outcomes(name, outcome, len(cell))
-    which = _which_cell(values)
-    refuse(name, which < 0, values, "1, 0 or NaN")
-    place = paired(cell, which, size, 3)
+    place = paired(cell, outcome_cells(name, outcomes(name, outcome, len(cell))), size, 3)
     times = None if counts is None else repeats(counts, len(cell))
     totals = [whole_sums(place, times, 3 * size)]
     if weights is not None:
-        factors = column("weights", weights, len(cell))
-        _check_weights(factors)
+        factors = checked_weights(weights, len(cell))
         terms = factors if times is None else times * factors
         totals += [float_sums(place, each, 3 * size) for each in (terms, terms * factors)]
     return dict(zip(TOTALS, (part[i::3] for part in totals for i in range(3)), strict=False))
 
 
-def _check_weights(weights: Array) -> None:
+def checked_weights(given: Any, length: int) -> Array:
+    weights = column("weights", given, length)
     wanted = f"0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}"
     refuse("weights", unusable_weights(weights), weights, wanted)
+    return weights
 
 
-def _which_cell(outcome: Array) -> Array:
-    """The place of each outcome in CELLS, or -1."""
-    return (outcome == 1) + (outcome == 0) * np.int8(2) + np.isnan(outcome) * np.int8(3) - 1
+def outcome_cells(name: str, outcome: Array) -> Array:
+    """The place of each outcome in CELLS."""
+    place = (outcome == 1) + (outcome == 0) * np.int8(2) + np.isnan(outcome) * np.int8(3) - 1
+    refuse(name, place < 0, outcome, "1, 0 or NaN")
+    return place
 
 
 def moments(totals: pd.DataFrame, prefix: str = "") -> Array:

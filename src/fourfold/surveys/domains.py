@@ -1,0 +1,121 @@
+"""A table of totals as cells: each group's events, nonevents and missing outcomes."""
+
+import numpy as np
+import pandas as pd
+
+from fourfold.bounds.tables.subgroups import ratio
+from fourfold.bounds.tables.tallies import WEIGHTS, moments
+from fourfold.core.types import Array
+from fourfold.surveys.linearisation import Linearised
+from fourfold.surveys.replicates import Replicated
+from fourfold.surveys.sample import UNRAKED
+from fourfold.surveys.shares import Shares, Terms
+from fourfold.surveys.support import Estimates, greatest, support
+
+EVENTS, NONEVENTS, MISSING = range(3)
+
+
+class Domains:
+    """The groups of `totals`, or else all its records as one group.
+
+    After the groups come the records whose group is unknown, and then those outside the domain.
+    """
+
+    def __init__(self, totals: pd.DataFrame, *, grouped: bool, single_cluster: str) -> None:
+        design = sample_rows(totals)
+        group, self.names = _groups(design, grouped)
+        size, (records, weights, squares) = len(self.names) + 2, moments(design)
+        cell = 3 * group[:, None] + np.arange(3)
+        self.records, self.weights, self._squares = (
+            np.bincount(cell.ravel(), each.ravel(), 3 * size)
+            for each in (records, weights, squares)
+        )
+        self.support = support(
+            design,
+            group,
+            size,
+            records=records.sum(axis=1),
+            weighted=records.sum(axis=1) - design["weightless"].to_numpy(),
+            weights=weights.sum(axis=1),
+            squares=squares.sum(axis=1),
+            heaviest=np.asarray(design.get("heaviest", ratio(squares, weights).max(axis=1))),
+            single_cluster=single_cluster,
+        )
+        for weight in (self.support.heaviest, self.support.typical):
+            weight.clip(weight[-2], out=weight)  # any group may hold the records of no known one
+        self._clustered = "cluster" in design or "replicate" in design
+        raked = "raked" in design
+        # Clusters that happen to be alike show no gain over independent records.
+        self._credits_gains = raked or not self._clustered
+        self._variation: Linearised | Replicated
+        if "replicate" in totals:
+            self._variation = _replicated(totals, cell, 3 * size)
+            stated = design["group_degrees_of_freedom" if grouped else "degrees_of_freedom"]
+            self.support = self.support.replicated(
+                greatest(group, np.array(stated), size).astype(np.int64)
+            )
+        else:
+            self._variation = Linearised(
+                design,
+                cell,
+                3 * size,
+                weights=weights,
+                squares=squares,
+                unraked=design[list(UNRAKED)].to_numpy(float) if raked else None,
+                single_cluster=single_cluster,
+            )
+
+    def least(self, outcome: int, group: Array, taken: Array | float = 1.0) -> Estimates:
+        """The least share that events, or nonevents, can have in each of these groups.
+
+        A group takes every record of unknown group that has the other outcome, and the part
+        `taken` of those that have no outcome either.
+        """
+        cells = 3 * np.column_stack([group, np.full_like(group, len(self.names))])
+        inside, outside = np.zeros((2, len(group), 2, 3))
+        inside[:, 0, outcome] = outside[:, :, 1 - outcome] = outside[:, 0, MISSING] = 1
+        outside[:, 1, MISSING] = taken
+        parts = (cells[:, :, None] + np.arange(3), inside, outside)
+        shares = Shares(self.weights, *(part.reshape(-1, 6) for part in parts))
+        own = self.support.of_groups(group)
+        return Estimates(
+            shares,
+            self._variation.variances([(1, shares)]) * own.averaging,
+            shares.sums(self._squares, power=2),
+            own,
+            clustered=self._clustered,
+            least_effect=0.0 if self._credits_gains else own.unsampled,
+        )
+
+    def correlations(self, first: Estimates, second: Estimates) -> Array:
+        one, other = (ratio(e.variances, e.support.averaging) for e in (first, second))
+        terms: Terms = [(1, first.shares), (1, second.shares)]
+        twice = self._variation.variances(terms) - one - other
+        return ratio(twice, 2 * np.sqrt(one * other)).clip(-1, 1)
+
+
+def sample_rows(totals: pd.DataFrame) -> pd.DataFrame:
+    """Without those of the replicates."""
+    return totals[totals["replicate"] == 0] if "replicate" in totals else totals
+
+
+def membership(design: pd.DataFrame) -> Array:
+    return np.broadcast_to(design.get("membership", "known"), len(design))
+
+
+def _groups(design: pd.DataFrame, grouped: bool) -> tuple[Array, pd.Index]:
+    group, names = np.zeros(len(design), np.int64), pd.Index([""])
+    if grouped:
+        known = membership(design) == "known"
+        group[known], names = pd.factorize(np.asarray(design["group"][known]))
+        group[~known] = len(names)
+    group[membership(design) == "outside"] = len(names) + 1
+    return group, pd.Index(names)
+
+
+def _replicated(totals: pd.DataFrame, cell: Array, size: int) -> Replicated:
+    """Each replicate repeats the sample's rows."""
+    rows = totals.iloc[len(cell) :]
+    sums = np.zeros((size, len(rows) // len(cell)))
+    np.add.at(sums, cell.ravel(), rows[list(WEIGHTS)].to_numpy().reshape(-1, cell.size).T)
+    return Replicated(sums, rows["scale"].to_numpy()[:: len(cell)], rows["centre"].iloc[0])

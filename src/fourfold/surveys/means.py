@@ -1,0 +1,163 @@
+"""The weighted mean of a number, with bounds if some values are missing and its range is known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from fourfold.bounds.tables.tallies import refuse
+from fourfold.core.arguments import confidence_level, parts, within
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Interval, Result
+from fourfold.core.types import Array
+from fourfold.surveys.linearisation import Linearised, check_single_clusters
+from fourfold.surveys.raking import Raking
+from fourfold.surveys.replicates import Replicated, Replicates
+from fourfold.surveys.sample import OUTSIDE, Sample
+from fourfold.surveys.shares import Shares
+from fourfold.surveys.support import METHODS, Estimates, support
+
+
+@dataclass(frozen=True)
+class SurveyMean(Result):
+    """`estimate` is the mean of the observed values, and `standard_error` that of each bound."""
+
+    estimate: float | None
+    bounds: Interval
+    standard_error: Interval
+    interval: Interval
+    level: float
+    method: str
+    degrees_of_freedom: int
+    records: int
+    missing: int
+
+
+def survey_mean(
+    values: ArrayLike,
+    *,
+    range: tuple[float, float] | None = None,
+    weights: ArrayLike | Raking | None = None,
+    strata: Any = None,
+    cluster: Any = None,
+    fpc: ArrayLike | None = None,
+    replicates: Replicates | None = None,
+    where: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
+    single_cluster: str = "refuse",
+    level: float = 0.95,
+) -> SurveyMean:
+    """A population's mean, with the standard error and interval of the survey's design.
+
+    Parameters
+    ----------
+    values : array_like
+        One number a record. NaN, for a missing one, needs `range`.
+    range : (float, float), optional
+        The least and the greatest value possible. Without it the interval is Student's.
+    weights, strata, cluster, fpc, replicates, where, counts, single_cluster : optional
+        The design, as for `Survey.from_records`.
+    level : float
+        Confidence level.
+
+    Examples
+    --------
+    >>> print(ff.survey_mean([2, 4, np.nan, 3], range=(1, 5), weights=[1, 1, 1, 2]).bounds)
+    [2.6, 3.4]
+    """
+    level = confidence_level(level)
+    sample = Sample.of(
+        "values",
+        values,
+        weights=weights,
+        strata=strata,
+        cluster=cluster,
+        fpc=fpc,
+        replicates=replicates,
+        by=None,
+        where=where,
+        counts=counts,
+    )
+    kept = sample.membership != OUTSIDE
+    check_single_clusters(sample.design[kept], single_cluster)
+    seen = kept & ~np.isnan(sample.values)
+    least, width = _scale(sample.values, kept, seen, range)
+    scores = np.where(seen, (sample.values - least) / width, 0)
+    # As for a binary outcome, the upper bound is what the least mean of the rest leaves.
+    ends = _estimates(sample, np.stack([scores, (1 - scores) * seen]), kept, single_cluster)
+    shares, errors = ends.shares, ends.standard_errors()
+    bounds, df = np.array([shares.value[0], shares.rest[1]]), ends.support.degrees_of_freedom[0]
+    if (seen == kept).all():
+        bounds[1], errors[1] = bounds[0], errors[0]
+    if range is None:
+        reach = stdtrit(df, (1 + level) / 2) * errors[0] if df else np.inf
+        limits = bounds + np.array([-reach, reach])
+    else:
+        limits = np.abs(np.array([0, 1]) - ends.lower_limits(level))
+    observed = shares.weights @ seen
+    return SurveyMean(
+        estimate=float(least + width * shares.totals[0][0] / observed) if observed else None,
+        bounds=Interval(*(least + width * bounds).tolist()),
+        standard_error=Interval(*(width * errors).tolist()),
+        interval=Interval(*(least + width * limits).tolist()),
+        level=level,
+        method="t" if range is None else METHODS[0],
+        degrees_of_freedom=int(df),
+        records=int(sample.times_counts(kept).sum()),
+        missing=int(sample.times_counts(kept & ~seen).sum()),
+    )
+
+
+def _scale(values: Array, kept: Array, seen: Array, range: Any) -> tuple[float, float]:
+    """The origin and the unit that put the values between 0 and 1."""
+    if range is None:
+        wanted = "finite (bound the missing with `range`, or leave them out with `where`)"
+        refuse("values", kept & ~np.isfinite(values), values, wanted)
+        return values[kept].min(), np.ptp(values[kept]) or 1.0
+    least, most = within("range", parts("range", range, "least", "greatest"), -1e100, 1e100, (2,))
+    if least >= most:
+        raise ArgumentError(f"range must be (least, greatest), not {range!r}.")
+    outside = seen & ((values < least) | (values > most))
+    refuse("values", outside, values, f"within the range, from {least:g} to {most:g}")
+    return least, most - least
+
+
+def _estimates(sample: Sample, scores: Array, kept: Array, single_cluster: str) -> Estimates:
+    """Each record is a cell, of which its score counts inside the share."""
+    length = len(kept)
+    each = np.ones(length) if sample.weights is None else sample.weights
+    weights, squares = sample.times_counts(each), sample.times_counts(each**2)
+    if not weights @ kept:
+        raise ArgumentError("weights are all 0, or there is no record: the survey is empty.")
+    cells = np.arange(length)
+    shares = Shares(weights, np.stack([cells, cells]), scores, kept - scores)
+    own = support(
+        sample.design,
+        (~kept).astype(np.int8),
+        2,
+        records=sample.times_counts(np.ones(length)),
+        weighted=sample.times_counts(each > 0),
+        weights=weights,
+        squares=squares,
+        heaviest=each,
+        single_cluster=single_cluster,
+    ).of_groups(np.zeros(2, np.int64))
+    variation: Linearised | Replicated
+    if (replicates := sample.replicates) is not None:
+        variation = Replicated(sample.replicate_weights.T, replicates.scales, replicates.centre)
+        own = own.replicated(np.full(2, sample.replicate_degrees_of_freedom()))
+    else:
+        variation = Linearised(
+            sample.design,
+            cells[:, None],
+            length,
+            weights=weights,
+            squares=squares,
+            unraked=sample.times_counts(sample.raking.unraked) if sample.raking else None,
+            single_cluster=single_cluster,
+        )
+    variances = variation.variances([(1, shares)]) * own.averaging
+    clustered = "cluster" in sample.design or replicates is not None
+    return Estimates(shares, variances, shares.sums(squares), own, clustered, least_effect=0.0)

@@ -1,0 +1,174 @@
+"""Replicate weights, and the variances that come from their spread."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from fourfold.bounds.tables.subgroups import ratio
+from fourfold.core.arguments import floats, not_negative, number_in, one_of, refuse, whole_number
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Result
+from fourfold.core.types import Array
+from fourfold.surveys.shares import Terms
+
+# What multiplies each squared deviation, given the number of replicates.
+SCALES = {
+    "jackknife": lambda count: (count - 1) / count,
+    "paired-jackknife": lambda count: 1.0,
+    "brr": lambda count: 1 / count,
+    "fay": lambda count: 1 / count,
+    "bootstrap": lambda count: 1 / (count - 1),
+    "successive-difference": lambda count: 4 / count,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates(Result):
+    """A survey's replicate weights, which take the place of its strata and clusters.
+
+    Parameters
+    ----------
+    weights : DataFrame or array_like
+        A row for each record and a column for each replicate. They are whole weights, and not
+        factors by which to multiply the survey's.
+    method : str
+        How they were made: "jackknife" (JK1), "paired-jackknife" (JK2), "brr", "fay",
+        "bootstrap" or "successive-difference".
+    fay : float, optional
+        Fay's coefficient, such as 0.5. That method needs it.
+    scale : float or array_like, optional
+        What multiplies each squared deviation, in place of the method's: one number, or one for
+        each replicate. A stratified jackknife needs it.
+    centre : {"replicates", "estimate"}
+        Whether deviations are from the replicates' mean, as in R, or from the full estimate.
+    degrees_of_freedom : int, optional
+        The survey's own figure, if it is less than the rank of the weights less 1.
+
+    Examples
+    --------
+    >>> jackknife = ff.Replicates(4 / 3 * (1 - np.eye(4)), method="jackknife")
+    >>> ff.survey_mean([1, 2, 3, 6], replicates=jackknife).standard_error.low
+    1.0801...
+    """
+
+    weights: Any = field(repr=False)
+    _: KW_ONLY
+    method: str
+    fay: float | None = None
+    scale: ArrayLike | None = None
+    centre: str = "replicates"
+    degrees_of_freedom: int | None = None
+
+    def __post_init__(self) -> None:
+        one_of("method", self.method, SCALES)
+        one_of("centre", self.centre, ("replicates", "estimate"))
+        if (self.method == "fay") != (self.fay is not None):
+            raise ArgumentError("The method fay, and no other, takes `fay`: its coefficient.")
+        if self.fay is not None:
+            number_in("fay", self.fay, 0, 0.999)
+        if self.degrees_of_freedom is not None:
+            whole_number("degrees_of_freedom", self.degrees_of_freedom, least=1)
+        self.scales  # noqa: B018 - checks the weights and the scale now
+
+    @cached_property
+    def columns(self) -> Array:
+        """The weights, with a row for each replicate."""
+        values = floats("replicates", self.weights)
+        if values.ndim != 2 or values.shape[1] < 2:
+            raise ArgumentError(
+                f"replicates must have two columns or more, not the shape {values.shape}."
+            )
+        refuse("replicates", values, ~np.isfinite(values), "a finite number")
+        return np.ascontiguousarray(values.T)
+
+    @cached_property
+    def scales(self) -> Array:
+        """What multiplies each replicate's squared deviation."""
+        count = len(self.columns)
+        if self.scale is None:
+            return np.full(count, SCALES[self.method](count) / (1 - (self.fay or 0)) ** 2)
+        scales = not_negative("scale", self.scale)
+        if scales.shape not in ((), (1,), (count,)) or not scales.any():
+            raise ArgumentError(f"scale must be one positive number, or {count:,} numbers.")
+        return np.broadcast_to(scales, count)
+
+    def _shown(self) -> dict[str, Any]:
+        count, records = self.columns.shape
+        return {"method": self.method, "replicates": count, "records": records}
+
+
+def check_against(replicates: Replicates, weights: Array) -> None:
+    """Stops at two mistakes that would give a wrong variance with no other sign."""
+    columns = replicates.columns
+    size = np.median(columns.sum(axis=1)) / weights.sum()
+    if not 2 / 3 < size < 1.5:
+        raise ArgumentError(
+            f"The replicates add up to {size:.3g} times the weights. If they are factors, "
+            "multiply each by the weights; and give the full sample's `weights`."
+        )
+    if replicates.method == "jackknife" and replicates.scale is None:
+        # Deleting one of k clusters raises all other weights by 1/(k − 1).
+        some = weights > 0
+        change = np.abs(columns[:9, some] / weights[some] - 1)
+        if np.mean(change < 1e-3 / len(columns)) > 0.4:
+            raise ArgumentError(
+                "These jackknife replicates leave many weights as they are, so they were made "
+                "within strata. Use the method paired-jackknife, or give each replicate's "
+                "`scale`: (k − 1)/k for a stratum of k clusters."
+            )
+
+
+def cell_sums(columns: Array, cell: Array, size: int) -> Array:
+    """The replicates' totals, with a row for each cell. They do not depend on the rows' order."""
+    sums = []
+    for column in columns:
+        # Adding this rounds every weight to a unit in which all their sums are exact.
+        shift = 2 * len(column) * max(column.max(), -column.min())
+        sums.append(np.bincount(cell, column + shift - shift, size))
+    return np.column_stack(sums)
+
+
+def degrees_of_freedom(replicates: Replicates, group: Array, groups: int) -> Array:
+    """The rank of each group's replicate weights less 1, as in R. Higher codes are passed over."""
+    columns = replicates.columns
+    if group.any():
+        columns = columns.take(np.argsort(group, kind="stable"), axis=1)
+    ends = np.cumsum(np.bincount(group, minlength=groups))
+    ranks = np.zeros(groups, np.int64)
+    for index, block in enumerate(np.split(columns, ends[:groups], axis=1)[:groups]):
+        if block.size:
+            products = block @ block.T if len(block) < block.shape[1] else block.T @ block
+            ranks[index] = np.linalg.matrix_rank(products, rtol=1e-10, hermitian=True)
+    return (ranks - 1).clip(0, replicates.degrees_of_freedom)
+
+
+@dataclass(frozen=True)
+class Replicated:
+    """`totals` has a row for each cell and a column for each replicate."""
+
+    totals: Array
+    scales: Array
+    centre: str
+
+    def variances(self, terms: Terms) -> Array:
+        """A replicate that leaves a group no weight counts as the farthest of the others."""
+        values = sum(sign * shares.under(self.totals) for sign, shares in terms)
+        middle = sum(sign * shares.value for sign, shares in terms)
+        if self.centre == "replicates":
+            used = ~np.isnan(values) & (self.scales > 0)
+            middle = ratio(np.sum(values, axis=1, where=used), used.sum(axis=1))
+        squares = (values - np.reshape(middle, (-1, 1))) ** 2
+        farthest = np.nan_to_num(squares).max(axis=1, keepdims=True)
+        return np.where(np.isnan(squares), farthest, squares) @ self.scales
+
+
+def as_frame(replicates: Replicates, columns: Array) -> Any:
+    """Other weights, under the labels that these have."""
+    like = replicates.weights
+    if isinstance(like, pd.DataFrame):
+        return pd.DataFrame(columns.T, like.index, like.columns, copy=False)
+    return columns.T
