@@ -5,6 +5,7 @@ from types import ModuleType
 
 KINDS = {
     "missing": "bounds",
+    "rake": "bounds",
     "matched": "bounds",
     "two-arm": "bounds",
     "two-way": "bounds",

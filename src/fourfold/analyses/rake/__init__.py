@@ -1,0 +1,1 @@
+"""Weights for records that meet census margins."""
