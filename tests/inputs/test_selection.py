@@ -12,13 +12,13 @@ PEOPLE = (
 @pytest.mark.parametrize(
     ("where", "rows", "words"),
     [
-        ({"site": {"is_not": "a"}}, 3, "is not a"),
-        ({"site": {"is_not": ["A", "B"], "blank": False}}, 1, "is not A or B and not missing"),
+        ({"site": {"is_not": "a"}}, 3, "is not “a”"),
+        ({"site": {"is_not": ["A", "B"], "blank": False}}, 1, "is not “A” or “B” and not missing"),
         ({"age": {"at_least": 18, "below": 65}}, 2, "is at least 18 and below 65"),
         ({"age": {"above": 18, "blank": True}}, 3, "is above 18, or is missing"),
         ({"age": {"blank": True}}, 1, "is missing"),
         ({"day": {"at_most": "2020-02-01"}}, 2, "is at most 2020-02-01"),
-        ({"site": ["A", ""]}, 3, "is A or blank"),
+        ({"site": ["A", ""]}, 3, "is “A” or blank"),
     ],
 )
 def test_conditions(read, where, rows, words):

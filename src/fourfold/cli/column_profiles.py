@@ -63,7 +63,7 @@ def profile(column: Column, people: np.ndarray, least: int, *, is_id: bool) -> P
         parts = [
             f"{name} ({size:,})" for name, size in zip(found.levels, sizes[shown], strict=True)
         ]
-        rare = count(np.count_nonzero(~shown), "rarer value" if parts else "different value")
+        rare = count((~shown).sum(), "rarer value" if parts else "different value")
         found.summary = ", and ".join(
             filter(None, [listing(parts, most=MOST_LEVELS), "" if shown.all() else rare])
         )

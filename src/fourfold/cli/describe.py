@@ -5,7 +5,7 @@ The description is printed as comments, so that the whole output is a study file
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +87,7 @@ def _read(data: dict[str, Any]) -> tuple[list[Column], dict[str, int]]:
     return list(table.columns.values()), table.set_aside
 
 
-def _is_record(names: list[str], columns: list[Any]) -> bool:
+def _is_record(names: list[str], columns: Sequence[Any]) -> bool:
     """Whether the supposed header is like the rows below it. Printing it would show a record."""
     numeric = ~np.isnan(Reading.of(texts(names)).values)
     again = [

@@ -135,8 +135,8 @@ def unmasked(values: Any) -> Any:
         return values
     if not np.ma.is_masked(values):
         return values.data
-    numeric = values.dtype.kind in "biuf"
-    return np.where(values.mask, np.nan if numeric else None, values.data)
+    blank: Any = np.nan if values.dtype.kind in "biuf" else None
+    return np.where(values.mask, blank, values.data)
 
 
 def aligned(**columns: Any) -> list[Any]:

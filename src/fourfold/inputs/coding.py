@@ -36,7 +36,7 @@ def _lines(column: Column, chosen: np.ndarray, meanings: object, counts: np.ndar
     )
     sums = lines.groupby(["meaning", "value"], as_index=False).sum()
     sums = sums.iloc[natural_order(texts(sums["meaning"]))]
-    return [Line(column.name, **line) for line in sums.to_dict("records")]  # type: ignore[arg-type]
+    return [Line(column.name, **line) for line in sums.to_dict("records")]
 
 
 def _summary(
@@ -52,7 +52,7 @@ def missing_lines(
     """Each missing code, and who says that it is one. `no_row` marks subjects who have none."""
     if not absent.any():
         return []
-    lost = np.count_nonzero(column.by_row(absent) & no_row)
+    lost = column.by_row(absent)[no_row].sum()
     rows = np.flatnonzero(column.by_row(absent) & ~no_row)
     gone = column.take(rows)
     sources = np.select([gone.declared, gone.missing_by_default], ["file", "default"], "study")

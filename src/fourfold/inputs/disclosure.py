@@ -35,7 +35,9 @@ def withhold(
     for column in others:
         key = column.label_keys
         plain = [among(key, YES), among(key, NO), column.missing_by_default]
-        digests = np.select(plain, np.uint64([1, 2, 3]), pd.util.hash_array(np.array(key, object)))
+        digests = np.select(
+            plain, list(np.arange(1, 4, dtype=np.uint64)), pd.util.hash_array(np.array(key, object))
+        )
         rows = pd.util.hash_array(rows + column.by_row(digests))
     contents = np.zeros(len(hidden) + 1, np.uint64)
     np.add.at(contents, labels.codes, rows)

@@ -110,18 +110,25 @@ def _meeting(column: Column, whole: Column, condition: Condition) -> np.ndarray:
 
 def _in_words(criterion: list[Value] | Condition) -> str:
     if not isinstance(criterion, Condition):
-        return "is " + listed((str(value) or "blank" for value in criterion), "or")
+        return "is " + _either(criterion)
     parts = [
         f"{key.replace('_', ' ')} {end}"
         for key in _LIMITS
         if (end := getattr(criterion, key)) is not None
     ]
     if criterion.is_not:
-        parts.append(f"not {listed(map(str, criterion.is_not), 'or')}")
+        parts.append(f"not {_either(criterion.is_not)}")
     if criterion.blank is False:
         parts.append("not missing")
     return "is " + ", or is ".join(
         filter(None, [listed(parts), "missing" if criterion.blank else ""])
+    )
+
+
+def _either(values: list[Value]) -> str:
+    words = (str(value) for value in values)
+    return listed(
+        (w if re.fullmatch(r"-?[\d.]+", w) else f"“{w}”" if w else "blank" for w in words), "or"
     )
 
 
@@ -196,7 +203,7 @@ def _is_trait(column: Column, subject: np.ndarray, passes: np.ndarray) -> bool:
     if constant or 2 * mixed.sum() < np.count_nonzero((passes > 0) & (rows > 1)):
         raise DataError(
             f"{column.file}, column {quoted(column.name)}: no row of "
-            f"{count(np.count_nonzero(rows) - np.count_nonzero(passes), 'subject')} meets `where`. "
+            f"{count((passes[rows > 0] == 0).sum(), 'subject')} meets `where`. "
             "If it describes visits, their outcomes are missing; if it is a trait of subjects, "
             f"they are left out. {column.ask('visit', 'trait')}"
         )
@@ -232,7 +239,7 @@ def _repeats(column: Column) -> bool:
     """Whether values repeat, and are too many to be categories."""
     values = column.values.filter(~among(column.values, ["", "NA", "."]))
     try:  # whole numbers are counted in a fraction of the time and memory
-        distinct = np.count_nonzero(np.diff(np.sort(values.cast(pa.int64()).to_numpy()))) + 1
+        distinct = len(np.unique(values.cast(pa.int64()).to_numpy(), return_counts=True)[0])
     except pa.ArrowInvalid:
         distinct = len(pc.unique(values))
     return bool(2 < distinct < len(values) and (distinct >= 10 or distinct**2 >= len(values)))

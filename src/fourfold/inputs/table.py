@@ -132,7 +132,7 @@ def _gather(
             kept.append(batch[shown.index(place)])
         head = head or {place: cells[:50] for place, cells in zip(shown, batch, strict=True)}
         blanks.append(_blank(batch))
-        tail.append((batch, np.count_nonzero(~blanks[-1])))
+        tail.append((batch, (~blanks[-1]).sum()))
         while sum(filled for _, filled in tail) - tail[0][1] >= TAIL_ROWS:
             tail.popleft()
     empty = np.concatenate(blanks)

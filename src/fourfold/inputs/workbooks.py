@@ -95,8 +95,8 @@ def _percents(path: Path, sheet: str) -> Iterator[Place]:
         with closing(openpyxl.load_workbook(path, read_only=True)) as book:
             book[sheet].reset_dimensions()  # some programs state them wrongly
             for cells in book[sheet].iter_rows():
-                shown = [cell for cell in cells if _is_percent(cell.number_format or "")]
-                yield from ((cell.row - 1, cell.column - 1) for cell in shown)
+                found = [cell for cell in cells if _is_percent(cell.number_format or "")]
+                yield from ((cell.row - 1, cell.column - 1) for cell in found)
 
 
 def _has_percent_style(path: Path) -> bool:
