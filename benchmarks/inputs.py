@@ -1,7 +1,9 @@
-"""Reading, coding and counting ten million records, against pandas merely reading them."""
+"""Reading, coding and counting millions of records, against pandas merely reading them."""
 
+import multiprocessing
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from timing import Comparison, best_time
 from fourfold.analyses.registry import module_of
 
 RECORDS = 10_000_000
+FEWER = 2_500_000  # for all cases but one, to keep the benchmark short
 SURVEY = {"kind": "missing", "weights": "weight", "strata": "site"}
 
 
@@ -39,23 +42,24 @@ CASES = [
     Case("150,000 clusters", ["id", "site", "block", "weight"], SURVEY | {"cluster": "block"}),
     Case("every weight distinct", ["share"], {"kind": "missing", "weights": "share"}),
 ]
+LARGE = CASES[3]
 
 
-def _columns() -> dict[str, pa.Array]:
+def _columns(records: int) -> dict[str, pa.Array]:
     rng = np.random.default_rng(1)
 
     def choice(*values: str) -> pa.Array:
-        return pa.array(values).take(rng.integers(len(values), size=RECORDS))
+        return pa.array(values).take(rng.integers(len(values), size=records))
 
     return {
-        "id": pa.array(np.arange(RECORDS)),
+        "id": pa.array(np.arange(records)),
         "arm": choice("drug", "placebo"),
         "site": choice(*(f"site {number}" for number in range(200))),
-        "weight": pa.array(rng.lognormal(8, 1, RECORDS).round(4)),
+        "weight": pa.array(rng.lognormal(8, 1, records).round(4)),
         "outcome": choice("yes", "no", "No ", "NA"),
-        "share": pa.array(rng.lognormal(0, 1, RECORDS)),
-        "answer": pa.array(rng.integers(1, 6, RECORDS)),
-        "block": pa.array(rng.integers(750, size=RECORDS)),
+        "share": pa.array(rng.lognormal(0, 1, records)),
+        "answer": pa.array(rng.integers(1, 6, records)),
+        "block": pa.array(rng.integers(750, size=records)),
     }
 
 
@@ -75,17 +79,41 @@ def ingest(path: Path, given: dict) -> object:
     return module_of(given["kind"], "ingest").ingest(settings, path.parent)
 
 
+def _against_pandas(path: Path, case: Case, records: int) -> Comparison:
+    marks = {"sep": ";", "decimal": ","} if case.as_excel else {}
+    return Comparison(
+        f"Ingest {records:,} records, {case.name}",
+        best_time(partial(ingest, path, case.analysis), budget=2),
+        "pandas.read_csv",
+        best_time(partial(pd.read_csv, path, **marks)),
+        target=1 / 5,
+    )
+
+
 def comparisons() -> Iterator[Comparison]:
-    columns = _columns()
+    columns, seconds = _columns(FEWER), {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "records.csv")
         for case in CASES:
             _write(path, case, columns)
-            marks = {"sep": ";", "decimal": ","} if case.as_excel else {}
-            yield Comparison(
-                f"Ingest {RECORDS:,} records, {case.name}",
-                best_time(partial(ingest, path, case.analysis), budget=8),
-                "pandas.read_csv",
-                best_time(partial(pd.read_csv, path, **marks), budget=8),
-                target=0.5,
-            )
+            yield (found := _against_pandas(path, case, FEWER))
+            seconds[case.name] = found.seconds
+        _write(path, LARGE, _columns(RECORDS))
+        yield (found := _against_pandas(path, LARGE, RECORDS))
+    in_step = seconds[LARGE.name] * RECORDS / FEWER
+    yield found._replace(peer=f"linear growth from {FEWER:,}", peer_seconds=in_step, target=0.8)
+
+
+def _resident_megabytes(path: Path) -> float:
+    """Of the whole process, as Python does not trace Arrow's memory. Linux only."""
+    ingest(path, LARGE.analysis)
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+
+
+def peak() -> tuple[str, float, float]:
+    """The work, its peak and its limit, in megabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        _write(path := Path(folder, "records.csv"), LARGE, _columns(RECORDS))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            megabytes = fresh.submit(_resident_megabytes, path).result()
+    return f"Ingest {RECORDS:,} records, {LARGE.name}", megabytes, 2000

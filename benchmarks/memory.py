@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import inputs
 from margins import random_table
 from timing import peak_megabytes
 from workloads import incomplete_trial, von_hippel
@@ -18,3 +19,4 @@ def peaks() -> Iterator[tuple[str, float, float]]:
         500,
     )
     yield "Von Hippel, n = 100,000", peak_megabytes(lambda: von_hippel(frame)), 2000
+    yield inputs.peak()

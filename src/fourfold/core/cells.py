@@ -23,6 +23,7 @@ def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.nda
 
 def float_sums(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """Like `np.bincount`, but each cell's sum is rounded only once."""
-    by_cell = np.asarray(values, float)[np.argsort(cell, kind="stable")].data
+    order = np.argsort(cell, kind="stable" if cell.itemsize <= 2 else None)  # whichever is faster
+    by_cell = np.asarray(values, float)[order].data
     ends = np.cumsum(np.bincount(cell, minlength=size)).tolist()
     return np.array([math.fsum(by_cell[start:end]) for start, end in pairwise([0, *ends])])

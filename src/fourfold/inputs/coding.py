@@ -31,7 +31,7 @@ def _lines(column: Column, chosen: np.ndarray, meanings: object, counts: np.ndar
             "meaning": meanings,
             "value": column.spelled().filter(chosen).to_pylist(),
             "rows": column.sizes[chosen],
-            "records": whole_sums(column.codes, counts, len(chosen))[chosen],
+            "records": column.sums(counts)[chosen],
         }
     )
     sums = lines.groupby(["meaning", "value"], as_index=False).sum()
@@ -42,8 +42,10 @@ def _lines(column: Column, chosen: np.ndarray, meanings: object, counts: np.ndar
 def _summary(
     column: Column, chosen: np.ndarray, value: str, meaning: str, counts: np.ndarray
 ) -> list[Line]:
-    rows = column.by_row(chosen)
-    return [Line(column.name, value, rows.sum(), counts[rows].sum(), meaning)] if rows.any() else []
+    if not chosen.any():
+        return []
+    rows, records = column.sizes[chosen].sum(), column.sums(counts)[chosen].sum()
+    return [Line(column.name, value, rows, records, meaning)]
 
 
 def missing_lines(
@@ -81,7 +83,7 @@ def label_lines(
 ) -> list[Line]:
     """Each spelling under its group. With no `least` the labels are ids, and none is shown."""
     group, size = groups.codes.astype(int), len(groups.categories)
-    sizes = whole_sums(column.by_row(group + 1), people, size + 1)[1:]
+    sizes = whole_sums(group + 1, column.sums(people), size + 1)[1:]
     hidden = np.ones(size, bool) if least is None else too_few(sizes, least)
     spellings = pa.table({"group": group, "value": column.values}).group_by(["group", "value"])
     merged = (

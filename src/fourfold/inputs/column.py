@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.numerals import Reading
 from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, tidy
@@ -76,6 +77,12 @@ class Column:
     def sizes(self) -> np.ndarray:
         """For each value, how many rows hold it."""
         return np.bincount(self.codes, minlength=len(self.values))
+
+    def sums(self, counts: np.ndarray) -> np.ndarray:
+        """For each value, the sum of the counts of the rows that hold it."""
+        if (counts == 1).all():
+            return self.sizes
+        return whole_sums(self.codes, counts, len(self.values))
 
     @cached_property
     def reading(self) -> Reading:

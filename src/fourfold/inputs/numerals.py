@@ -28,13 +28,17 @@ class Reading(NamedTuple):
     @classmethod
     def of(cls, text: pa.Array) -> "Reading":
         proven: set[str] = set()
-        if (odd := ~matches(text, _SIMPLE)).any():
+        try:
+            values = _cast(text)
+        except pa.ArrowInvalid:
+            odd = ~matches(text, _SIMPLE)
             plain, proven = _ungrouped(text.filter(odd))
-            text = pc.replace_with_mask(text, pa.array(odd), plain)
-        in_doubt = matches(text, _DOUBTFUL)
-        marked = {mark: flags(pc.match_substring(text, mark)) for mark in _OTHER}
+            values = _cast(text := pc.replace_with_mask(text, pa.array(odd), plain))
+        content = text.cast(pa.large_binary())
+        in_doubt = flags(pc.is_in(pc.binary_slice(content, -4, -3), pa.array([b".", b","])))
+        in_doubt[in_doubt] = matches(text.filter(in_doubt), _DOUBTFUL)
+        marked = {mark: flags(pc.match_substring(content, mark)) for mark in _OTHER}
         proven |= {mark for mark, has in marked.items() if (has & ~in_doubt).any()}
-        values = pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy()
         doubtful = {mark: has & in_doubt for mark, has in marked.items()}
         return cls(np.where(np.isinf(values), np.nan, values), doubtful, proven)
 
@@ -52,6 +56,12 @@ class Reading(NamedTuple):
         values = self.values.copy()
         values[thousands] = np.round(values[thousands] * 1000)
         return values, np.zeros(len(values), bool)
+
+
+def _cast(text: pa.Array) -> np.ndarray:
+    if pc.any(pc.match_substring(text, ",")).as_py():
+        text = pc.replace_substring(text, ",", ".")
+    return text.cast(pa.float64()).to_numpy()
 
 
 def _ungrouped(text: pa.Array) -> tuple[pa.Array, set[str]]:
