@@ -31,14 +31,14 @@ class Column:
     missing: Sequence[object] | None = None  # the study's codes
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray, rows: np.ndarray, *, distinct: bool = True) -> "Column":
-        """Looking for repeats does not pay among ids and weights, which are not `distinct`."""
-        if distinct:
-            encoded = cells.dictionary_encode().combine_chunks()
-            values = encoded.dictionary
-            codes = encoded.indices.to_numpy().astype(np.min_scalar_type(-1 - len(values)))
+    def of(cls, cells: pa.ChunkedArray, rows: np.ndarray) -> "Column":
+        """Dictionary-encoded cells share their values. Plain ones each have their own."""
+        values = cells.combine_chunks()
+        if pa.types.is_dictionary(values.type):
+            values, indices = values.dictionary, values.indices.to_numpy()
+            codes = indices.astype(np.min_scalar_type(-1 - len(values)))
         else:
-            values, codes = cells.combine_chunks(), np.arange(len(cells), dtype=np.int32)
+            codes = np.arange(len(values), dtype=np.int32)
         return cls(values, codes, rows, np.zeros(len(values), bool))
 
     def __len__(self) -> int:

@@ -237,9 +237,10 @@ def check_ids(table: Table, data: Data, ids: Sequence[str]) -> None:
 
 def _repeats(column: Column) -> bool:
     """Whether values repeat, and are too many to be categories."""
-    values = column.values.filter(~among(column.values, ["", "NA", "."]))
     try:  # whole numbers are counted in a fraction of the time and memory
-        distinct = len(np.unique(values.cast(pa.int64()).to_numpy(), return_counts=True)[0])
+        values = np.sort(column.values.cast(pa.int64()).to_numpy())
+        distinct = 1 + int((values[1:] != values[:-1]).sum())
     except pa.ArrowInvalid:
+        values = column.values.filter(~among(column.values, ["", "NA", "."]))
         distinct = len(pc.unique(values))
     return bool(2 < distinct < len(values) and (distinct >= 10 or distinct**2 >= len(values)))

@@ -91,12 +91,13 @@ def read_table(
 ) -> Table:
     """The `wanted` columns and the `ids`. Columns in `varied` have few repeated values."""
     places = locate(source.names, [*wanted, *ids])
-    cells, empty, head, tail = _gather(source, list(places.values()))
+    plain = {places[name] for name in places if name in [*varied, *ids]}
+    cells, empty, head, tail = _gather(source, list(places.values()), plain)
     stubs = np.array(sorted(source.stubs), int) - source.first_row
     rows = np.delete(np.arange(len(empty) + len(stubs), dtype=np.int32), stubs) + source.first_row
     columns = {}
     for name, place in places.items():
-        column = Column.of(cells[place], rows, distinct=name not in [*varied, *ids])
+        column = Column.of(cells[place], rows)
         columns[name] = _described(replace(column, name=name), place, source, data)
     notes = check_stubs(source, rows[~empty])
     aside = {"title row": source.titles, "empty row": len(stubs) - notes, "note row": notes}
@@ -113,12 +114,15 @@ def read_table(
     start = len(empty) - len(tail[0])
     last = np.flatnonzero(~empty[start:])[-TAIL_ROWS:]
     return _without_footers(
-        table, [Column.of(c.take(last), rows[start:][last]) for c in tail], data, wanted
+        table,
+        [Column.of(c.take(last).dictionary_encode(), rows[start:][last]) for c in tail],
+        data,
+        wanted,
     )
 
 
 def _gather(
-    source: Source, places: list[int]
+    source: Source, places: list[int], plain: set[int]
 ) -> tuple[dict[int, pa.ChunkedArray], np.ndarray, dict[int, pa.Array], list[pa.ChunkedArray]]:
     """These columns; which rows are empty; and the first and last rows of the leading columns."""
     shown = sorted({*range(len(source.names))[:LEADING_COLUMNS], *places})
@@ -129,7 +133,8 @@ def _gather(
     for batch in source.read(shown):
         check_size(rows := rows + len(batch[0]), MAX_ROWS, "rows")
         for place, kept in parts.items():
-            kept.append(batch[shown.index(place)])
+            part = batch[shown.index(place)]
+            kept.append(part if place in plain else part.dictionary_encode())
         head = head or {place: cells[:50] for place, cells in zip(shown, batch, strict=True)}
         blanks.append(_blank(batch))
         tail.append((batch, (~blanks[-1]).sum()))
@@ -138,7 +143,7 @@ def _gather(
     empty = np.concatenate(blanks)
     if empty.any() and (len(shown) < len(source.names) or source.has_cases):
         empty = _empty_rows(source)
-    cells = {place: pa.chunked_array(kept, pa.large_string()) for place, kept in parts.items()}
+    cells = {place: pa.chunked_array(kept or [texts([])]) for place, kept in parts.items()}
     last = [pa.chunked_array(each) for each in zip(*(batch for batch, _ in tail), strict=True)]
     return cells, empty, head, last
 
