@@ -111,7 +111,7 @@ def test_every_row_is_accounted_for(read, tally):
     assert describe_rows(pd.read_csv(saved, dtype=str, keep_default_na=False)) == (
         "Of the 7 rows of t.csv, 1 stands above the table, 1 is empty, 1 holds totals, "
         "1 is filtered out and 3 are used, standing for 8 records. "
-        "A row is kept if “g” is a. "
+        "A row is kept if “g” is “a”. "
         "The event is “yes” in “y”. Values are missing for “y” in 5 records."
     )
 
