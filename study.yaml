@@ -16,6 +16,7 @@ analyses:
     outcome: {column: outcome, event: yes, nonevent: no}
     test: [0.2, 0.3, 0.4, 0.5, 0.6]
     normal_step: 0.01
+    missing_counts: [4, 24, 104]
     convergence: [50, 200, 1000, 10000]
     coverage:
       - {law: [0.29, 0.49, 0.22], n: 110}

@@ -1,4 +1,4 @@
-"""The kinds two-way, categories and score."""
+"""The kinds two-way, categories and score, and what other kinds take from this package."""
 
 import numpy as np
 import pytest
@@ -55,6 +55,19 @@ def test_two_way_sentences_follow_the_data(build, rows, options, phrase):
     assert phrase in build(TWO_WAY | options, {"t.csv": f"attend,independence,n\n{rows}\n"}).text
 
 
+def test_ocbgt_with_the_shortest_interval_and_other_numbers_missing(build):
+    ocbgt = {
+        "kind": "missing",
+        "data": {"file": "data/ocbgt.csv", "count": "patients"},
+        "outcome": {"column": "outcome"},
+    }
+    built = build(ocbgt | {"method": "shortest", "missing_counts": [104, 4], "test": 0.6, "h": 0.4})
+    assert built.summary["interval"] == approx({"low": 0.220, "high": 0.591}, abs=5e-4)
+    assert not built.table("tests").in_interval.any()
+    assert "4 or 104 missing, the bounds would be [0.356, 0.400] or [0.168, 0.716]" in built.text
+    assert "The bounds themselves have an assurance of 0.182" in built.text
+
+
 def test_a_poll(build):
     built = build(POLL, VOTES, until="publish")
     assert built.table("shares").bounds_high.tolist() == approx([0.48, 0.17, 0.55])
@@ -69,6 +82,18 @@ def test_a_category_of_few_records_is_counted_but_not_named(build):
     built = build(POLL, {"t.csv": VOTES["t.csv"] + "Ann Other,2\n"})
     assert built.summary["records"] == 1002
     assert not any("Ann Other" in path.read_text() for path in built.folder.rglob("*.csv"))
+
+
+def test_a_matched_stratum_of_few_records_is_kept_but_not_named(build):
+    rows = "v,town\n" + "1,Large\n0,Large\n" * 4 + "1,Hamlet\n"
+    samples = {name: {"data": {"file": f"{name}.csv"}, "outcome": {"column": "v"}} for name in "xy"}
+    built = build(
+        {"kind": "matched", "strata": "town"} | samples,
+        {"x.csv": rows, "y.csv": rows},
+        until="analyse",
+    )
+    assert built.table("strata").stratum.tolist() == ["Large", "(withheld 1)"]
+    assert built.summary["bounds"] == approx({"low": 1 / 9, "high": 5 / 9})
 
 
 def test_a_true_value_drops_out_with_the_table_that_it_was_for(build):

@@ -20,10 +20,14 @@ def _by_method(sample: Any, values: Sequence[float], work: Callable[[float, str]
     return [row for rows in zip(*done, strict=True) for row in rows]
 
 
+def _interval(sample: Any, settings: Corroborated) -> Any:
+    return sample.confidence_interval(settings.level, method=settings.interval_method())
+
+
 def tests(sample: Any, settings: Corroborated) -> pd.DataFrame:
     rows = _by_method(sample, settings.test, lambda t, m: vars(sample.test(t, method=m)))
     table = pd.DataFrame(rows, columns=["theta", "method", "reject", "corroboration", "power"])
-    inside = table["theta"].between(*sample.confidence_interval(settings.level))
+    inside = table["theta"].between(*_interval(sample, settings))
     return table.assign(level=settings.level, in_interval=inside)
 
 
@@ -93,7 +97,7 @@ def headlines(sample: Any, settings: Corroborated) -> dict[str, Any]:
     return {
         "bounds": sample.bounds(),
         "level": settings.level,
-        "interval": sample.confidence_interval(settings.level),
+        "interval": _interval(sample, settings),
         "maximum_set": best.theta,
         "maximum_corroboration": best.corroboration,
         "maximum_method": best.method,

@@ -244,7 +244,8 @@ def missing_counts(section: Section, results: Results, theta_label: str) -> None
         "missing-count-curves",
         figure,
         "Exact corroboration, had the same observed outcomes come with other numbers of missing "
-        "ones. Dots mark the maxima. The likelihood under MCAR takes no account of that number.",
+        "ones. Dots mark the maxima, which are spikes at attainable values. The likelihood "
+        "under MCAR takes no account of that number.",
     )
     peaks = {"Highest corroboration": map(fixed, table["maximum_corroboration"])}
     caption = "The same observed outcomes, with other numbers of missing ones."

@@ -30,6 +30,10 @@ class Corroborated(Analysis):
     )
     curves: bool = Field(True, description="Draw the corroboration curve and the assurances.")
 
+    def interval_method(self) -> str | None:
+        """None for the table's default."""
+        return None
+
     def asked_for(self, *keys: str) -> list[str]:
         """Those of the keys that ask for something other than their default."""
         fields = type(self).model_fields

@@ -10,10 +10,12 @@ from fourfold.analyses.columns import (
     read_weights,
     with_shared_labels,
 )
-from fourfold.analyses.matched.settings import JOINT, Settings
+from fourfold.analyses.layouts import CELLS
+from fourfold.analyses.matched.settings import FILES, JOINT, Settings
 from fourfold.analyses.products import Ingested
 from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
+from fourfold.inputs.disclosure import too_few
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import listing, quoted
 
@@ -50,7 +52,18 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
                 f"{file.file}: with outcomes missing ({missing:,}) there is no corroboration "
                 f"curve. Remove {' and '.join(settings.binomial_keys())}."
             )
+    if settings.strata:
+        table = _withheld(table, max(sample.data.least_shown for sample in settings.samples))
     return Ingested(table, pd.concat([file.coding() for file in files], ignore_index=True))
+
+
+def _withheld(table: pd.DataFrame, least: int) -> pd.DataFrame:
+    """Strata with too few records in both files together go last, in an order blind to names."""
+    sizes = table[[f"{file}_{cell}" for file in FILES for cell in CELLS]].sum(axis=1)
+    hidden = too_few(sizes.to_numpy(), least)
+    unnamed = table[hidden].sort_values(list(table.columns.drop("stratum")))
+    names = [f"(withheld {k + 1})" for k in range(len(unnamed))]
+    return pd.concat([table[~hidden], unnamed.assign(stratum=names)]) if names else table
 
 
 def _common_strata(settings: Settings, files: list[Records]) -> pd.Categorical:
@@ -81,7 +94,7 @@ def _complete_table(settings: Settings, folder: Path) -> Ingested:
     x, y = (records.binary(spec, allow_missing=False) for spec in specs)
     labels = [records.labels(name) for name in settings.strata]
     whole = pd.Categorical.from_codes(np.zeros(len(records), np.int8), [""])
-    strata = combined(labels or [whole])
+    strata = records.shown(combined(labels), settings.strata) if labels else whole
     names = strata.categories
     place = paired(strata.codes, 3 - 2 * x - y, len(names), 4)
     counts = whole_sums(place, records.counts, 4 * len(names))

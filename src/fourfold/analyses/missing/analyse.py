@@ -74,6 +74,8 @@ def _binomial_tables(
     tables["models"] = sample.equivalent_models(points=101).to_frame()
     if settings.models is not None:
         tables["named-models"] = sample.equivalent_models(theta=settings.models).to_frame()
+    tables["intervals"] = shared.intervals(sample, settings.level)
+    tables |= shared.missing_counts(sample, settings.missing_counts, settings.level)
     if settings.convergence:
         tables["convergence"] = sample.convergence(settings.convergence).to_frame()
     if settings.coverage:

@@ -5,3 +5,5 @@ has the bounds $[e slash n, (e + m) slash n]$. Assuming that outcomes are missin
 (MCAR) gives the point $e slash (n - m)$. Our interval joins the exact lower limit
 of #cite(<clopper1934>, form: "prose") for $e$ events to the upper one for $e + m$, so with independent
 records it never covers less than its level. The usual interval of #cite(<imbens2004>, form: "prose") rests on a normal approximation.
+The _shortest_ interval keeps the guarantee for $theta$ itself, though not for its whole region. It uses a confidence
+limit for the missing share @berger1994 to show how far apart the bounds are, and so how seldom both ends can miss.

@@ -26,6 +26,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     with section.one_paragraph():
         _counts(settings, summary, section)
         _bounds(settings, summary, section)
+        if settings.method == "shortest":
+            section.say("That is the shortest interval, which covers θ but not its whole region.")
         if "design" in summary:
             describe_design(settings, summary["design"], section)
             _precision(settings, summary["design"], section)
@@ -38,6 +40,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     with section.one_paragraph():
         if settings.by:
             describe_groups(settings, results, section, THETA)
+        shared.missing_counts(section, results, THETA)
         shared.convergence(section, results, THETA, "the size of the sample")
         if settings.coverage:
             laws = [", ".join(map(plain, case.law)) for case in settings.coverage]
@@ -136,6 +139,7 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
         shared.curve_figure(section, results, THETA, BINOMIAL_CURVES, height=2.4)
     shared.tests(section, tests)
     shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
+    shared.assurance(section, results, THETA, draw=settings.curves)
     for theta, ratio in zip(tests["theta"], tests.get("profile_ratio", []), strict=False):
         label = f"Profile likelihood ratio at {plain(theta)}"
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)

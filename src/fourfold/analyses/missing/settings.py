@@ -29,13 +29,18 @@ class Settings(Corroborated, OneSample, Sampled):
     reference: Text | None = Field(
         None, description="In a survey, the group of `by` that the others are compared with."
     )
-    method: Literal["weighted-beta", "korn-graubard"] = Field(
-        "weighted-beta", description="A survey's interval. The second fails on rare events."
+    method: Literal["weighted-beta", "korn-graubard", "shortest"] = Field(
+        "weighted-beta",
+        description="A survey's interval, where the second fails on rare events. "
+        "The third is for independent records, in place of Clopper and Pearson's.",
     )
     models: Annotated[list[Probability], OneOrMore] | None = Field(
         None,
         max_length=50,
         description="Draw the models that fit equally well, and list those with these θ.",
+    )
+    missing_counts: list[Annotated[int, Field(ge=0, le=10**9)]] = Field(
+        [], max_length=6, description="Repeat the analysis with these numbers of missing outcomes."
     )
     convergence: list[Size] = Field(
         [], max_length=6, description="Draw corroboration at these sample sizes."
@@ -48,7 +53,9 @@ class Settings(Corroborated, OneSample, Sampled):
     def _keys_agree(self) -> "Settings":
         check_distinct([*self.outcome_columns(), *self.design_columns()])
         check_distinct([*self.outcome_columns(), *self.by, *self.weight_columns()])
-        binomial = self.asked_for("convergence", "coverage")
+        binomial = self.asked_for("convergence", "coverage", "missing_counts")
+        if self.method == "shortest":
+            binomial.append("method")
         if self.models is not None:
             binomial.append("models")
         if self.by and (unused := self.curve_keys() + binomial):
@@ -59,7 +66,10 @@ class Settings(Corroborated, OneSample, Sampled):
             raise ValueError("reference names a group, so give by")
         if self.reference is not None and not self.design_columns():
             raise ValueError("reference needs a survey's design; without one, use the kind two-arm")
-        if self.asked_for("method") and not self.design_columns():
+        if self.method == "korn-graubard" and not self.design_columns():
             raise ValueError("method applies only to a survey's design")
         self.check_tests_are_chances()
         return self
+
+    def interval_method(self) -> str | None:
+        return self.method if self.asked_for("method") else None

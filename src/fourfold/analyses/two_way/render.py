@@ -30,8 +30,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
     counts = summary["counts"]
     section.say(
-        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have both "
-        f"{exposure} and {outcome} (",
+        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have known "
+        f"values of both {exposure} and {outcome} (",
         Ref("counts"),
         ").",
     )

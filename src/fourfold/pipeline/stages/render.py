@@ -8,7 +8,8 @@ from fourfold.publishing.settings import Figures
 from fourfold.publishing.style import use_style
 from fourfold.publishing.values import MOST_ROWS, citable
 
-RECORD_TABLES = ("weights",)  # result tables of records, whose cells are never given names
+# Result tables of records, or with labels that may be private. Their cells are never given names.
+RECORD_TABLES = ("weights", "units")
 OTHER_TABLE = "The study's words on these data were written for another table, and are left out."
 
 
