@@ -61,5 +61,7 @@ def test_a_rebuild_needs_no_links(unbuilt, tmp_path):
 
 def test_no_job_needs_a_shell_or_a_long_command(unbuilt):
     unbuilt.replace("study.yaml", "kind: missing", f"kind: missing\n    about: {'long ' * 40_000}")
+    unbuilt.replace("study.yaml", "file: one.csv", "file: 'one {1} & %2.csv'")
+    (unbuilt / "one.csv").rename(unbuilt / "one {1} & %2.csv")
     unbuilt.environment = {"PATH": ""}
     unbuilt.fourfold("run", "--only", "one")

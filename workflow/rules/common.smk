@@ -44,8 +44,9 @@ def outputs_of(job):
 
 
 def raw_files_of(job):
-    """A file that is absent is left for the job to report, so that the other jobs still run."""
-    files = [relative(STUDY.folder / file) for file in RUN.raw_files(job)]
+    """A file that is absent is left for the job to report, so that the other jobs still run.
+    Snakemake would take a brace for a wildcard. The stamp covers such files all the same."""
+    files = [relative(STUDY.folder / file) for file in RUN.raw_files(job) if "{" not in file]
     return [file for file in files if Path(file).exists() or is_made_by_a_rule(file)]
 
 

@@ -25,6 +25,8 @@ from fourfold.pipeline.results_folder import within
 from fourfold.pipeline.run import Run
 from fourfold.pipeline.workers import Workers
 
+_MANY_JOBS = 20  # fewer say too little of the time left
+
 
 class Reporter(logging.Handler):
     """Follows the events of Snakemake's logger. With `echo`, Snakemake shows its own progress."""
@@ -61,6 +63,8 @@ class Reporter(logging.Handler):
     def _show_progress(self, done: int, total: int) -> None:
         screen = self._run.screen
         screen.say(f"[{done:>{len(str(total))}}/{total}] {self._finished}")
+        if total < _MANY_JOBS:
+            return
         self._advance = self._advance or self.bars.enter_context(screen.progress("Jobs", total))
         self._advance(1)
 
