@@ -65,12 +65,3 @@ def test_only_long_work_that_someone_watches_has_a_bar(
     run_batches(time.sleep, [0.12] * 2, doing="Resampling")
     text = sys.stderr.getvalue()
     assert ("Resampling" in text and " left" in text) if shown else not text
-
-
-def test_many_short_calls_are_long_work(monkeypatch):
-    monkeypatch.setattr(sys, "stderr", Terminal())
-    monkeypatch.setattr(batches, "QUIET_SECONDS", 0.3)
-    monkeypatch.setattr(batches, "_PAUSE", 60)
-    for _ in range(8):
-        run_batches(time.sleep, [0.05] * 2, doing="Simulating")
-    assert "Simulating" in sys.stderr.getvalue()

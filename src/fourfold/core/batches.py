@@ -1,9 +1,7 @@
 """Long work, cut into batches that run on all the cores allowed, under a progress bar."""
 
-import math
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -15,7 +13,6 @@ Batch = TypeVar("Batch")
 Done = TypeVar("Done")
 
 QUIET_SECONDS = 2.0  # shorter work shows no bar
-_PAUSE = 0.25  # seconds between two calls, after which they are not one piece of work
 _MOST_THREADS = 64
 
 
@@ -25,16 +22,15 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def progress_bar(doing: str, total: int, stream: TextIO | None = None, waited: float = 0) -> Any:
-    """A bar with the time left, for a person at a terminal or a notebook, and never for a log.
-    They have already `waited` so many seconds."""
+def progress_bar(doing: str, total: int, stream: TextIO | None = None) -> Any:
+    """A bar with the time left, for a person at a terminal or a notebook, and never for a log."""
     from tqdm import tqdm
 
     return tqdm(
         desc=doing,
         total=total,
         file=stream,
-        delay=max(QUIET_SECONDS - waited, 0),
+        delay=QUIET_SECONDS,
         leave=False,
         smoothing=0,
         miniters=1,
@@ -46,8 +42,6 @@ def progress_bar(doing: str, total: int, stream: TextIO | None = None, waited: f
 class Host:
     """Who lends the cores and shows the progress. A job of the pipeline puts its own in `HOST`."""
 
-    _since = _ended = -math.inf  # work that comes as many short calls is long work too
-
     def threads(self) -> int:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         return int(allowed) if allowed.isdecimal() else usable_cores()
@@ -55,16 +49,12 @@ class Host:
     @contextmanager
     def progress(self, doing: str, total: int) -> Iterator[Callable[[int], object]]:
         """Yields the function to call with each number of batches newly done."""
-        now = time.monotonic()
-        if now - self._ended > _PAUSE:
-            self._since = now
-        with progress_bar(doing, total, waited=now - self._since) as bar:
+        with progress_bar(doing, total) as bar:
             yield bar.update
-        self._ended = time.monotonic()
 
 
 # None inside a batch, whose own batches then take no more threads and draw no second bar.
-HOST: ContextVar[Host | None] = ContextVar("host", default=Host())  # noqa: B039 (one for the process)
+HOST: ContextVar[Host | None] = ContextVar("host", default=Host())  # noqa: B039 (it has no state)
 
 
 @lru_cache(maxsize=1)

@@ -22,13 +22,11 @@ class Screen:
             print(line, file=self._stream, flush=True)
 
     @contextmanager
-    def progress(
-        self, doing: str, total: int, waited: float = 0
-    ) -> Iterator[Callable[[int], object]]:
+    def progress(self, doing: str, total: int) -> Iterator[Callable[[int], object]]:
         if not self._stream.isatty():
             yield lambda done: None
             return
-        with progress_bar(doing, total, self._stream, waited) as bar:
+        with progress_bar(doing, total, self._stream) as bar:
             with self._lock:
                 self._bars[id(bar)] = bar
             try:

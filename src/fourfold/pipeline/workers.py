@@ -102,15 +102,14 @@ class Workers:
         return outcome
 
     def _attend(self, worker: _Worker, task: "Task", threads: int, cores: int) -> Outcome:
-        started = time.monotonic()
         with ExitStack() as bars:
             while True:
                 match worker.receive():
                     case ("threads",):
                         worker.send(max(threads, cores // self._busy))
                     case ("begin", doing, total):
-                        doing, waited = f"{task.job.analysis}: {doing}", time.monotonic() - started
-                        advance = bars.enter_context(self.screen.progress(doing, total, waited))
+                        doing = f"{task.job.analysis}: {doing}"
+                        advance = bars.enter_context(self.screen.progress(doing, total))
                     case ("advance", done):
                         advance(done)
                     case ("end",):
