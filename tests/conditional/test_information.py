@@ -34,6 +34,8 @@ def check(parts, full, conditional):
     assert parts.full == pytest.approx(full, rel=1e-10)
     assert parts.conditional == pytest.approx(conditional, rel=1e-10)
     assert parts.conditional + parts.marginal == pytest.approx(full, rel=1e-10)
+    usable = conditional + parts.generalized_marginal
+    assert parts.generalized_full == pytest.approx(usable, rel=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(8))

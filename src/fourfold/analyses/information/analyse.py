@@ -20,7 +20,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         "pairs": pairs.to_frame(),
         "matched-limits": pairs.limits(),
     }
-    headlines = ["full", "conditional", "marginal", "generalized_marginal", "lost_share"]
+    headlines = ["full", "conditional", "marginal", "lost_share"]
+    headlines += ["generalized_full", "generalized_marginal"]
     limits = matched_limits(pairs.odds_ratio, baseline=pairs.baseline)
     summary = examples.set_index("model")[headlines].to_dict("index")
     return Results(tables, summary | {"pair_limits": asdict(limits)})

@@ -33,6 +33,7 @@ _PARTS = {
     "Full": "full",
     "Conditional": "conditional",
     "Marginal": "marginal",
+    "Generalized full": "generalized_full",
     "Generalized marginal": "generalized_marginal",
 }
 _ROUNDING = 1e-9
@@ -85,7 +86,8 @@ def _split(examples: pd.DataFrame) -> list[str | Ref]:
     return [
         Ref("examples"),
         " splits the information in six models. Each part is computed from its own score, and the "
-        f"parts match the whole to a relative error of at most {error}. The sign of a signed "
+        f"parts match the whole, in the Fisher and in the generalized version, "
+        f"to a relative error of at most {error}. The sign of a signed "
         "exponential is partially sufficient, so conditioning on it would lose everything. "
         f"Conditioning is free in the {names} models. It loses {listed(losses)}.",
     ]
@@ -109,7 +111,7 @@ def _table(settings: Settings, examples: pd.DataFrame, section: Section) -> None
             **{head: [number(part, 4) for part in examples[name]] for head, name in _PARTS.items()},
         },
         f"Efficient information about, row by row: {'; '.join(described)}.",
-        align="llrrrr",
+        align="llrrrrr",
     )
 
 

@@ -25,6 +25,9 @@ _ROUNDING = 1e-24  # a squared residual below this share of the squared score is
 class Information(Result):
     """`conditional` and `marginal` add up to `full`, though none is computed from the others.
 
+    So do `conditional` and `generalized_marginal` to `generalized_full`, the total information that
+    unbiased estimating functions can use.
+
     `by_degree[d]` is the marginal information left when polynomials in the statistic up to degree
     d are projected out too. Where the statistic is complete it ends at `generalized_marginal`.
     """
@@ -34,14 +37,17 @@ class Information(Result):
     full: float
     conditional: float
     marginal: float
+    generalized_full: float
     generalized_marginal: float
     lost_share: float
     by_degree: tuple[float, ...] = field(repr=False)
 
     @property
     def sum_error(self) -> float:
-        """The relative error with which the parts add up to the whole."""
-        return abs((self.conditional + self.marginal) / self.full - 1)
+        """The relative error with which the parts add up to the whole, in either version."""
+        fisher = self.marginal - self.full
+        generalized = self.generalized_marginal - self.generalized_full
+        return max(abs(self.conditional + rest) for rest in (fisher, generalized)) / self.full
 
     def degrees(self) -> pd.DataFrame:
         """`by_degree` as a table, from degree 1, which gives the Fisher version."""
@@ -134,7 +140,12 @@ def information(
                 break
     generalized = by_degree[-1] if by_degree else marginal
     conditional = _square(scores, scores.conditional)
-    parts = full, conditional, marginal, generalized, marginal / full
+    usable = full
+    if scores.complete:  # no unbiased estimating function can then use the marginal score
+        length = _square(scores, scores.marginal)
+        slope = np.sum(scores.weights * scores.full * scores.marginal) / length if length else 0
+        usable = _square(scores, scores.full - slope * scores.marginal)
+    parts = full, conditional, marginal, usable * (usable > floor), generalized, marginal / full
     return Information(model, scores.ancillarity, *parts, tuple(by_degree))
 
 
