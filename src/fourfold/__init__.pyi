@@ -13,10 +13,13 @@ from .conditional.information.costs import MatchedBias as MatchedBias
 from .conditional.information.costs import conditioning_loss as conditioning_loss
 from .conditional.information.decomposition import information as information
 from .conditional.information.matched_sets import matched_limits as matched_limits
+from .conditional.logistic.fit import conditional_logistic as conditional_logistic
 from .conditional.ratios.fits import RatioFit as RatioFit
 from .conditional.ratios.measures import odds_ratio as odds_ratio
 from .conditional.ratios.measures import rate_ratio as rate_ratio
+from .conditional.truncation.dates import delays as delays
 from .conditional.truncation.parametric import fit_truncated as fit_truncated
+from .conditional.truncation.rounding import time_resolution as time_resolution
 from .conditional.truncation.sample import lynden_bell as lynden_bell
 from .core.errors import FourfoldError as FourfoldError
 from .core.results import Interval as Interval
@@ -31,6 +34,7 @@ from .margins.risk import harmful_sizes as harmful_sizes
 from .margins.risk import kl_risk as kl_risk
 from .margins.risk import required_sample_size as required_sample_size
 from .margins.risk import risk_ratio as risk_ratio
+from .regression.formula import parse_formula as parse_formula
 from .surveys.means import survey_mean as survey_mean
 from .surveys.raking import Raking as Raking
 from .surveys.raking import rake as rake

@@ -79,7 +79,7 @@ def test_a_gap_is_reported():
 
 @pytest.mark.parametrize(("adult", "family", "shape", "scale", "height", "shapes", "scales"), FITS)
 def test_aids_fits(adult, family, shape, scale, height, shapes, scales):
-    fit = ff.fit_truncated(*aids(adult), family=family)
+    fit = ff.fit_truncated(*aids(adult), family=family, resolution=0)
     assert fit.on_boundary == bool(adult)
     assert (fit.shape, fit.scale) == pytest.approx((shape, scale), rel=1e-6)
     assert fit.log_likelihood == pytest.approx(height, rel=1e-12)
@@ -89,7 +89,7 @@ def test_aids_fits(adult, family, shape, scale, height, shapes, scales):
 
 @pytest.mark.parametrize("family", LAWS)
 def test_the_adults_profile_rises_to_the_power_law(family):
-    fit = ff.fit_truncated(*aids(1), family=family)
+    fit = ff.fit_truncated(*aids(1), family=family, resolution=0)
     assert fit.power_law_exponent == pytest.approx(2.105205819625497, rel=1e-13)
     assert (np.diff(fit.profile([3, 10, 100, 1e4, INF])) > 0).all()
     assert fit.cdf(4, given=8) == pytest.approx(0.5**fit.power_law_exponent)
@@ -97,7 +97,7 @@ def test_the_adults_profile_rises_to_the_power_law(family):
 
 @pytest.mark.parametrize("family", LAWS)
 def test_the_naive_fit_is_scipys(family):
-    fit = ff.fit_truncated(*aids(1), family=family, ignore_truncation=True)
+    fit = ff.fit_truncated(*aids(1), family=family, resolution=0, ignore_truncation=True)
     shape, _, scale = LAWS[family].fit(aids(1)[0], floc=0)
     assert (fit.shape, fit.scale) == pytest.approx((shape, scale), rel=1e-4)
     law = LAWS[family](fit.shape, scale=fit.scale)
@@ -138,7 +138,6 @@ def test_counts_and_units_change_nothing(family):
     [
         ([1, 5, 2], [3, 4, 9], r"time\[1\] must be at most its truncation time, not 5"),
         ([1, -1], [3, 4], r"time\[1\]"),
-        ([0, 1], [3, 4], "above 0"),
         ([1, 2], [3], "same length"),
         ([], [], "at least one"),
         ([2, 2, 1], [3, 4, 1], "no smooth law"),

@@ -100,6 +100,39 @@ def peak(curve: Curve, start: float, step: float) -> tuple[float, float]:
     raise FitError("The likelihood has no maximum that can be computed.")
 
 
+def peak_in_plane(
+    surface: Callable[[float, float], float], x: float, y: float
+) -> tuple[float, float, float]:
+    """The place and height of the top of a smooth surface whose coordinates have unit scale.
+
+    Newton's method, on central differences. Along a ridge that rises for ever it stops where the
+    rise is lost in rounding.
+    """
+    h, reach, height = 2e-4, 1.0, surface(x, y)
+    for _ in range(200):
+        east, west = surface(x + h, y), surface(x - h, y)
+        north, south = surface(x, y + h), surface(x, y - h)
+        slope_x, slope_y = (east - west) / (2 * h), (north - south) / (2 * h)
+        xx, yy = (2 * height - east - west) / h**2, (2 * height - north - south) / h**2
+        xy = (east + north - height - surface(x + h, y + h)) / h**2
+        # Where the surface is not concave, add the curvature that makes it so.
+        least = (xx + yy) / 2 - math.hypot((xx - yy) / 2, xy)
+        xx, yy = (bend + max(-2 * least, 0) + 1e-9 * (abs(xx) + abs(yy) + 1) for bend in (xx, yy))
+        dx = (yy * slope_x - xy * slope_y) / (xx * yy - xy * xy)
+        dy = (xx * slope_y - xy * slope_x) / (xx * yy - xy * xy)
+        length = math.hypot(dx, dy)
+        if length < 1e-5:
+            return x + dx, y + dy, surface(x + dx, y + dy)
+        share = min(1, reach / length)
+        while not (higher := surface(x + share * dx, y + share * dy)) > height:
+            share /= 3
+            if not share * length > 1e-7:
+                return x, y, height
+        x, y, height = x + share * dx, y + share * dy, higher
+        reach = max(2 * share * length, 1)
+    raise FitError("The likelihood has no maximum that can be computed.")
+
+
 def crossing(curve: Curve, start: float, step: float) -> float:
     """The end, in the direction of `step`, of the interval on which the curve is positive."""
     from scipy import optimize

@@ -9,7 +9,7 @@ from fourfold.analyses.truncation.settings import Settings
 from fourfold.core.errors import FitError
 
 _NONPARAMETRIC = ("cases", "horizon", "median", "gap", "cases_before_gap")
-_PARAMETRIC = ["shape", "scale", "scale_low", "scale_high", "on_boundary"]
+_PARAMETRIC = ["shape", "scale", "scale_low", "scale_high", "median", "on_boundary"]
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -38,7 +38,11 @@ def _fit_tables(
     for family in settings.families:
         for naive in (False, True):
             fit = fit_truncated(
-                *cases, family=family, counts=rows["cases"], ignore_truncation=naive
+                *cases,
+                family=family,
+                counts=rows["cases"],
+                resolution=settings.resolution,
+                ignore_truncation=naive,
             )
             row = fit.to_frame(settings.level)
             tables += [("fits", row), ("curves", fit.curve())]
@@ -46,4 +50,5 @@ def _fit_tables(
                 tables.append(("profiles", fit.profile_curve(settings.level)))
                 headlines[family] = row[_PARAMETRIC].to_dict("records")[0]
                 headlines["power_law_exponent"] = fit.power_law_exponent
+                headlines["resolution"] = fit.resolution
     return tables

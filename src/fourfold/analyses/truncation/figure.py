@@ -22,12 +22,9 @@ def curves_and_profiles(settings: Settings, results: Results, section: Section) 
             scale_profiles(own["profiles"], row[1], settings.level)
         elif fitted:
             row[1].set_axis_off()
-        title = (
-            f"{shortened(settings.data.name_of(settings.by), 16)} = {shortened(group, 26)}"
-            if settings.by
-            else ""
-        )
-        row[0].set(title=title, xlabel=f"Time ({shortened(settings.time, 34)})")
+        row[0].set(xlabel=f"Time ({shortened(settings.time_name(), 34)})")
+        if by := settings.data.name_of(settings.by):
+            row[0].set(title=f"{shortened(by, 16)} = {shortened(group, 26)}")
     legend_above(figure)
     level = percent(settings.level)
     caption = (

@@ -6,3 +6,7 @@ $k(y) slash K(t)$, whatever the law of $T$ @lagakos1988. Its nonparametric maxim
 #cite(<lyndenbell1971>, form: "prose"), to which we attach Greenwood's variance on the log(−log) scale.
 As its scale grows, a Weibull, gamma or lognormal law tends to a power law, $K(y) slash K(t) = (y slash t)^c$.
 Where the supremum lies in that limit we report the limit itself, with one-sided profile intervals.
+
+Times that lie on a grid are taken as differences of rounded dates, with each start spread evenly over its
+step. In the parametric fits $K$ at $d$ steps is then replaced by its mean over $[d, d + 1]$, and $k$ by the
+rise in that mean from $d - 1$ to $d$.

@@ -6,7 +6,7 @@ import pandas as pd
 from fourfold.analyses.products import Results
 from fourfold.analyses.truncation.figure import curves_and_profiles
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.core.formatting import count, fixed, interval, listed, number, percent
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
 from fourfold.plots.truncation import NAMES
 from fourfold.publishing.section import Ref, Section
 
@@ -17,6 +17,9 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     if fits is not None:
         pointers += [", ", Ref("fits")]
     findings = []
+    if settings.start:
+        start, event = (settings.data.name_of(str(n)) for n in (settings.start, settings.event))
+        section.say(f"Times are days from {start} to {event}.")
     for group, summary in results.summary.items():
         among = f" with {settings.data.name_of(settings.by)} = {group}" if settings.by else ""
         cases = f"{count(summary['cases'], 'case')}{among}"
@@ -28,11 +31,15 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             text += f" {summary['no_fit']}"
         elif fits is not None:
             own = fits[fits["group"] == group]
-            text, verdict = text + _parametric(own, settings), _verdict(own)
+            text, verdict = (
+                text + _rounding(settings, summary) + _parametric(own, settings),
+                _verdict(own),
+            )
         opening = f"For the {cases}, Lynden-Bell's estimate puts the median at {median} ("
         section.say(opening, *pointers, f").{text}")
         findings.append(f"{verdict} ({cases})")
-    section.finding(f"Allowing for truncation, {'; '.join(findings)}.")
+    unit = ", with times in days" if settings.start else ""
+    section.finding(f"Allowing for truncation, {'; '.join(findings)}{unit}.")
     section.limitation(
         "Conditioning on a truncation time assumes that it is independent of the time to the "
         "event. Only a parametric law can say what lies beyond the longest truncation time."
@@ -48,6 +55,18 @@ def _gap(summary: dict[str, Any]) -> str:
     return (
         f" It cannot be trusted here: every case at risk at {number(summary['gap'])} has its event "
         f"then, which leaves no weight for {count(summary['cases_before_gap'], 'earlier case')}."
+    )
+
+
+def _rounding(settings: Settings, summary: dict[str, Any]) -> str:
+    if not summary["resolution"]:
+        return " The fitted laws take the times as exact."
+    step = plain(float(f"{summary['resolution']:.4g}"))
+    if settings.resolution:
+        return f" The fitted laws take each start and event as rounded to a step of {step}."
+    return (
+        f" The times lie on a grid of step {step}, so the fitted laws take each start and event as "
+        "rounded to it."
     )
 
 
@@ -87,7 +106,11 @@ def _parametric(fits: pd.DataFrame, settings: Settings) -> str:
 def _verdict(fits: pd.DataFrame) -> str:
     conditional = fits[fits["likelihood"] == "conditional"]
     if conditional["on_boundary"].all():
-        return "the likelihood has no finite maximum"
+        first = conditional.iloc[0]
+        return (
+            "the likelihood has no finite maximum, and gives the "
+            f"{NAMES[first['family']]} scale only a lower limit, of {number(first['scale_low'])}"
+        )
     allowed = _span(conditional["median"])
     ignored = _span(fits.loc[fits["likelihood"] == "naive", "median"])
     contrast = "as it is" if allowed == ignored else f"against {ignored}"
@@ -99,16 +122,10 @@ def _table(settings: Settings, fits: pd.DataFrame, section: Section) -> None:
         rows = fits[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         return [f"{number(estimate)} {interval(ends)}" for estimate, *ends in rows]
 
-    columns = {
-        **(
-            {
-                f"By {settings.data.name_of(settings.by)}": fits["group"].where(
-                    ~fits["group"].duplicated(), ""
-                )
-            }
-            if settings.by
-            else {}
-        ),
+    columns: dict[str, Any] = {}
+    if by := settings.data.name_of(settings.by):
+        columns[f"By {by}"] = fits["group"].where(~fits["group"].duplicated(), "")
+    columns |= {
         "Law": [NAMES[family].capitalize() for family in fits["family"]],
         "Truncation": fits["likelihood"].map({"conditional": "allowed for", "naive": "ignored"}),
         "Shape": with_limits("shape"),
@@ -116,12 +133,10 @@ def _table(settings: Settings, fits: pd.DataFrame, section: Section) -> None:
         "Median": map(number, fits["median"]),
         "Log-likelihood": [fixed(value, 2) for value in fits["log_likelihood"]],
     }
-    section.table(
-        "fits",
-        columns,
-        f"Parametric fits with {percent(settings.level)} profile-likelihood intervals."
-        + " A lognormal's shape is σ and its scale is exp(μ)." * ("lognormal" in settings.families)
-        + " An estimate of ∞ is a supremum on the boundary." * bool(fits["on_boundary"].any())
-        + " Log-likelihoods are comparable only between fits that treat truncation alike.",
-        align="l" * (len(columns) - 4) + "rrrr",
-    )
+    caption = f"Parametric fits with {percent(settings.level)} profile-likelihood intervals."
+    if "lognormal" in settings.families:
+        caption += " A lognormal's shape is σ and its scale is exp(μ)."
+    if fits["on_boundary"].any():
+        caption += " An estimate of ∞ is a supremum on the boundary."
+    caption += " Log-likelihoods are comparable only between fits that treat truncation alike."
+    section.table("fits", columns, caption, align="l" * (len(columns) - 4) + "rrrr")

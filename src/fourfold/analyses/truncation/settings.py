@@ -1,3 +1,5 @@
+import re
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
@@ -10,8 +12,18 @@ Family = Literal["weibull", "gamma", "lognormal"]
 
 class Settings(Analysis):
     data: Data
-    time: Text = Field(description="Column of times from the start to the event.")
-    truncation: Text = Field(description="Column of the longest times that could have been seen.")
+    time: Text | None = Field(None, description="Column of times from the start to the event.")
+    truncation: Text | None = Field(
+        None, description="Column of the longest times that could have been seen."
+    )
+    start: Text | None = Field(None, description="In place of those two: column of start dates.")
+    event: Text | None = Field(None, description="Column of the dates of the events.")
+    cutoff: Text | None = Field(
+        None, description="Column of the last dates on which events were recorded, or one date."
+    )
+    resolution: float | None = Field(
+        None, ge=0, description="The step to which times are rounded, 0 if none; by default found."
+    )
     by: By = Field([])
     families: Annotated[list[Family], OneOrMore] = Field(
         ["weibull", "gamma", "lognormal"], description="Parametric laws to fit; [] for none."
@@ -20,8 +32,25 @@ class Settings(Analysis):
 
     @model_validator(mode="after")
     def _nothing_twice(self) -> "Settings":
-        if len({self.time, self.truncation, *self.by}) < 2 + len(self.by):
-            raise ValueError("time, truncation and by must name different columns")
+        times, dates = [self.time, self.truncation], [self.start, self.event, self.cutoff]
+        if not ((all(times) and not any(dates)) or (all(dates) and not any(times))):
+            raise ValueError("give either time and truncation, or start, event and cutoff")
+        if len(set(self.columns())) < len(self.columns()):
+            raise ValueError("the times or dates, and by, must name different columns")
         if len(set(self.families)) < len(self.families):
             raise ValueError("name each family only once")
         return self
+
+    def cutoff_date(self) -> date | None:
+        """The cut-off, if it is one date for all and not a column."""
+        fixed = re.fullmatch(r"\d{4}-\d\d-\d\d", self.cutoff or "")
+        return date.fromisoformat(fixed[0]) if fixed else None
+
+    def columns(self) -> list[str]:
+        cutoff = None if self.cutoff_date() else self.cutoff
+        named = [self.time, self.truncation, self.start, self.event, cutoff, *self.by]
+        return [name for name in named if name]
+
+    def time_name(self) -> str:
+        """What the paper calls the time."""
+        return self.data.name_of(self.time) if self.time else "days"

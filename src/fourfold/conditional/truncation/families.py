@@ -12,14 +12,64 @@ import numpy as np
 from scipy import special
 
 from fourfold.conditional.truncation.sample import Tally
-from fourfold.core.roots import peak, peak_between
+from fourfold.core.roots import peak, peak_in_plane
 
 _LARGEST_LOG = 200  # keeps a search's wildest trial finite
 
 
-class Family(ABC):
+class Likelihood(ABC):
+    """The likelihood of a sample under a `law`, and the searches for its maxima."""
+
+    law: "Family"
+    n: float
+    truncated: bool
+    concave = False  # in some parameters, so that a local maximum is the only one
+
+    @abstractmethod
+    def log_likelihood(self, shape: float, log_scale: float) -> float: ...
+
+    @abstractmethod
+    def power_law(self, exponent: float) -> float:
+        """The limit of the log-likelihood as the scale grows."""
+
+    @abstractmethod
+    def best_exponent(self) -> float: ...
+
+    def leaves_boundary(self, exponent: float) -> bool:
+        """False if the likelihood is known to fall on the way in from this power law."""
+        return True
+
+    def maximum(self, exponent: float) -> tuple[float, float, float]:
+        """The shape, the log scale and the log-likelihood at the supremum."""
+        law = self.law
+        boundary = (law.boundary_shape or exponent, math.inf, self.power_law(exponent))
+        if self.truncated and self.concave and not self.leaves_boundary(exponent):
+            return boundary
+
+        def parameters(log_shape: float, place: float) -> tuple[float, float]:
+            return (shape := bounded_exp(log_shape)), law.log_scale_at(shape, place)
+
+        start = math.log(law.rough_shape())
+        *best, height = peak_in_plane(lambda *at: self.log_likelihood(*parameters(*at)), start, 0)
+        return (*parameters(*best), height) if height > boundary[2] + 1e-11 * self.n else boundary
+
+    def best_over_scale(self, shape: float) -> float:
+        """The profile log-likelihood of the shape."""
+        law = self.law
+        if self.truncated and law.boundary_shape is None and not self.leaves_boundary(shape):
+            return self.power_law(shape)
+        return peak(lambda at: self.log_likelihood(shape, law.log_scale_at(shape, at)), 0, 0.5)[1]
+
+    def best_over_shape(self, log_scale: float, start: float) -> float:
+        """The profile log-likelihood of the scale, searched for from the log shape `start`."""
+        return peak(lambda log: self.log_likelihood(bounded_exp(log), log_scale), start, 0.05)[1]
+
+
+class Family(Likelihood):
+    """A law, with the likelihood of times that are exact."""
+
     boundary_shape: float | None = None  # where it is not the power law's exponent
-    concave = True  # in some parameters, so that a local maximum is the only one
+    concave = True
 
     def __init__(self, times: Tally, limits: Tally) -> None:
         self.n = float(times.counts.sum())
@@ -28,20 +78,22 @@ class Family(ABC):
         self.truncated = bool(len(limits.values))
         # No law that fits bends faster than the times scatter, or than they trail their limits.
         bend = min(times.counts @ abs(times.values), self.limit_sum or math.inf) / self.n
-        self.times, self.limits = (
-            tally.condensed(max(bend / 2, 1e-9)) for tally in (times, limits)
-        )
+        self.law, self.width = self, max(bend / 2, 1e-9)
+        self.times, self.limits = times.condensed(self.width), limits.condensed(self.width)
 
     def power_law(self, exponent: float) -> float:
         if not self.truncated:
             return -math.inf
         return self.n * math.log(exponent) - exponent * self.limit_sum
 
-    @abstractmethod
-    def log_likelihood(self, shape: float, log_scale: float) -> float: ...
+    def best_exponent(self) -> float:
+        return self.n / self.limit_sum
 
     @abstractmethod
     def log_cdf(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray: ...
+
+    @abstractmethod
+    def log_survival(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray: ...
 
     @abstractmethod
     def log_median(self, shape: float, log_scale: float) -> float: ...
@@ -51,29 +103,8 @@ class Family(ABC):
         """By the moments of the log time, ignoring truncation."""
 
     @abstractmethod
-    def best_scale(self, shape: float) -> tuple[float, float]:
-        """The log scale that maximises the likelihood at this shape, and that maximum."""
-
-    @abstractmethod
-    def leaves_boundary(self, exponent: float) -> bool:
-        """Whether the likelihood rises on the way in from this power law: the sign of a score."""
-
-    def best_shape(self, log_scale: float, start: float) -> tuple[float, float]:
-        """The log shape that maximises the likelihood at this scale, and that maximum."""
-        return peak(lambda log: self.log_likelihood(bounded_exp(log), log_scale), start, 0.05)
-
-    def _best_rate(self, shape: float, naive: float, power: float) -> tuple[float, float]:
-        """The likelihood is concave in scale^−power, between 0 and the untruncated estimate."""
-        if not self.truncated:
-            return naive, self.log_likelihood(shape, naive)
-        if not self.leaves_boundary(shape):
-            return math.inf, self.power_law(shape)
-
-        def at(share: float) -> float:
-            return self.log_likelihood(shape, naive - math.log(share) / power)
-
-        share, height = peak_between(at, 0, 1.25)
-        return naive - math.log(share) / power, height
+    def log_scale_at(self, shape: float, place: float) -> float:
+        """A `place` of 0 centres the law on the times, and 1 moves it by about their spread."""
 
 
 def bounded_exp(log: float) -> float:
@@ -105,9 +136,11 @@ class Weibull(Family):
     def rough_shape(self) -> float:
         return math.pi / math.sqrt(6) / self.spread
 
-    def best_scale(self, shape: float) -> tuple[float, float]:
-        naive = (_log_sum(self.times, shape) - math.log(self.n)) / shape
-        return self._best_rate(shape, naive, shape)
+    def log_survival(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray:
+        return -np.exp(np.minimum(shape * (log_time - log_scale), _LARGEST_LOG))
+
+    def log_scale_at(self, shape: float, place: float) -> float:
+        return (place + np.euler_gamma) / shape
 
     def leaves_boundary(self, exponent: float) -> bool:
         return _log_sum(self.times, exponent) < _log_sum(self.limits, exponent) - math.log(2)
@@ -139,8 +172,17 @@ class Gamma(Family):
     def rough_shape(self) -> float:
         return 1 / self.spread**2 + 0.5 / self.spread
 
-    def best_scale(self, shape: float) -> tuple[float, float]:
-        return self._best_rate(shape, self._log_total - math.log(self.n * shape), 1)
+    def log_survival(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray:
+        x = np.exp(np.minimum(log_time - log_scale, _LARGEST_LOG))
+        survival = special.gammaincc(shape, x)
+        logs = np.log(np.maximum(survival, 1e-300))
+        far = x[tiny := survival < 1e-280]  # there the density falls nearly geometrically
+        rate = np.maximum(far - shape + 1, 1)
+        logs[tiny] = shape * np.log(far) - far - math.lgamma(shape) - np.log(rate)
+        return logs
+
+    def log_scale_at(self, shape: float, place: float) -> float:
+        return place * self.spread - float(special.digamma(shape))
 
     def leaves_boundary(self, exponent: float) -> bool:
         return self._log_total < _log_sum(self.limits, 1) - math.log1p(1 / exponent)
@@ -175,9 +217,11 @@ class Lognormal(Family):
     def rough_shape(self) -> float:
         return self.spread
 
-    def best_scale(self, shape: float) -> tuple[float, float]:
-        step = shape * (1 + (shape * self.n / self.limit_sum if self.truncated else 0)) / 2
-        return peak(lambda log_scale: self.log_likelihood(shape, log_scale), 0, step)
+    def log_survival(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray:
+        return special.log_ndtr((log_scale - log_time) / shape)
+
+    def log_scale_at(self, shape: float, place: float) -> float:
+        return place * shape**2 / self.spread
 
     def leaves_boundary(self, exponent: float) -> bool:
         return self._square_gap - 2 * self.limit_sum / exponent + 2 * self.n / exponent**2 > 0

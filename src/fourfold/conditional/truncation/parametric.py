@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fourfold.conditional.truncation.families import FAMILIES, Family, bounded_exp
+from fourfold.conditional.truncation.families import FAMILIES, Family, Likelihood, bounded_exp
+from fourfold.conditional.truncation.rounding import SLACK, Rounded, grid_step, off_grid
 from fourfold.conditional.truncation.sample import Tally, checked_cases
 from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level, one_of
 from fourfold.core.errors import FitError
 from fourfold.core.results import Interval, Result
-from fourfold.core.roots import crossing, peak
+from fourfold.core.roots import crossing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 Parameter = Literal["shape", "scale"]
 
 _LEAST_SPREAD = 1e-3  # of the log times; below it a gamma's shape passes 10⁶ and digits are lost
+_NO_LIMITS = Tally(np.empty(0), np.empty(0))
+_NO_LAW = (
+    "Each time equals its own truncation time or the longest time, to within {}, so no smooth law "
+    "can be fitted."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class TruncatedFit(Result):
     """If `on_boundary`, the likelihood rises for ever with the scale and has no finite maximum.
 
     Its supremum, `log_likelihood`, is then that of the power law (y/t)^`power_law_exponent`.
+    `resolution` is the step to which times were taken as rounded, or 0 if they were taken as exact.
     """
 
     family: str
@@ -42,8 +49,10 @@ class TruncatedFit(Result):
     log_likelihood: float
     on_boundary: bool
     power_law_exponent: float
+    resolution: float
+    _height: float = field(repr=False)
     _horizon: float = field(repr=False)
-    _model: Family = field(repr=False)
+    _model: Likelihood = field(repr=False)
     _log_unit: float = field(repr=False)
     _log_scale: float = field(repr=False)
 
@@ -65,7 +74,7 @@ class TruncatedFit(Result):
             start, unit = self._log_shape, 0.0
         else:
             start, unit = 0.0 if self.on_boundary else self._log_scale, self._log_unit
-            step *= model.spread
+            step *= model.law.spread
 
         def margin(log: float) -> float:
             return self._profile(parameter, log) + depth
@@ -107,7 +116,7 @@ class TruncatedFit(Result):
             return (times / given) ** self.power_law_exponent
         with np.errstate(divide="ignore"):
             logs = np.log(np.append(times, given)) - self._log_unit
-        logs = self._model.log_cdf(logs, self.shape, self._log_scale)
+        logs = self._model.law.log_cdf(logs, self.shape, self._log_scale)
         return np.exp(logs[:-1] - logs[-1]).reshape(times.shape)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
@@ -189,18 +198,18 @@ class TruncatedFit(Result):
 
     @property
     def _log_shape(self) -> float:
-        return math.log(self.shape if self.shape < math.inf else self._model.rough_shape())
+        return math.log(self.shape if self.shape < math.inf else self._model.law.rough_shape())
 
     def _profile(self, parameter: Parameter, log: float) -> float:
         model = self._model
         if log == math.inf:
-            reaches = parameter == "scale" or model.boundary_shape == math.inf
+            reaches = parameter == "scale" or model.law.boundary_shape == math.inf
             height = model.power_law(self.power_law_exponent) if reaches else -math.inf
         elif parameter == "shape":
-            height = model.best_scale(bounded_exp(log))[1]
+            height = model.best_over_scale(bounded_exp(log))
         else:
-            height = model.best_shape(log, self._log_shape)[1]
-        return height - model.n * self._log_unit - self.log_likelihood
+            height = model.best_over_shape(log, self._log_shape)
+        return height - self._height
 
 
 def fit_truncated(
@@ -209,6 +218,7 @@ def fit_truncated(
     *,
     family: Literal["weibull", "gamma", "lognormal"] = "weibull",
     counts: ArrayLike | None = None,
+    resolution: float | None = None,
     ignore_truncation: bool = False,
 ) -> TruncatedFit:
     """Maximise the likelihood of each time given its truncation time.
@@ -223,6 +233,9 @@ def fit_truncated(
         The law of the time.
     counts : array, optional
         The number of cases that each row stands for.
+    resolution : float, optional
+        The step to which starts and events were rounded, or 0 if times are exact. By default it is
+        that of the grid on which the times lie, if there is one.
     ignore_truncation : bool
         Give the ordinary fit, which is biased towards short times, to compare.
 
@@ -230,34 +243,38 @@ def fit_truncated(
     --------
     >>> time, truncation = [1, 2, 2, 3, 3, 4, 5, 7], [3, 9, 4, 8, 6, 9, 7, 9]
     >>> round(ff.fit_truncated(time, truncation, family="gamma").median, 1)
-    3.8
+    3.6
     """
     make = FAMILIES[one_of("family", family, FAMILIES)]
     times, limits, cases = checked_cases(time, truncation, counts)
-    arguments.refuse("time", times, (times == 0) & (cases > 0), "above 0 for a parametric fit")
+    if resolution is None:
+        step = grid_step(times, limits, cases)
+    else:
+        step = arguments.number_in("resolution", resolution, 0, 1e100)
+    if step:
+        wanted = f"a multiple of the resolution, {step:g}"
+        arguments.refuse("time", times, off_grid(times, step) & (cases > 0), wanted)
+    else:
+        wanted = "above 0 unless it is rounded to a stated resolution"
+        arguments.refuse("time", times, (times == 0) & (cases > 0), wanted)
     times, limits, cases = times[cases > 0], limits[cases > 0], cases[cases > 0]
-    seen = Tally.of(np.log(times), cases)
-    cut = Tally(np.empty(0), np.empty(0)) if ignore_truncation else Tally.of(np.log(limits), cases)
-    unit = float(seen.counts @ seen.values / seen.counts.sum())
-    model = make(Tally(seen.values - unit, seen.counts), Tally(cut.values - unit, cut.counts))
-    # A law can close in on the longest time, and still explain any case at its truncation time.
-    shortfall = np.minimum(np.log(limits) if model.truncated else np.inf, seen.values[-1])
-    if (shortfall - np.log(times)).max() < _LEAST_SPREAD:
-        raise FitError(
-            "Each time equals the longest time or its own truncation time, to within 0.1%, "
-            "so no smooth law can be fitted."
-        )
-    exponent = model.n / model.limit_sum if model.truncated else math.nan
-    shape, log_scale, height = _maximum(model, exponent)
+    cut = None if ignore_truncation else limits
+    model, unit = (
+        _rounded(make, times, cut, cases, step) if step else _exact(make, times, cut, cases)
+    )
+    exponent = model.best_exponent() if model.truncated else math.nan
+    shape, log_scale, height = model.maximum(exponent)
     return TruncatedFit(
         family=family,
         likelihood="naive" if ignore_truncation else "conditional",
         shape=shape,
         scale=_exp(log_scale + unit),
-        median=_exp(model.log_median(shape, log_scale) + unit),
-        log_likelihood=height - model.n * unit,
+        median=_exp(model.law.log_median(shape, log_scale) + unit),
+        log_likelihood=height if step else height - model.n * unit,
         on_boundary=log_scale == math.inf,
         power_law_exponent=exponent,
+        resolution=step,
+        _height=height,
         _horizon=float(limits.max()),
         _model=model,
         _log_unit=unit,
@@ -265,18 +282,36 @@ def fit_truncated(
     )
 
 
-def _maximum(model: Family, exponent: float) -> tuple[float, float, float]:
-    """The shape, the log scale and the log-likelihood at the supremum."""
-    boundary = (model.boundary_shape or exponent, math.inf, model.power_law(exponent))
-    stays = model.truncated and not model.leaves_boundary(exponent)
-    if stays and model.concave:
-        return boundary
-    start = math.log(model.rough_shape())
-    shape = math.exp(peak(lambda log: model.best_scale(bounded_exp(log))[1], start, 0.1)[0])
-    log_scale, height = model.best_scale(shape)
-    if log_scale == math.inf or height <= boundary[2]:
-        return boundary
-    return shape, log_scale, height
+def _exact(
+    make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray
+) -> tuple[Family, float]:
+    """The likelihood, and the log of its unit of time."""
+    seen = Tally.of(np.log(times), cases)
+    cut = _NO_LIMITS if limits is None else Tally.of(np.log(limits), cases)
+    if (np.log(_latest(times, limits) / times)).max() < _LEAST_SPREAD:
+        raise FitError(_NO_LAW.format("0.1%"))
+    unit = float(seen.counts @ seen.values / seen.counts.sum())
+    return make(Tally(seen.values - unit, seen.counts), Tally(cut.values - unit, cut.counts)), unit
+
+
+def _rounded(
+    make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray, step: float
+) -> tuple[Rounded, float]:
+    times = np.rint(times / step)
+    limits = None if limits is None else np.floor(limits / step + 1.001 * SLACK)
+    # A single true time gives two recorded ones, as the start moves within its step.
+    if ((times >= times.max() - 1) | (times == _latest(times, limits))).all():
+        raise FitError(_NO_LAW.format("one step of rounding"))
+    law, unit = _exact(
+        make, np.maximum(times, 0.4), None if limits is None else limits + 0.5, cases
+    )
+    cut = _NO_LIMITS if limits is None else Tally.of(limits, cases)
+    return Rounded(law, Tally.of(times, cases), cut, -unit), unit + math.log(step)
+
+
+def _latest(times: np.ndarray, limits: np.ndarray | None) -> np.ndarray:
+    """A law can close in on the longest time, and still explain any case at its truncation time."""
+    return np.minimum(np.inf if limits is None else limits, times.max())
 
 
 def _exp(log: float) -> float:

@@ -42,10 +42,8 @@ class Tally(NamedTuple):
 def checked_cases(
     time: ArrayLike, truncation: ArrayLike, counts: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    times, limits = (
-        arguments.not_negative("time", time),
-        arguments.not_negative("truncation", truncation),
-    )
+    times = arguments.not_negative("time", _in_days("time", time))
+    limits = arguments.not_negative("truncation", _in_days("truncation", truncation))
     cases = np.ones(times.shape) if counts is None else arguments.counts("counts", counts)
     if times.ndim != 1 or not times.shape == limits.shape == cases.shape:
         raise ArgumentError("time, truncation and any counts must be lists of the same length.")
@@ -53,6 +51,14 @@ def checked_cases(
     if not cases.any():
         raise ArgumentError("time must hold at least one case.")
     return times, limits, cases
+
+
+def _in_days(name: str, values: ArrayLike) -> ArrayLike:
+    """Differences of dates would otherwise be read as counts of nanoseconds."""
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    if kind == "M":
+        raise ArgumentError(f"{name} holds dates. Turn them into times with `delays`.")
+    return np.asarray(values) / np.timedelta64(1, "D") if kind == "m" else values
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,120 @@
+"""Delays between two dates, each of which is known only to the day, or to some other step."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold.conditional.truncation.families import Family, Likelihood, bounded_exp
+from fourfold.conditional.truncation.sample import Tally, checked_cases
+from fourfold.core.roots import peak
+
+SLACK = 0.07  # of a step: as far as months that are written as years to two decimals can stray
+_MOST_STEPS = 1e5  # a finer grid is as good as none
+_LEAST_CASES = 10  # fewer times could all be even by chance
+_LEAST_DISTINCT = 8  # fewer could lie near a grid by chance
+
+# Gauss and Legendre's rule in the square root of the place within a step, as F may be steep at 0.
+_ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+_PLACES, _WEIGHTS = ((_ROOTS + 1) / 2) ** 2, _WEIGHTS * (_ROOTS + 1) / 2
+
+
+def time_resolution(
+    time: ArrayLike, truncation: ArrayLike, *, counts: ArrayLike | None = None
+) -> float:
+    """The step of the grid on which times lie, or 0 if there is none.
+
+    Parameters
+    ----------
+    time, truncation, counts : arrays
+        As for `fit_truncated`. Truncation times count only where there are under ten cases.
+
+    Examples
+    --------
+    >>> ff.time_resolution([0, 0.25, 1.5], [2, 2, 4])
+    0.25
+    """
+    return grid_step(*checked_cases(time, truncation, counts))
+
+
+def grid_step(times: np.ndarray, limits: np.ndarray, cases: np.ndarray) -> float:
+    others = limits[cases > 0] if cases.sum() < _LEAST_CASES else limits[:0]
+    values = np.unique(np.concatenate([[0], times[cases > 0], others]))
+    tolerance = 1e-9 * values[-1]
+    gaps = np.diff(values)
+    gaps = gaps[gaps > tolerance]
+    if not len(gaps):
+        return 0.0
+    step, finest = float(gaps.min()), values[-1] / _MOST_STEPS
+    if len(gaps) >= _LEAST_DISTINCT and step >= finest:
+        near = values[-1] / np.rint(gaps / gaps[gaps < 1.5 * step].mean()).sum()
+        if not off_grid(values, near).any():
+            return float(f"{near:.12g}")
+    while step >= finest:  # Euclid's algorithm, on all values at once
+        whole = values[-1] / round(values[-1] / step)
+        step = whole if abs(whole - step) < tolerance else step  # or its rounding error would grow
+        left = abs(values - step * np.rint(values / step))
+        if left.max() <= tolerance:
+            return float(f"{step:.12g}")
+        step = left[left > tolerance].min()
+    return 0.0
+
+
+def off_grid(times: np.ndarray, step: float) -> np.ndarray:
+    return abs(times / step - np.rint(times / step)) > SLACK
+
+
+class Rounded(Likelihood):
+    """The likelihood of delays in whole steps, where a start is spread evenly over its step.
+
+    A recorded delay is at most d with chance G(d), the mean of F over [d, d + 1]. So a case that
+    is truncated at t has likelihood (G(d) − G(d − 1)) / G(t).
+    """
+
+    def __init__(self, law: Family, times: Tally, limits: Tally, log_step: float) -> None:
+        """The tallies are in steps, and `log_step` is in the law's own unit."""
+        self.law, self.n, self.truncated = law, law.n, law.truncated
+        times, limits = (_condensed(each, min(law.width, 0.5)) for each in (times, limits))
+        self._counts, self._limit_counts = times.counts, limits.counts
+        self._later = times.values > 0
+        steps = [times.values, np.maximum(times.values - 1, 0), limits.values]
+        starts, places = np.unique(np.concatenate(steps), return_inverse=True)
+        self._own, self._before, self._limits = np.split(places, np.cumsum([len(steps[0])] * 2))
+        self._logs = np.log(starts[:, None] + _PLACES) + log_step
+
+    def log_likelihood(self, shape: float, log_scale: float) -> float:
+        return self._height(
+            self.law.log_cdf(self._logs, shape, log_scale),
+            lambda logs: self.law.log_survival(logs, shape, log_scale),
+        )
+
+    def power_law(self, exponent: float) -> float:
+        if not self.truncated:
+            return -math.inf
+        return self._height(exponent * self._logs, None)
+
+    def best_exponent(self) -> float:
+        start = math.log(self.law.best_exponent())
+        return bounded_exp(peak(lambda log: self.power_law(bounded_exp(log)), start, 0.1)[0])
+
+    def _height(self, log_cdf: np.ndarray, log_survival: Callable | None) -> float:
+        means = _log_means(log_cdf)
+        more, less = means[self._own], np.where(self._later, means[self._before], -np.inf)
+        if log_survival and (late := less > -1e-3).any():  # where F is too near 1 to subtract
+            tails = self._logs[np.array([self._before[late], self._own[late]])]
+            more[late], less[late] = _log_means(log_survival(tails))
+        logs = more + np.log(np.maximum(-np.expm1(np.minimum(less - more, 0)), 1e-300))
+        return float(self._counts @ logs - self._limit_counts @ means[self._limits])
+
+
+def _log_means(logs: np.ndarray) -> np.ndarray:
+    """Over the places of each step, of a function that is monotone and given in logs."""
+    peaks = np.maximum(logs[..., 0], logs[..., -1])
+    return peaks + np.log(np.exp(np.minimum(logs - peaks[..., None], 0)) @ _WEIGHTS)
+
+
+def _condensed(steps: Tally, width: float) -> Tally:
+    """Only crowds of long delays are condensed, and there the likelihood is smooth in the delay."""
+    fewer = Tally(np.log1p(steps.values), steps.counts).condensed(width)
+    return Tally(np.expm1(fewer.values).round(9), fewer.counts)

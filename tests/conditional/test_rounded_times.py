@@ -1,0 +1,124 @@
+"""Rounded delays against their likelihood by SciPy's integrals, and against the truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, stats
+
+import fourfold as ff
+
+LAWS = {"weibull": stats.weibull_min, "gamma": stats.gamma, "lognormal": stats.lognorm}
+
+
+def dated(law, days, cases, seed=1):
+    rng = np.random.default_rng(seed)
+    start = rng.uniform(0, days, 10 * cases)
+    event = start + law.rvs(len(start), random_state=rng)
+    start, event = (np.floor(each[event < days][:cases]) for each in (start, event))
+    return event - start, days - 1 - start
+
+
+def plain_likelihood(law, time, limit):
+    steps = np.arange(limit.max() + 1)
+    means = np.append(integrate.quad_vec(lambda u: law.cdf(steps + u), 0, 1)[0], 0)
+    time, limit = time.astype(int), limit.astype(int)
+    return np.log((means[time] - means[time - 1]) / means[limit]).sum()
+
+
+@pytest.mark.parametrize(
+    ("family", "shape", "scale", "days"),
+    [
+        ("weibull", 3, 6, 10),
+        ("weibull", 0.6, 2, 15),
+        ("gamma", 0.8, 3, 14),
+        ("gamma", 4, 40, 600),
+        ("lognormal", 0.4, 2, 7),
+    ],
+)
+def test_the_fit_is_the_top_of_the_plain_likelihood(family, shape, scale, days):
+    data = dated(LAWS[family](shape, scale=scale), days, 400)
+    fit = ff.fit_truncated(*data, family=family)
+    top = plain_likelihood(LAWS[family](fit.shape, scale=fit.scale), *data)
+    assert (fit.resolution, fit.log_likelihood) == (1, pytest.approx(top, abs=2e-3))
+    for more, larger in (1.01, 1), (0.99, 1), (1, 1.01), (1, 0.99):
+        beside = LAWS[family](fit.shape * more, scale=fit.scale * larger)
+        assert plain_likelihood(beside, *data) < top
+    for parameter in "shape", "scale":
+        ends = fit.confidence_interval(parameter=parameter)
+        assert fit.profile(ends, parameter=parameter) == pytest.approx(-1.920729, abs=1e-5)
+
+
+def test_many_cases_find_the_truth_that_exact_times_miss():
+    time, limit = dated(stats.weibull_min(3, scale=6), 10, 50_000)
+    fit = ff.fit_truncated(time, limit)
+    assert (fit.shape, fit.scale) == pytest.approx((3, 6), rel=0.015)
+    assert ff.fit_truncated(time[time > 0], limit[time > 0], resolution=0).scale > 6.3
+
+
+def test_the_boundary_is_the_rounded_power_law():
+    time, limit = dated(stats.powerlaw(2, scale=12), 12, 300, seed=3)
+    time = np.minimum(time + (time > 6), limit)  # a law that rises faster than any of the three
+    for family in LAWS:
+        fit = ff.fit_truncated(time, limit, family=family)
+        law = stats.powerlaw(fit.power_law_exponent, scale=100)
+        assert fit.on_boundary
+        assert fit.log_likelihood == pytest.approx(plain_likelihood(law, time, limit), abs=1e-6)
+
+
+@pytest.mark.parametrize("family", LAWS)
+def test_a_fine_grid_gives_the_exact_fit_even_with_an_outlier(family):
+    time = np.append(np.random.default_rng(1).gamma(30, 30, 3000).round(), 50_000)
+    limit = np.full(len(time), 60_000)
+    fits = [ff.fit_truncated(time, limit, family=family, resolution=step) for step in (None, 0)]
+    assert fits[0].resolution == 1
+    assert (fits[0].shape, fits[0].scale) == pytest.approx((fits[1].shape, fits[1].scale), 1e-3)
+
+
+DAYS = np.array([0, 1, 2, 2, 3, 5, 6, 7, 9, 12, 20, 33])
+
+
+@pytest.mark.parametrize(
+    ("time", "step"),
+    [
+        (DAYS, 1),
+        (DAYS * 7, 7),
+        (DAYS * 0.1, 0.1),
+        ((DAYS / 12).round(2), 1 / 12),
+        ((DAYS / 365.25).round(4), 1 / 365.25),
+        ((DAYS / 3).astype(np.float32), 1 / 3),
+        ([0.6, 1.5, 4.5] * 4, 0.3),
+        ([2, 4, 6], 1),  # so few cases need the truncation times too
+        (np.random.default_rng(1).gamma(2, 3, 12), 0),
+        (np.random.default_rng(1).gamma(2, 3, 5000), 0),
+    ],
+)
+def test_grids_are_found(time, step):
+    assert ff.time_resolution(time, np.full(len(time), 301)) == pytest.approx(step, rel=2e-3)
+
+
+def test_dates_and_their_differences():
+    time, limit = dated(stats.gamma(2, scale=2), 20, 50)
+    start = pd.Series(pd.Timestamp("2024-03-10") - pd.to_timedelta(limit, "D"))
+    event = start + pd.to_timedelta(time, "D")
+    for cutoff in "2024-03-10", "2024-03-10 23:59", [pd.Timestamp("2024-03-10")] * 50:
+        assert np.array_equal(ff.delays(start, event[::-1], cutoff), (time, limit))
+    differences = ff.fit_truncated(event - start, pd.Timestamp("2024-03-10") - start)
+    assert differences.scale == ff.fit_truncated(time, limit).scale
+    months = ff.delays(["2023-01-01", "2023-02-01"], ["2023-02-01", "2023-03-01"], "2023-03-31")
+    assert np.array_equal(np.divide(months, 30.4375), [[1, 1], [2, 1]])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ff.fit_truncated([1, 2.5, 4], [9] * 3, resolution=1), r"time\[1\].*multiple"),
+        (lambda: ff.fit_truncated([0, 1, 4], [9] * 3, resolution=0), "above 0"),
+        (lambda: ff.fit_truncated([3, 4, 4, 1], [9, 9, 9, 1]), "one step"),
+        (lambda: ff.delays(["03/04/2024"], ["2024-04-05"], "2024-05-01"), r"start\[0\]"),
+        (lambda: ff.delays(["2024-04-03"], ["2024-04-05"], "2024-04-04"), "after its cutoff"),
+        (lambda: ff.lynden_bell(pd.to_datetime(["2024-04-03"]), [9]), "delays"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ff.FourfoldError, match=message):
+        call()
