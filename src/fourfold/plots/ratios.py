@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from fourfold.plots.forest import MOST_ROWS, forest
 from fourfold.plots.style import BLUE, GREY, SHADE, axes_or_new
 
-MOST_STRATA = MOST_ROWS - 1
+MOST_STRATA = MOST_ROWS - 3  # the rest are for the overall ratios
+COMMON, MEAN, NEW = "Common", "Random-effects mean", "A new stratum"
 
 
 def stratum_ratios(
@@ -31,6 +32,15 @@ def stratum_ratios(
     )
     axes.axhspan(len(shown) - 0.5, len(rows) - 0.5, color=SHADE, linewidth=0, zorder=0)
     axes.set(xlabel=measure.capitalize())
+    return axes
+
+
+def adjusted_ratios(coefficients: pd.DataFrame, ax: Axes | None, null: float = 1) -> Axes:
+    """The odds ratio of each term that has an interval."""
+    axes, shown = axes_or_new(ax), coefficients.dropna(subset="ratio_low")
+    ends = shown[["ratio_low", "ratio_high"]]
+    forest(axes, list(shown["term"]), ends, estimates=shown["ratio"], null=null, log=True)
+    axes.set(xlabel="Adjusted odds ratio")
     return axes
 
 

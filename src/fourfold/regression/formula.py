@@ -97,6 +97,20 @@ def distinct(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 def parse_formula(text: str, argument: str = "formula") -> Formula:
+    """A formula's outcome, terms and columns.
+
+    Parameters
+    ----------
+    text : str
+        Such as "y ~ arm * sex + log(age)".
+    argument : str
+        What an error calls the text.
+
+    Examples
+    --------
+    >>> ff.parse_formula("y ~ arm * log(age)").columns
+    ['y', 'arm', 'age']
+    """
     parser = _Parser(text, argument)
     return parser.formula(parser.left_side())
 
