@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
+from statsmodels.discrete.conditional_models import ConditionalLogit
 from timing import Comparison, best_time, r_time
 
 import fourfold as ff
@@ -81,6 +82,32 @@ def optimised_fit(time: np.ndarray, limit: np.ndarray, family: str) -> np.ndarra
     return np.exp(optimize.minimize(loss, [0, np.log(time.mean())]).x)
 
 
+def optimised_rounded_fit(time: np.ndarray, limit: np.ndarray, family: str) -> np.ndarray:
+    """For whole days, with the same ten nodes a day."""
+    nodes, weights = np.polynomial.legendre.leggauss(10)
+    days = np.arange(limit.max() + 1)[:, None] + (nodes + 1) / 2
+
+    def loss(logs: np.ndarray) -> float:
+        shape, scale = np.exp(logs)
+        means = np.append(_LAWS[family].cdf(days, shape, scale=scale) @ weights, 0)
+        return -np.mean(np.log((means[time] - means[time - 1]) / means[limit]))
+
+    return np.exp(optimize.minimize(loss, [0, np.log(time.mean())]).x)
+
+
+def matched_sets(sets: int, cases: int = 1) -> pd.DataFrame:
+    """Sets of five, with five covariates."""
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(5 * sets, 5)), columns=list("abcde"))
+    risks = ((frame["a"] - frame["b"]) / 2 + rng.gumbel(size=5 * sets)).to_numpy().reshape(-1, 5)
+    case = risks >= np.sort(risks)[:, [-cases]]
+    return frame.assign(case=case.ravel() * 1, set=np.arange(sets).repeat(5))
+
+
+def adjusted_errors(frame: pd.DataFrame) -> pd.Series:
+    return ff.conditional_logistic(frame, "case ~ a + b + c + d + e", strata="set").standard_errors
+
+
 def enumerated_information(size: int) -> float:
     """The conditional information of two binomials: the mean variance given their total."""
     counts = np.arange(size + 1)
@@ -132,10 +159,57 @@ def _truncated_fits() -> Iterator[Comparison]:
             )
 
 
+def _rounded_fits() -> Iterator[Comparison]:
+    data = [np.floor(times).astype(int) for times in truncated_cases(300)]
+    for family in _LAWS:
+        yield Comparison(
+            f"Rounded truncated {family} fit, 300 cases",
+            best_time(partial(ff.fit_truncated, *data, family=family), budget=0.3),
+            "SciPy BFGS",
+            best_time(partial(optimised_rounded_fit, *data, family), budget=0.3),
+            2,
+        )
+
+
+def _regressions() -> Iterator[Comparison]:
+    clogit = "clogit(case ~ a + b + c + d + e + strata(set), d)"
+    for cases, target in ((2, 2), (1, 10)):
+        frame = matched_sets(20_000, cases)
+        work = f"Conditional logistic, 20,000 sets of {cases} + {5 - cases}"
+        ours = best_time(partial(adjusted_errors, frame))
+        peer = r_time("library(survival)", clogit, repeats=2, data=frame)
+        yield Comparison(work, ours, "R survival::clogit", peer, target)
+    # Its time grows with the number of sets, and all of them would take minutes.
+    tenth = frame[: len(frame) // 10]
+    model = partial(ConditionalLogit, tenth["case"], tenth[list("abcde")], groups=tenth["set"])
+    peer = 10 * best_time(lambda: model().fit().bse, budget=0)
+    yield Comparison(work, ours, "statsmodels ConditionalLogit, a tenth times 10", peer, 100)
+
+
+def _random_effects() -> Comparison:
+    rng = np.random.default_rng(1)
+    odds = rng.lognormal(-1, 0.7, (100, 1)) * rng.lognormal(0.4, 0.4, (100, 1)) ** [1, 0]
+    events = rng.binomial(50, odds / (1 + odds))
+    tables = np.stack([events, 50 - events], axis=-1)
+    frame = pd.DataFrame(tables.reshape(-1, 4), columns=["x1", "y1", "x2", "y2"])
+    # The binomial approximation is the fastest of its models.
+    fit = 'rma.glmm(ai = x1, bi = y1, ci = x2, di = y2, data = d, measure = "OR", model = "CM.AL")'
+    return Comparison(
+        "Random-effects odds ratio, 100 strata",
+        best_time(lambda: ff.odds_ratio(tables).random_effects().confidence_interval()),
+        "R metafor::rma.glmm",
+        r_time("suppressMessages(library(metafor))", fit, repeats=2, data=frame),
+        10,
+    )
+
+
 def comparisons() -> Iterator[Comparison]:
     yield from _odds_ratios()
     yield from _rate_ratios()
+    yield _random_effects()
+    yield from _regressions()
     yield from _truncated_fits()
+    yield from _rounded_fits()
     yield Comparison(
         "Information in two binomials of 2,000",
         best_time(partial(binomial_information, 2_000)),

@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import fourfold as ff
 from fourfold.core.errors import DataError, StudyError
 
 ARM = {"column": "arm", "reference": "placebo"}
@@ -14,6 +17,8 @@ ACROSS = {"kind": "odds-ratio", "data": {"file": "x.csv"}, "counts": WIDE}
 RATES = {"kind": "rate-ratio", "data": {"file": "x.csv"}, "arm": ARM, "events": "n", "time": "t"}
 TIMES = {"kind": "truncation", "data": {"file": "x.csv"}, "time": "y", "truncation": "t"}
 AIDS = TIMES | {"data": {"file": "data/aids.csv"}, "time": "induct", "truncation": "truncation"}
+DATES = {"kind": "truncation", "data": {"file": "x.csv"}, "start": "s", "event": "e"}
+DATES["cutoff"] = "2024-03-20"
 
 
 def file(header, rows):
@@ -59,7 +64,8 @@ def test_bcg(build):
     }
     built = build(ACROSS | {"data": {"file": "data/bcg.csv"}, "counts": counts, "strata": "trial"})
     assert built.summary["estimate"] == pytest.approx(0.6205266217620664, rel=1e-11)
-    assert "but the strata disagree" in built.section["finding"]
+    assert "random-effects mean odds ratio for treated against control is 0.469" in built.text
+    assert "0.621" not in built.section["finding"]
     assert built.table("likelihood")["likelihood"].max() == pytest.approx(1, abs=0.01)
     assert len(built.table("tests")) == 7
 
@@ -89,6 +95,7 @@ def test_rates_from_records(build):
 
 def test_a_count_multiplies_events_and_time(build):
     settings = RATES | {"data": RATES["data"] | {"count": "k"}, "events": "e"}
+    settings["method"] = "exact"
     rows = [("drug", 2, 1.5, 3), ("drug", 9, 9, 0), ("placebo", 1, 4, 2)]
     tidy = build(settings, file("arm,e,t,k", rows), until="ingest").table("input")
     assert tidy.iloc[0, -4:].tolist() == [6, 4.5, 2, 8]
@@ -102,7 +109,7 @@ def test_a_count_multiplies_events_and_time(build):
         ((9, 0, 4, 2), "is ∞, because the counts are as extreme"),
         ((10, 20, 30, 0), "is 0, because"),
         ((0, 5, 0, 5), "say nothing about the odds ratio"),
-        ((1000, 1, 1, 1000), "is rejected at this level (two-sided p = 2.4 × 10⁻⁵⁹⁵)"),
+        ((1000, 1, 1, 1000), "is rejected at the 5% level (two-sided p = 2.4 × 10⁻⁵⁹⁵)"),
         ((10**12, 10**12, 10**12, 10**12), "is not rejected"),
     ],
 )
@@ -128,12 +135,88 @@ def test_matched_pairs_are_not_named_and_missing_outcomes_are_counted(build):
     assert built.summary["estimate"] == pytest.approx(3)
     assert "leaves out 1 record with a missing outcome" in built.text
     assert "Left:" not in built.text
-    for name in "coding.csv", "summary.json", "section.json":
+    assert not (built.folder / "strata.csv").exists()
+    for name in "input.csv", "coding.csv", "summary.json", "section.json":
         assert "Family" not in (built.folder / name).read_text(encoding="utf-8")
 
 
+def test_counts_by_person_and_visit(build):
+    rng = np.random.default_rng(1)
+    visits = rng.poisson(rng.gamma(1, 5, (40, 1)), (40, 2))
+    arm, site = np.tile(["drug", "placebo"], 20), np.repeat(["north", "south"], 20)
+    fit = ff.rate_ratio(visits.sum(axis=1), [2] * 40, arm=arm, reference="placebo", strata=site)
+    rows = [(f"P{i}", site[i], arm[i], n, 1) for i in range(40) for n in visits[i]]
+    settings = RATES | {"data": {"file": "x.csv", "subject": "who"}, "strata": "site"}
+    built = build(settings, file("who,site,arm,n,t", rows))
+    assert list(built.summary["interval"].values()) == pytest.approx(fit.confidence_interval())
+    assert "robust 95% interval" in built.section["finding"]
+    assert built.table("strata")["treated_events"].sum() == visits[::2].sum()
+    tidy = (built.folder / "input.csv").read_bytes()
+    build(settings, file("who,site,arm,n,t", rows[::-1]), until="ingest")
+    assert (built.folder / "input.csv").read_bytes() == tidy and b"P1" not in tidy
+    exact = build(settings | {"method": "exact"}, until="analyse").summary["interval"]
+    assert list(exact.values()) == pytest.approx(fit.confidence_interval(method="exact"))
+
+
+def test_people_who_are_their_own_strata_are_not_listed(build):
+    rows = [(f"Name{i}", arm, 20 + i, 1) for i in range(6) for arm in ("drug", "placebo")]
+    settings = RATES | {"data": {"file": "x.csv", "subject": "who"}, "strata": "who"}
+    built = build(settings, file("who,arm,n,t", rows))
+    assert not any("Name" in path.read_text("utf-8") for path in built.folder.glob("*.*"))
+    assert not (built.folder / "strata.csv").exists()
+
+
+def test_covariates_and_formulas(build):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"set": np.arange(200) // 4, "y": np.tile([1, 0, 0, 0], 50)})
+    frame["arm"] = np.where(rng.random(200) < 0.3 + 0.3 * frame["y"], "drug", "placebo")
+    frame["body mass"], frame["site"] = rng.normal(70, 5, 200).round(1), rng.integers(1, 4, 200)
+    frame["age"], frame.loc[5, "body mass"] = 20 + frame["set"], np.nan
+    formula, reference = "y ~ arm + `body mass` + C(site) + age", {"arm": "placebo"}
+    fit = ff.conditional_logistic(frame.dropna(), formula, strata="set", reference=reference)
+    files = {"x.csv": frame.assign(set="Family" + frame["set"].astype(str)).to_csv(index=False)}
+    settings = RECORDS | {"strata": "set", "incomplete": "exclude"}
+    covariates = {"covariates": ["body mass", "site", "age"], "factors": "site"}
+    built = build(settings | covariates, files, until="publish")
+    assert built.table("coefficients")["estimate"].tolist() == pytest.approx(
+        fit.estimates.tolist(), nan_ok=True
+    )
+    assert "adjusted odds ratio for arm[drug], against arm[placebo], is" in built.section["finding"]
+    assert "leaves out 1 record" in built.text and "does not vary within sets: age" in built.text
+    assert not any("Family" in path.read_text("utf-8") for path in built.folder.glob("*.*"))
+    named = {"arm": None, "outcome": None, "formula": formula, "term": "body mass"}
+    built = build(settings | named, until="analyse")
+    assert built.summary["estimate"] == pytest.approx(np.exp(fit.estimates.iloc[1]))
+
+
+def test_separation_is_said(build):
+    rows = [(i, y, y * (i % 2), (i * y) % 3 - 0.5 * y) for i in range(12) for y in (0, 1)]
+    settings = {"kind": "odds-ratio", "data": {"file": "x.csv"}, "strata": "s"}
+    text = build(settings | {"formula": "y ~ x + z"}, file("s,y,x,z", rows)).text
+    assert "per unit, is ∞ (95%" in text and "no finite estimate for x" in text
+
+
+def test_dates_give_the_fit_of_their_delays(build):
+    rng = np.random.default_rng(1)
+    start = rng.integers(1, 21, 80)
+    event = start + rng.poisson(2, 80)
+    start, event = start[event <= 20], event[event <= 20]
+    rows = [
+        (f"2024-03-{s:02}", f"2024-03-{e:02}", "2024-03-20")
+        for s, e in zip(start, event, strict=True)
+    ]
+    expected = ff.fit_truncated(event - start, 20 - start, family="gamma").scale
+    for cutoff in "c", "2024-03-20":
+        built = build(DATES | {"cutoff": cutoff, "families": "gamma"}, file("s,e,c", rows))
+        assert built.summary["all"]["gamma"]["scale"] == pytest.approx(expected)
+    assert "Times are days from s to e" in built.text
+
+
 def test_aids(build):
-    built = build(AIDS | {"by": "adult"}, until="publish")
+    rounded = build(AIDS | {"by": "adult", "families": "weibull"})
+    assert "The times lie on a grid of step 0.25" in rounded.text
+    assert rounded.summary["1"]["weibull"]["shape"] < 2
+    built = build(AIDS | {"by": "adult", "resolution": 0}, until="publish")
     adults, children = built.summary["1"]["weibull"], built.summary["0"]["weibull"]
     assert (adults["on_boundary"], adults["scale"]) == (True, math.inf)
     assert adults["scale_low"] == pytest.approx(8.230682810870132)
@@ -187,7 +270,14 @@ def test_information_where_nothing_is_lost(build):
     ("settings", "files", "message"),
     [
         (TIMES, file("y,t", [(1, 2), (5, 4)]), r"x.csv, column 'y': '5' \(row 3\): is later than"),
-        (TIMES, file("y,t", [(1, 2), (0, 4)]), r"row 3.*families"),
+        (TIMES, file("y,t", [(1.23456789, 2), (0, 4)]), r"row 3.*resolution"),
+        (DATES, file("s,e", [("2024-03-02", "2024-03-01")]), r"row 2.*is before 's'"),
+        (DATES, file("s,e", [("2024-03-02", "2024-03-21")]), r"row 2.*after the cut-off"),
+        (
+            RECORDS | {"covariates": "age"},
+            file("arm,y,age", [("placebo", 1, 50), ("drug", 0, "")]),
+            r"'age'.*row 3.*incomplete: exclude.*impute",
+        ),
         (ACROSS, file("a,b,c,d", [(1, 2, 3, 4), (1, 2.5, 3, 4)]), r"'2.5' \(row 3\).*whole"),
         (ACROSS, file("a,b,c,d", [(1, 2, -3, 4)]), r"'-3' \(row 2\).*whole"),
         (RECORDS, file("arm,y", [("placebo", 1), ("low", 0), ("high", 1)]), "exactly one other"),
@@ -212,6 +302,9 @@ def test_bad_data_are_named(build, settings, files, message):
         (ACROSS | {"arm": ARM}, "remove arm"),
         (RECORDS | {"strata": "arm"}, "only once"),
         (RATES | {"outcome": {"column": "y"}}, "either events"),
+        (TIMES | {"start": "s"}, "either time and truncation"),
+        (ACROSS | {"covariates": "age"}, "need records"),
+        (RECORDS | {"incomplete": "exclude"}, "only with covariates"),
         (TIMES | {"truncation": "y"}, "different columns"),
         ({"kind": "information", "two_binomials": {"sizes": [10, 10**7]}}, "10000"),
     ],

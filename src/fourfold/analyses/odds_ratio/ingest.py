@@ -3,31 +3,36 @@ from pathlib import Path
 import numpy as np
 
 from fourfold.analyses.layouts import ARMS, CELLS
+from fourfold.analyses.odds_ratio.adjusted import ingest as adjusted
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.ratios import ingest as shared
-from fourfold.bounds.tables.tallies import tally
-from fourfold.core.cells import whole_sums
+from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import read_records
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row a stratum, with the events, nonevents and missing outcomes of both arms."""
+    if settings.adjusted:
+        return adjusted.ingest(settings, folder)
     records = read_records(settings.data, folder, settings.columns())
     arms = shared.Groups(list(ARMS), np.zeros(len(records), np.int8))
     if settings.arm:
         arms = shared.two_arms(records, settings.arm)
     if settings.outcome:
         outcome = records.binary(settings.outcome)
-        repeats = records.counts if records.repeated else None
-        strata = shared.strata_of_people(records, settings.strata, records.counts)
-        place = shared.places(strata, arms.codes)
-        cells = tally(outcome, place, 2 * len(strata.names), counts=repeats)
+        strata = shared.strata_of(records, settings, records.counts)
+        cell = np.where(np.isnan(outcome), 2, 1 - outcome).astype(np.int8)
+        place = paired(shared.places(strata, arms.codes), cell, 2 * len(strata.names), 3)
+        sums = whole_sums(
+            place, records.counts if records.repeated else None, 6 * len(strata.names)
+        )
+        cells = dict(zip(CELLS, sums.reshape(-1, 3).T, strict=True))
     else:
         blocks = [records.across(block).T for block in settings.count_blocks()]
         if settings.strata or settings.arm:
-            strata = shared.strata_of(records, settings.strata)
+            strata = shared.strata_of(records, settings, records.people())
         else:
             strata = _one_a_row(np.concatenate(blocks))
         if settings.arm and not settings.strata and len(records) > 2:

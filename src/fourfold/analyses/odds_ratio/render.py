@@ -1,3 +1,4 @@
+from fourfold.analyses.odds_ratio.adjusted import render as adjusted
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.render import arm_names, common_ratio
@@ -6,6 +7,9 @@ from fourfold.publishing.section import Section
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
+    if settings.adjusted:
+        adjusted.render(settings, results, section)
+        return
     totals = results.summary["totals"]
     arms = [
         f"{count(totals[f'{arm}_events'])} of "

@@ -1,14 +1,48 @@
-from pydantic import model_validator
+from typing import Literal
+
+from pydantic import Field, model_validator
 
 from fourfold.analyses.layouts import TwoSamples, check_distinct
 from fourfold.analyses.ratios.settings import Stratified
+from fourfold.inputs.vocabulary import Columns, Text
 
 
 class Settings(Stratified, TwoSamples):
+    covariates: Columns = Field([], description="Columns that the arm's ratio is adjusted for.")
+    factors: Columns = Field([], description="Covariates whose numbers are labels, such as sites.")
+    formula: str | None = Field(
+        None, description="In place of `covariates`, the whole model: `case ~ dose + log(age)`."
+    )
+    term: Text | None = Field(
+        None, description="The coefficient reported: by default `arm`'s, or the first."
+    )
+    incomplete: Literal["refuse", "exclude"] = Field(
+        "refuse", description="What to do about records with a missing covariate."
+    )
+
+    @property
+    def adjusted(self) -> bool:
+        return bool(self.formula or self.covariates)
+
     @model_validator(mode="after")
-    def _nothing_twice(self) -> "Settings":
+    def _one_layout(self) -> "Settings":
+        if self.formula and self.covariates:
+            raise ValueError("give either formula or covariates")
+        if self.adjusted and self.counts:
+            raise ValueError("covariates need records, so give outcome in place of counts")
+        if not self.adjusted and (self.factors or self.term or self.incomplete != "refuse"):
+            raise ValueError("factors, term and incomplete apply only with covariates or a formula")
+        if not self.formula:  # a formula names the outcome, and needs no arm
+            TwoSamples._one_layout(self)  # type: ignore[operator]
         check_distinct(self.columns())
         return self
 
+    def model(self) -> str:
+        """The formula, as given or as `covariates` imply it."""
+        if self.formula:
+            return self.formula
+        outcome, *terms = (f"`{name}`" for name in [*self.outcome_columns(), *self.covariates])
+        return f"{outcome} ~ {' + '.join(terms)}"
+
     def columns(self) -> list[str]:
-        return [*self.outcome_columns(), *self.strata]
+        return [*self.outcome_columns(), *self.strata, *self.covariates]

@@ -1,40 +1,69 @@
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from fourfold.analyses.columns import combined
+from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios import ingest as shared
 from fourfold.core.cells import float_sums, whole_sums
-from fourfold.inputs.records import MAX_COUNT, read_records
+from fourfold.inputs.records import MAX_COUNT, Records, read_records
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
-    """One row a stratum, with the events and the time at risk of both arms."""
+    """Totals give one row a stratum. People or clusters give one row for those who are alike."""
     records = read_records(settings.data, folder, settings.columns(), numbers=[settings.time])
-    arms = shared.two_arms(records, settings.arm)
+    arms, people = shared.two_arms(records, settings.arm), records.counts
     if settings.outcome:
-        events = records.binary(settings.outcome, allow_missing=False)
+        events = records.binary(settings.outcome, allow_missing=False).astype(np.int64)
     else:
         events = records.whole_numbers(str(settings.events))
-    time, sizes = records.numbers(settings.time), records.counts
+        # The reader held each column to the limit, but not their product.
+        past = (events * people.astype(float)).cumsum() > MAX_COUNT
+        problem = f"brings the total past the limit of {MAX_COUNT:,}"
+        records.refuse(past, str(settings.events), problem, "Correct it.")
+    time = records.numbers(settings.time)
     wrong = (time < 0) | (time > 1e100)
     records.refuse(wrong, settings.time, "is not a time at risk", "Correct the file.")
-    if records.repeated:
-        events, time = events * sizes.astype(float), time * sizes
-        if settings.events:  # the reader held each column to the limit, but not their product
-            problem = f"brings the total past the limit of {MAX_COUNT:,}"
-            records.refuse(events.cumsum() > MAX_COUNT, settings.events, problem, "Correct it.")
-    if settings.events:
-        sizes = np.maximum(sizes, events)
-    strata = shared.strata_of_people(records, settings.strata, sizes)
+
+    codes = [records.labels(name, private=True) for name in settings.clusters()]
+    cluster = combined(codes).codes if codes else None
+    strata = shared.strata_of(records, settings, np.maximum(people, events))
+    by_person = np.bincount(shared.places(strata, arms.codes), people).max() > 1
+    if by_person or settings.data.subject:  # then many events do not mean many people
+        strata = shared.strata_of(records, settings, _heads(settings, records, strata))
     place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
-    cells = {"events": whole_sums(place, events, size), "time": float_sums(place, time, size)}
-    if (timeless := (cells["events"] > 0) & (cells["time"] == 0)).any():
-        records.refuse(
-            (events > 0) & timeless[place],
-            settings.time,
-            "leaves events in an arm and stratum with no time at risk",
-            "Correct the time or the events.",
-        )
-    return Ingested(shared.tidy(strata, arms.names, cells), records.coding())
+    cells = {
+        "events": whole_sums(place, events * people, size),
+        "time": float_sums(place, time * people, size),
+    }
+    records.refuse(
+        (events * people > 0) & (cells["time"] == 0)[place],
+        settings.time,
+        "leaves events in an arm and stratum with no time at risk",
+        "Correct the time or the events.",
+    )
+    table = shared.tidy(strata, arms.names, cells)
+    if by_person and settings.method != "exact":
+        rows = {"place": place, "events": events, "time": time, "cluster": cluster}
+        table = _with_people(table, {k: v for k, v in rows.items() if v is not None}, people)
+    return Ingested(table, records.coding())
+
+
+def _heads(settings: Settings, records: Records, strata: shared.Groups) -> np.ndarray:
+    """The people in each row, where a subject counts once in each stratum."""
+    if not settings.data.subject:
+        return records.counts
+    ids = [records.labels(name, private=True).codes for name in settings.data.subject]
+    return records.counts * ~pd.MultiIndex.from_arrays([strata.codes, *ids]).duplicated()
+
+
+def _with_people(strata: pd.DataFrame, rows: dict[str, Any], people: np.ndarray) -> pd.DataFrame:
+    frame = pd.DataFrame(rows | {"people": people})
+    like = frame.groupby(list(rows), as_index=False)["people"].sum()
+    stratum, arm = np.divmod(like.pop("place").to_numpy(), 2)
+    named = strata[["stratum", "private", *ARMS]].iloc[stratum].reset_index(drop=True)
+    return named.assign(arm=np.take(ARMS, arm)).join(like)

@@ -5,3 +5,8 @@ ratio times the ratio of the times at risk @breslow1987. The baseline rate drops
 no information about the ratio. Strata are combined through the sum of their first counts, whose exact
 law gives the interval and the p-value. A stratum with no events, or with time in one arm only, holds no
 information.
+
+Counts by person or by cluster often vary more than Poisson counts. For those the _robust_ interval
+inverts a score test whose variance allows for that, and is never narrower than the exact one. Where
+Pearson's conditional test rejects one ratio for all strata at the 10% level, we lead with the mean of
+normal random effects on the log ratios @stijnen2010.

@@ -7,15 +7,15 @@ import pandas as pd
 
 from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
+from fourfold.analyses.ratios.settings import Stratified
 from fourfold.core.cells import paired, whole_sums
+from fourfold.inputs.disclosure import too_few
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
 
-LEAST_SHOWN = 10  # the median size of strata that the paper and the report may name
-
 
 class Groups(NamedTuple):
-    """`codes` gives each row's place in `names`."""
+    """`codes` gives each row's place in `names`. If `private`, the results list no group."""
 
     names: list[str]
     codes: np.ndarray
@@ -32,20 +32,18 @@ def two_arms(records: Records, arm: Arm) -> Groups:
     return Groups(list(arms.categories[::-1]), 1 - arms.codes)
 
 
-def strata_of(records: Records, columns: list[str], *, private: bool = False) -> Groups:
-    """Each combination of labels that occurs."""
-    if not columns:
-        return Groups(["all"], np.zeros(len(records), np.int8), private)
-    strata = combined([records.labels(column, private=private) for column in columns])
+def strata_of(records: Records, settings: Stratified, sizes: np.ndarray) -> Groups:
+    """Each combination of labels that occurs. `sizes` are the people in each row."""
+    if not settings.strata:
+        return Groups(["all"], np.zeros(len(records), np.int8))
+    strata = combined([records.labels(name, private=True) for name in settings.strata])
+    people = whole_sums(strata.codes, sizes, len(strata.categories))
+    # Where most strata are too small to name, they are matched sets, and their labels are ids.
+    private = bool(too_few(people, settings.data.least_shown).mean() > 0.5)
+    if not private:
+        strata = combined([records.labels(name) for name in settings.strata])
+    strata = records.shown(strata, settings.strata, sizes)
     return Groups(strata.categories.tolist(), strata.codes, private)
-
-
-def strata_of_people(records: Records, columns: list[str], sizes: np.ndarray) -> Groups:
-    """Where rows may be people, small strata may be matched sets whose labels identify them."""
-    strata = strata_of(records, columns)
-    if columns and np.median(whole_sums(strata.codes, sizes, len(strata.names))) < LEAST_SHOWN:
-        return strata_of(records, columns, private=True)
-    return strata
 
 
 def places(strata: Groups, arm: np.ndarray) -> np.ndarray:

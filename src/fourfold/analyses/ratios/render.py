@@ -1,15 +1,17 @@
-"""The section on a common ratio."""
+"""The section on a ratio in one table or in strata."""
 
 import math
 from typing import Any
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.settings import Stratified
-from fourfold.core.formatting import count, interval, listed, number, percent, plain, pvalue
+from fourfold.core.formatting import count, interval, number, percent, plain, pvalue
 from fourfold.plots import ratios
 from fourfold.plots.forest import forest_height, shortened
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
+
+_LEAST_PVALUE = 1e-4  # of the test of homogeneity, whose far tail is only rough
 
 
 def common_ratio(
@@ -17,47 +19,58 @@ def common_ratio(
 ) -> None:
     """`measure` is "odds ratio" or "rate ratio", and `opening` a sentence on the totals."""
     summary = results.summary
+    opening = f"{opening} {_strata(settings, summary)}"
     if summary["estimate"] is None:
         finding = f"The margins fix every count, so the data say nothing about the {measure}."
-        section.say(f"{opening} {_strata(settings, summary)}{finding}")
+        section.say(f"{opening}{finding}")
         section.finding(finding)
         return
     name = f"common {measure}" if summary["strata"] > 1 else measure
-    level, estimate = percent(settings.level), number(summary["estimate"])
-    exact, null = interval(summary["interval"]), plain(settings.null_ratio)
-    extreme = summary["estimate"] in (0, math.inf)
-    section.say(
-        f"{opening} {_strata(settings, summary)}"
-        f"The conditional estimate of the {name} is {estimate}"
-        + ", because the counts are as extreme as their margins allow" * extreme
-        + f". Its exact {level} interval is {exact} (",
-        Ref("ratio"),
-        f"), and the mid-p interval is {interval(summary['mid_p_interval'])}. A ratio of {null} "
-        f"is {'' if summary['pvalue'] < 1 - settings.level else 'not '}rejected at this level "
-        f"(two-sided p = {pvalue(summary['pvalue'], log=summary['log_pvalue'])})."
-        + _across_strata(summary),
-    )
-    arms = summary["arms"]
-    section.finding(
-        f"The {name} for {_arms(settings, arms)} is {estimate} (exact {level} interval {exact})"
-        + (", but the strata disagree." if summary.get("strata_disagree") else ".")
-    )
-    if summary["strata"] > 1:
+    estimate = f"conditional estimate of the {name} is {number(summary['estimate'])}"
+    if summary["estimate"] in (0, math.inf):
+        estimate += ", because the counts are as extreme as their margins allow"
+    rest = _common(settings, summary)
+    if summary["leading"] == "random effects":
+        section.say(opening, *_unlike(settings, summary, measure))
+        section.say(f"For comparison, the {estimate}{rest}")
         section.limitation(
-            "An exact interval for a common ratio assumes that all strata share it; it does not "
-            "widen when they do not."
+            "Random effects take the strata as a sample from a normal law of log ratios. Where "
+            "they are ordered or few, their own estimates say more than their mean."
         )
+    else:
+        section.say(f"{opening}The {estimate} (", Ref("ratio"), f"){rest}{_like(summary)}")
+        if summary["strata"] > 1:
+            section.limitation(
+                "The interval for a common ratio assumes that all strata share it, and a test of "
+                "that has little power with few or small strata."
+            )
+    section.finding(_finding(settings, summary, measure, name))
     _figure(settings, results, section, measure)
-    section.compare("estimate", f"Conditional estimate of the {name}", summary["estimate"])
-    section.compare("pvalue", "Exact two-sided p-value", summary["pvalue"])
+    offer(section, f"Conditional estimate of the {name}", summary["method"], summary)
+
+
+def offer(section: Section, estimate: str, method: str, summary: dict[str, Any]) -> None:
+    """The results that a study may compare with published ones."""
+    section.compare("estimate", estimate, summary["estimate"])
+    section.compare("pvalue", f"{method.capitalize()} two-sided p-value", summary["pvalue"])
     for end, word in (("low", "Lower"), ("high", "Upper")):
-        section.compare(f"{word.lower()}-limit", f"{word} exact limit", summary["interval"][end])
+        section.compare(f"{word.lower()}-limit", f"{word} {method} limit", summary["interval"][end])
+
+
+def verdict(settings: Stratified, chance: float, log: float | None = None) -> str:
+    outcome = "rejected" if chance < 1 - settings.level else "not rejected"
+    size = percent(1 - settings.level)
+    return (
+        f"A ratio of {plain(settings.null_ratio)} is {outcome} at the {size} level "
+        f"(two-sided p = {pvalue(chance, log=log)})."
+    )
 
 
 def arm_names(settings: Stratified, arms: dict[str, str]) -> dict[str, str]:
     """With its column, as a label such as "yes" says nothing alone."""
-    arm = getattr(settings, "arm", None)
-    return {side: f"{arm.column} “{name}”" if arm else name for side, name in arms.items()}
+    if not (arm := getattr(settings, "arm", None)):
+        return arms
+    return {side: f"{settings.data.name_of(arm.column)} “{name}”" for side, name in arms.items()}
 
 
 def _arms(settings: Stratified, arms: dict[str, str]) -> str:
@@ -69,60 +82,131 @@ def _strata(settings: Stratified, summary: dict[str, Any]) -> str:
     strata, idle = summary["strata"], summary["uninformative_strata"]
     if strata == 1:
         return ""
-    named = f"by {listed(settings.strata)}" if settings.strata else "one a row"
+    named = f"by {settings.data.name_of(settings.strata)}" if settings.strata else "one a row"
     fate = "all informative"
     if idle:
         fate = f"of which {count(idle)} {'holds' if idle == 1 else 'hold'} no information"
     return f"There are {count(strata)} strata, {named}, {fate}. "
 
 
-def _across_strata(summary: dict[str, Any]) -> str:
+def _common(settings: Stratified, summary: dict[str, Any]) -> str:
+    """What follows the common estimate."""
+    level, ends = percent(settings.level), interval(summary["interval"])
+    if summary["method"] == "robust":
+        text = (
+            f". Its robust {level} interval, which allows for rates that vary from one person or "
+            f"cluster to the next, is {ends}. Were the counts Poisson, the exact interval would be "
+            f"{interval(summary['exact_interval'])}."
+        )
+    else:
+        text = (
+            f". Its exact {level} interval is {ends}, and the mid-p interval is "
+            f"{interval(summary['mid_p_interval'])}."
+        )
+    if summary["leading"] == "common":
+        text += f" {verdict(settings, summary['pvalue'], summary['log_pvalue'])}"
+    if summary["strata"] > 1:
+        text += f" Ignoring the strata gives {number(summary['crude_estimate'])}."
+    return text
+
+
+def _test(summary: dict[str, Any]) -> str:
+    test = summary["heterogeneity"]
+    chance = f"= {pvalue(test['pvalue'])}"
+    if test["pvalue"] < _LEAST_PVALUE:
+        chance = f"< {plain(_LEAST_PVALUE)}"
+    freedom = count(test["df"], "degree")
+    return f"Pearson's statistic {number(test['statistic'])} on {freedom} of freedom, p {chance}"
+
+
+def _like(summary: dict[str, Any]) -> str:
+    """On the strata, where the common ratio leads."""
     if summary["strata"] == 1:
         return ""
-    text = f" Ignoring the strata gives {number(summary['crude_estimate'])}."
-    missed = summary.get("discordant_strata")
-    if missed is None:
-        return text
-    if not missed:
-        return f"{text} Every stratum's own interval contains the common estimate."
-    text += (
-        f" The common estimate lies outside the interval of {count(missed, 'stratum', 'strata')}"
-    )
-    if summary["strata_disagree"]:
+    if summary["heterogeneity"]["method"] == "nothing to test":
+        return " These counts cannot show whether the strata share one ratio."
+    if summary["heterogeneity"]["strata_differ"]:
         return (
-            f"{text}, more than chance is likely to explain. It is then an average of unlike "
-            "effects, and its interval does not say what a new stratum would show."
+            f" But the strata appear to differ ({_test(summary)}). {summary['no_random_effects']}"
         )
-    return f"{text}, which chance could explain."
+    text = f" A test of homogeneity does not reject one ratio at the 10% level ({_test(summary)})."
+    if mean := summary.get("random_effects"):
+        text += (
+            f" Random effects would give {number(mean['estimate'])} {interval(mean['interval'])}."
+        )
+    return text
+
+
+def _unlike(settings: Stratified, summary: dict[str, Any], measure: str) -> list[str | Ref]:
+    mean, level = summary["random_effects"], percent(settings.level)
+    prediction = "Two strata are too few to predict the ratio in a new one."
+    if mean["df"] > 1:
+        prediction = (
+            f"The {level} prediction interval for a new stratum's ratio is "
+            f"{interval(mean['prediction'])}."
+        )
+    return [
+        f"A test of homogeneity rejects one ratio at the 10% level ({_test(summary)}), so we let "
+        f"it vary between strata. The random-effects mean {measure} is {number(mean['estimate'])}, "
+        f"with {level} interval {interval(mean['interval'])} (",
+        Ref("ratio"),
+        f"). {verdict(settings, mean['pvalue'])} The log ratios have a standard deviation of "
+        f"{number(mean['tau'], 2)}. {prediction}",
+    ]
+
+
+def _finding(settings: Stratified, summary: dict[str, Any], measure: str, name: str) -> str:
+    level, arms = percent(settings.level), _arms(settings, summary["arms"])
+    test = summary.get("heterogeneity", {})
+    differ = "differ" if test.get("pvalue", 1) < 0.01 else "appear to differ"
+    if summary["leading"] == "random effects":
+        mean = summary["random_effects"]
+        new = f"; {interval(mean['prediction'])} for a new stratum" if mean["df"] > 1 else ""
+        return (
+            f"The strata {differ}, and their random-effects mean {measure} for {arms} is "
+            f"{number(mean['estimate'])} ({level} interval {interval(mean['interval'])}{new})."
+        )
+    ending = f", but the strata {differ}." if test.get("strata_differ") else "."
+    return (
+        f"The {name} for {arms} is {number(summary['estimate'])} "
+        f"({summary['method']} {level} interval {interval(summary['interval'])}){ending}"
+    )
 
 
 def _figure(settings: Stratified, results: Results, section: Section, measure: str) -> None:
-    summary, strata = results.summary, results.tables["strata"]
+    summary, strata = results.summary, results.tables.get("strata")
     level = percent(settings.level)
+    name = f"common {measure}" if summary["strata"] > 1 else measure
     likelihood = (
-        f"conditional likelihood of the {measure} for {_arms(settings, summary['arms'])}, "
-        f"as a share of its supremum. The band is the exact {level} interval."
+        f"conditional likelihood of the {name} for {_arms(settings, summary['arms'])}, "
+        f"as a share of its supremum. The band is the {summary['method']} {level} interval."
     )
-    shown = strata[strata["informative"]]
-    if "estimate" in strata and len(shown) <= ratios.MOST_STRATA and not strata["private"].any():
-        height = max(1.9, forest_height(len(shown) + 1) - 0.45)
+    if summary["method"] == "robust":
+        likelihood += " The curve takes the counts to be Poisson, and the band does not."
+    rows = summary["strata"] - summary["uninformative_strata"]
+    if strata is not None and "estimate" in strata and rows <= ratios.MOST_STRATA:
+        mean = summary["random_effects"] if summary["leading"] == "random effects" else None
+        height = max(1.9, forest_height(rows + (3 if mean else 1)) - 0.45)
         figure, (trees, curve) = panels(1, 2, height=height, width_ratios=[3, 2])
         if height > 3.5:
             curve.set(box_aspect=1, anchor="S")
-        common = summary["estimate"], *summary["interval"].values()
-        ratios.stratum_ratios(strata, trees, {"Common": common}, measure, settings.null_ratio)
-        trees.set(ylabel=shortened(", ".join(settings.strata), 24))
-        caption = (
-            f"Left: conditional estimates and exact {level} intervals in each informative stratum "
-            "and in common."
-            + " An arrow marks a limit of 0 or ∞."
-            * bool(shown[["low", "high"]].isin([0, math.inf]).any(axis=None))
-            + f" Right: the {likelihood}"
-        )
+        ratios.stratum_ratios(strata, trees, _overall(summary, mean), measure, settings.null_ratio)
+        trees.set(ylabel=shortened(settings.data.name_of(settings.strata), 24))
+        caption = f"Left: estimates and {level} intervals in each informative stratum and overall."
+        if strata.loc[strata["informative"], ["low", "high"]].isin([0, math.inf]).any(axis=None):
+            caption += " An arrow marks a limit of 0 or ∞."
+        caption += f" Right: the {likelihood}"
     else:
         figure, curve = panels(height=2.0)
         caption = f"The {likelihood}"
-    name = f"common {measure}" if len(strata) > 1 else measure
     band = list(summary["interval"].values())
     ratios.likelihood(results.tables["likelihood"], curve, band, name, settings.null_ratio)
     section.figure("ratio", figure, caption)
+
+
+def _overall(summary: dict[str, Any], mean: dict[str, Any] | None) -> dict[str, list[float]]:
+    rows = {ratios.COMMON: [summary["estimate"], *summary["interval"].values()]}
+    if mean:
+        rows[ratios.MEAN] = [mean["estimate"], *mean["interval"].values()]
+        rows[ratios.NEW] = [math.nan, *mean["prediction"].values()]
+    return rows

@@ -12,10 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fourfold.conditional.ratios.tables import Tables
+from fourfold.conditional.ratios.heterogeneity import Heterogeneity, homogeneity_test
+from fourfold.conditional.ratios.people import Rows, Score
+from fourfold.conditional.ratios.random_effects import RandomEffects, fit_random_effects
+from fourfold.conditional.ratios.tables import Observed, Tables
 from fourfold.conditional.ratios.total import Total
 from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.results import Interval, Result
 
 if TYPE_CHECKING:
@@ -23,9 +27,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Alternative = Literal["two-sided", "greater", "less"]
+Method = Literal["exact", "mid-p", "robust"]
 
 _SIDES = {"two-sided": (1, -1), "greater": (1,), "less": (-1,)}
-_SHARES = {"exact": 1.0, "mid-p": 0.5}
+_SHARES = {"exact": 1.0, "mid-p": 0.5, "robust": 1.0}
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class RatioFit(Result):
         "odds ratio" or "rate ratio".
     estimate : float
         The ratio that the strata are taken to share.
+    method : str
+        The default of the intervals and tests: "exact" for totals, "robust" for counts by person.
     strata, uninformative_strata : int
         How many there are, and how many have margins that fix their counts.
     informative : array of bool
@@ -65,21 +72,35 @@ class RatioFit(Result):
 
     measure: str
     estimate: float
+    method: Method
     strata: int
     uninformative_strata: int
     informative: np.ndarray = field(repr=False, compare=False)
     _tables: Tables = field(repr=False, compare=False)
     _total: Total | None = field(repr=False)
+    _people: Rows | None = field(repr=False, compare=False)
+    _labels: Sequence[Any] = field(repr=False, compare=False)
 
     @classmethod
-    def _of(cls, tables: Tables) -> RatioFit:
-        total, estimate = None, math.nan
+    def _of(
+        cls, tables: Tables, people: Rows | None = None, labels: Sequence[Any] | None = None
+    ) -> RatioFit:
+        total, estimate, strata = None, math.nan, len(tables.data)
         if len(tables.count):
             total = tables.total()
             estimate = {0.0: 0.0, total.top: math.inf}.get(total.value, math.exp(total.theta))
-        strata = len(tables.data)
-        idle = strata - len(tables.count)
-        return cls(tables.measure, estimate, strata, idle, tables.informative, tables, total)
+        return cls(
+            measure=tables.measure,
+            estimate=estimate,
+            method="exact" if people is None or people.are_totals() else "robust",
+            strata=strata,
+            uninformative_strata=strata - len(tables.count),
+            informative=tables.informative,
+            _tables=tables,
+            _total=total,
+            _people=people,
+            _labels=range(1, strata + 1) if labels is None else labels,
+        )
 
     @cached_property
     def log_pvalue(self) -> float:
@@ -95,7 +116,7 @@ class RatioFit(Result):
         self,
         level: float = 0.95,
         *,
-        method: Literal["exact", "mid-p"] = "exact",
+        method: Method | None = None,
         alternative: Alternative = "two-sided",
     ) -> Interval:
         """An equal-tailed interval for the common ratio.
@@ -104,17 +125,22 @@ class RatioFit(Result):
         ----------
         level : float
             The confidence level.
-        method : {"exact", "mid-p"}
-            An exact interval covers at least `level`, and mid-p about that.
+        method : {"exact", "mid-p", "robust"}, optional
+            For binomial or Poisson counts an exact interval covers at least `level`, and mid-p
+            about that. A robust one is widened for rates that vary between people.
         alternative : {"two-sided", "greater", "less"}
             "greater" gives a lower limit alone, and "less" an upper one.
         """
         sides = _SIDES[one_of("alternative", alternative, _SIDES)]
         chance = min((1 - confidence_level(level)) / len(sides), 1 - 1e-15)
-        share = _SHARES[one_of("method", method, _SHARES)]
+        method = self._chosen(method, list(_SHARES))
         limits = {1: 0.0, -1: math.inf}
-        if self._total is not None:
-            limits |= {side: math.exp(self._total.limit(side, chance, share)) for side in sides}
+        for side in sides:
+            if self._total is not None:
+                log = self._total.limit(side, chance, _SHARES[method])
+                limits[side] = math.exp(
+                    self._score.limit(side, chance, log) if method == "robust" else log
+                )
         return Interval(*limits.values())
 
     def test(
@@ -122,7 +148,7 @@ class RatioFit(Result):
         null: float = 1.0,
         *,
         alternative: Alternative = "two-sided",
-        method: Literal["exact", "mid-p", "minimum-likelihood"] = "exact",
+        method: Method | Literal["minimum-likelihood"] | None = None,
     ) -> RatioTest:
         """Test a value of the common ratio.
 
@@ -132,24 +158,59 @@ class RatioFit(Result):
             The ratio that is tested.
         alternative : {"two-sided", "greater", "less"}
             Where the ratio lies if the null is false.
-        method : {"exact", "mid-p", "minimum-likelihood"}
+        method : {"exact", "mid-p", "robust", "minimum-likelihood"}, optional
             A two-sided p-value is twice the smaller tail, but for R's "minimum-likelihood".
         """
         null = float(arguments.within("null", null, 1e-300, 1e300))
         sides = _SIDES[one_of("alternative", alternative, _SIDES)]
-        share = _SHARES.get(one_of("method", method, [*_SHARES, "minimum-likelihood"]), 1.0)
+        method = self._chosen(method, [*_SHARES, "minimum-likelihood"])
+        theta, share = math.log(null), _SHARES.get(method, 1.0)
         if self._total is None:
             log = 0.0
         elif method == "minimum-likelihood" and len(sides) == 2:
-            log = self._total.log_no_likelier(math.log(null))
+            log = self._total.log_no_likelier(theta)
         else:
-            tails = [self._total.log_tail(math.log(null), side, share)[0] for side in sides]
+            tails = [self._total.log_tail(theta, side, share)[0] for side in sides]
+            if method == "robust":
+                scores = [special.log_ndtr(-self._score.z(theta, side)) for side in sides]
+                tails = np.maximum(tails, scores).tolist()
             log = min(min(tails) + math.log(len(sides)), 0.0)
         return RatioTest(null, alternative, method, math.exp(log), log)
 
+    def heterogeneity(self) -> Heterogeneity:
+        """Test that all strata share one ratio. The test holds with sparse strata too."""
+        return self._heterogeneity
+
+    def random_effects(self) -> RandomEffects:
+        """The mean of ratios that vary between strata, with no continuity correction.
+
+        It raises `FourfoldError` where the counts cannot show how far they vary, as in pairs.
+        """
+        if isinstance(self._random_effects, FitError):
+            raise self._random_effects
+        return self._random_effects
+
+    def leading(self) -> RatioFit | RandomEffects:
+        """The result to report: `random_effects()` where strata differ, and otherwise this one."""
+        if self._heterogeneity.strata_differ and isinstance(self._random_effects, RandomEffects):
+            return self._random_effects
+        return self
+
     def crude(self) -> RatioFit:
         """The fit to the strata added together, which can be confounded by them."""
-        return self._of(type(self._tables)(self._tables.data.sum(axis=0, keepdims=True)))
+        people = self._people and self._people._replace(stratum=0 * self._people.stratum).merged()
+        tables = type(self._tables)(self._tables.data.sum(axis=0, keepdims=True))
+        return self._of(tables, people if self.method == "robust" else None)
+
+    def totals(self) -> pd.DataFrame:
+        """Each stratum's counts, such as `treated_events` and `control_events`."""
+        import pandas as pd
+
+        cells = "events", self._tables.beside_events
+        names = [f"{arm}_{cell}" for arm in ("treated", "control") for cell in cells]
+        frame = pd.DataFrame(self._tables.data.reshape(-1, 4), columns=names)
+        frame.insert(0, "stratum", self._labels)
+        return frame.astype({name: int for name in names if name.endswith("events")})
 
     def by_stratum(self, level: float = 0.95) -> pd.DataFrame:
         """Each stratum's own `estimate`, with the `low` and `high` ends of its interval.
@@ -161,22 +222,18 @@ class RatioFit(Result):
         """
         import pandas as pd
 
-        @cache
-        def one(*cells: float) -> tuple[float, ...]:
-            fit = self._of(type(self._tables)(np.reshape(cells, (1, 2, 2))))
+        def one(cells: tuple[float, ...], people: Rows | None) -> tuple[float, ...]:
+            fit = self._of(type(self._tables)(np.reshape(cells, (1, 2, 2))), people)
             return fit.estimate, *fit.confidence_interval(level)
 
-        rows = [one(*stratum.flat) for stratum in self._tables.data]
-        frame = pd.DataFrame(rows, columns=["estimate", "low", "high"])
-        frame.insert(0, "informative", self.informative)
+        tables = map(tuple, self._tables.data.reshape(-1, 4).tolist())
+        if self._people is not None and self.method == "robust":
+            rows = list(map(one, tables, self._people.by_stratum(self.strata)))
+        else:
+            rows = list(map(cache(lambda cells: one(cells, None)), tables))
+        frame = pd.DataFrame({"stratum": self._labels, "informative": self.informative})
+        frame[["estimate", "low", "high"]] = rows
         return frame
-
-    def agreement(self, level: float = 0.95) -> dict[str, Any]:
-        """How many strata's intervals miss the common estimate, and whether chance explains it."""
-        strata = self.by_stratum(level)
-        missed = int(((strata["low"] > self.estimate) | (strata["high"] < self.estimate)).sum())
-        chance = special.bdtrc(missed - 1, int(self.informative.sum()), 1 - level)
-        return {"discordant_strata": missed, "strata_disagree": bool(chance < 1 - level)}
 
     def log_likelihood(self, ratio: ArrayLike) -> np.ndarray:
         """The conditional log-likelihood, less its supremum.
@@ -202,7 +259,7 @@ class RatioFit(Result):
         return np.exp(self.log_likelihood(ratio))
 
     def likelihood_curve(self, level: float = 0.95) -> pd.DataFrame:
-        """The likelihood from well below the exact interval to well above it.
+        """The likelihood from well below the interval to well above it.
 
         Parameters
         ----------
@@ -212,6 +269,10 @@ class RatioFit(Result):
         import pandas as pd
 
         low, high = self.confidence_interval(max(0.9995, level), method="exact")
+        ends = self.confidence_interval(level)
+        if ends.low > 0 and ends.high < math.inf:  # a robust interval can be far wider
+            margin = (ends.high / ends.low) ** 0.1
+            low, high = min(low, ends.low / margin), max(high, ends.high * margin)
         if (low, high) == (0, math.inf):
             low, high = 0.1, 10
         ratios = np.geomspace(low or high / 1e7, high if high < math.inf else low * 1e7, 121)
@@ -239,13 +300,17 @@ class RatioFit(Result):
         if self.strata == 1 or self.informative.sum() > ratios.MOST_STRATA:
             return self.plot_likelihood(ax, level=level)
         strata = self.by_stratum(level)
-        names = range(1, self.strata + 1) if labels is None else labels
-        strata["stratum"] = list(map(str, names))
-        overall = {"Common": (self.estimate, *self.confidence_interval(level))}
+        if labels is not None and len(labels) != self.strata:
+            raise ArgumentError(f"labels must name {self.strata} strata, not {len(labels)}.")
+        strata["stratum"] = list(map(str, self._labels if labels is None else labels))
+        overall = {ratios.COMMON: (self.estimate, *self.confidence_interval(level))}
+        if isinstance(mean := self.leading(), RandomEffects):
+            overall[ratios.MEAN] = (mean.estimate, *mean.confidence_interval(level))
+            overall[ratios.NEW] = (math.nan, *mean.prediction_interval(level))
         return ratios.stratum_ratios(strata, ax, overall, self.measure)
 
     def plot_likelihood(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
-        """Draw the likelihood over its exact interval, and return the axes.
+        """Draw the likelihood over the interval, and return the axes.
 
         Parameters
         ----------
@@ -256,13 +321,67 @@ class RatioFit(Result):
         """
         from fourfold.plots.ratios import likelihood
 
-        band = self.confidence_interval(level, method="exact")
+        band = self.confidence_interval(level)
         return likelihood(self.likelihood_curve(level), ax, band, self.measure)
 
     def _shown(self) -> dict[str, Any]:
-        shown = {"measure": self.measure, "estimate": self.estimate}
-        shown |= {"interval": self.confidence_interval(), "method": "exact", "level": 0.95}
-        return shown | super()._shown() | {"pvalue": self.pvalue, "log_pvalue": self.log_pvalue}
+        shown: dict[str, Any] = {"measure": self.measure}
+        if isinstance(mean := self.leading(), RandomEffects):
+            shown |= {
+                "random_effects_estimate": mean.estimate,
+                "random_effects_interval": mean.confidence_interval(),
+                "prediction_interval": mean.prediction_interval(),
+                "tau": mean.tau,
+            }
+        shown |= {"estimate": self.estimate, "interval": self.confidence_interval(), "level": 0.95}
+        shown |= {"pvalue": self.pvalue, "log_pvalue": self.log_pvalue} | super()._shown()
+        if self.strata > 1:
+            test = self._heterogeneity
+            shown |= {"heterogeneity_pvalue": test.pvalue, "strata_differ": test.strata_differ}
+        return shown
+
+    def _rows(self) -> list[tuple[str, str]]:
+        common = (
+            ("estimate", "interval", "pvalue", "log pvalue", "method") if self.strata > 1 else ()
+        )
+        return [(f"common {n}" if n in common else n, text) for n, text in super()._rows()]
+
+    def _chosen(self, method: str | None, choices: list[str]) -> Any:
+        if method == "robust" and self.method != "robust":
+            raise ArgumentError("method 'robust' needs rate_ratio's counts by person, not totals.")
+        return one_of("method", self.method if method is None else method, choices)
+
+    @cached_property
+    def _score(self) -> Score:
+        assert self._people is not None and self._total is not None
+        return Score(self._people, self._tables.data, self.informative, self._total.theta)
+
+    @cached_property
+    def _observed(self) -> Observed | None:
+        """None where the margins and the total allow only the counts that were seen."""
+        if not 0 < self.estimate < math.inf or len(self._tables.count) < 2:
+            return None
+        robust = self.method == "robust"
+        inflation = self._score.inflation(math.log(self.estimate)) if robust else None
+        return self._tables.observed(inflation)
+
+    @cached_property
+    def _heterogeneity(self) -> Heterogeneity:
+        if self._observed is None:
+            return Heterogeneity.untestable(len(self._tables.count))
+        return homogeneity_test(self._observed, math.log(self.estimate))
+
+    @cached_property
+    def _random_effects(self) -> RandomEffects | FitError:
+        if self._observed is None or self._total is None:
+            return FitError("Random effects need two informative strata and a finite common ratio.")
+        theta, least_error = self._total.theta, 0.0
+        if self.method == "robust":  # people seen in several strata tie those together
+            least_error = math.sqrt(self._score.total(theta)[1]) / self._total.variance
+        try:
+            return fit_random_effects(self.measure, self._observed, theta, least_error)
+        except FitError as error:
+            return error
 
     def _log_likelihood(self, ratio: float) -> float:
         if self._total is None or ratio == self.estimate:

@@ -5,6 +5,7 @@ fast as a Poisson law's, and |φ(t)| ≤ exp(−σ²(1 − cos t)). The second f
 sampled in strides of σ/4 with an error below rounding, so no stratum costs more than 250 terms.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,31 +45,52 @@ class LocalLaws:
                 f"The {len(lengths):,} strata with distinct margins need {ends[-1]:,} terms, past "
                 f"the limit of {MAX_TERMS:,}. Analyse them in parts."
             )
-        self._starts, self._ends = ends - lengths, ends
-        self._owner = owner = np.arange(len(lengths)).repeat(lengths)
-        self._steps = (np.arange(ends[-1]) - (self._starts + below)[owner]) * stride[owner]
-        self._logs = strata.log_weights(theta, self.modes, owner, self._steps)
+        self.starts, self._ends = ends - lengths, ends
+        self.owner = owner = np.arange(len(lengths)).repeat(lengths)
+        self.steps = (np.arange(ends[-1]) - (self.starts + below)[owner]) * stride[owner]
+        self._logs = strata.log_weights(theta, self.modes, owner, self.steps)
         self._logs += np.log(stride)[owner]
         extent *= stride
         # A law narrows near the end of its range, where a sampled grid would be too coarse.
-        self._cut_ends = np.array([self._starts, ends - 1])[(extent < room) | (stride > 1)]
+        self._cut_ends = np.array([self.starts, ends - 1])[(extent < room) | (stride > 1)]
         self._reach = float(extent.max())
 
     def _weights(self, theta: float) -> np.ndarray:
-        return np.exp(self._logs + (theta - self.theta) * self._steps)
+        return np.exp(self._logs + (theta - self.theta) * self.steps)
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """The probability of each of the `steps` from the mode of its `owner`."""
+        weights = np.exp(self._logs)
+        return weights / np.add.reduceat(weights, self.starts)[self.owner]
+
+    def expected(self, values: np.ndarray) -> np.ndarray:
+        """Each stratum's mean of values that are given for all `steps`."""
+        return np.add.reduceat(self.chances * values, self.starts)
+
+    def by_stratum(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each law's mean, counted from its mode, and its variance."""
+        means = self.expected(self.steps)
+        return means, self.expected((self.steps - means[self.owner]) ** 2)
+
+    def log_sums(self, moves: np.ndarray) -> np.ndarray:
+        """The log of each stratum's total weight once its log ratio is moved, over its mode's."""
+        logs = self._logs + moves[self.owner] * self.steps
+        peaks = np.maximum.reduceat(logs, self.starts)
+        return peaks + np.log(np.add.reduceat(np.exp(logs - peaks[self.owner]), self.starts))
 
     def moments(self, theta: float) -> Moments | None:
         """None where a law has moved too close to the edge of its grid."""
         if abs(theta - self.theta) * self._reach > 500:
             return None
         terms = self._weights(theta)
-        sums, cut = np.add.reduceat(terms, self._starts), self._cut_ends
-        if len(cut) and (terms[cut] / sums[self._owner[cut]]).max() > _NEGLIGIBLE:
+        sums, cut = np.add.reduceat(terms, self.starts), self._cut_ends
+        if len(cut) and (terms[cut] / sums[self.owner[cut]]).max() > _NEGLIGIBLE:
             return None
-        terms *= self._steps
-        means = np.add.reduceat(terms, self._starts) / sums
-        terms *= self._steps
-        variances = np.add.reduceat(terms, self._starts) / sums - means * means
+        terms *= self.steps
+        means = np.add.reduceat(terms, self.starts) / sums
+        terms *= self.steps
+        variances = np.add.reduceat(terms, self.starts) / sums - means * means
         parts = np.array([np.log(sums), means, variances])
         return Moments(*parts.dot(self.strata.repeats).tolist())
 
@@ -93,14 +115,12 @@ class LocalLaws:
     def characteristic(self, theta: float, frequencies: np.ndarray) -> np.ndarray:
         """E exp(it(total − origin)): the convolution of the strata's laws, as a product."""
         weights, repeats = self._weights(theta), self.strata.repeats
-        weights /= np.add.reduceat(weights, self._starts)[self._owner]
+        weights /= np.add.reduceat(weights, self.starts)[self.owner]
         if len(repeats) == 1:
-            return (weights @ np.exp(1j * self._steps[:, None] * frequencies)) ** repeats
-        steps = np.unique(self._steps)
+            return (weights @ np.exp(1j * self.steps[:, None] * frequencies)) ** repeats
+        steps = np.unique(self.steps)
         waves = np.exp(1j * steps[:, None] * frequencies).view(float)
-        laws = sparse.csr_array(
-            (weights, steps.searchsorted(self._steps), np.append(0, self._ends))
-        )
+        laws = sparse.csr_array((weights, steps.searchsorted(self.steps), np.append(0, self._ends)))
         product = np.ones(len(frequencies), complex)
         for start in range(0, len(repeats), _BLOCK):
             block = slice(start, start + _BLOCK)

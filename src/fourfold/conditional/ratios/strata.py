@@ -36,12 +36,8 @@ class Strata:
         if len(offset) == 1:
             return cls(cells, offset, np.ones(1))
         narrow = cells[1:].astype(np.min_scalar_type(int(cells.max())))  # small types sort by radix
-        order = np.lexsort([*narrow, offset] if offset.any() else narrow)
-        narrow, offset = narrow[:, order], offset[order]
-        differs = (narrow[:, 1:] != narrow[:, :-1]).any(axis=0) | (offset[1:] != offset[:-1])
-        first = np.flatnonzero(np.append(True, differs))
-        repeats = np.diff(first, append=len(order)).astype(float)
-        return cls(cells[:, order[first]], offset[first], repeats)
+        chosen, repeats = distinct([*narrow, offset] if offset.any() else list(narrow))
+        return cls(cells[:, chosen], offset[chosen], repeats)
 
     @classmethod
     def binomial(cls, trials: np.ndarray, offset: np.ndarray) -> "Strata":
@@ -78,13 +74,15 @@ class Strata:
             return np.minimum(modes, self.top)
         # A quadratic, solved from the nearer end of the range so that nothing cancels.
         _, rising, top, falling = self.cells
-        first, gap = top + 1, (falling - top if theta > 0 else rising)
-        second = (rising + top if theta > 0 else falling) + 1
-        odds = math.exp(-min(abs(theta), 600))
+        logs = theta + self.offset
+        high = logs > 0
+        first, gap = top + 1, np.where(high, falling - top, rising)
+        second = np.where(high, rising + top, falling) + 1
+        odds = np.exp(-np.minimum(abs(logs), 600))
         linear, constant = gap + odds * (first + second), odds * first * second
         root = 2 * constant / (linear + np.sqrt(linear**2 + 4 * (1 - odds) * constant))
         distance = np.minimum(np.floor(root), top)
-        return top - distance if theta > 0 else distance
+        return np.where(high, top - distance, distance)
 
     def log_weights(
         self, theta: float, count: np.ndarray, owner: np.ndarray, steps: np.ndarray
@@ -105,6 +103,15 @@ class Strata:
             new = old + change
             logs[block] -= ((new - 0.5) * np.log1p(change / old) + _remainder(new)).sum(axis=0)
         return logs
+
+
+def distinct(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """One place of each combination of the keys that occurs, and how often it does."""
+    order = np.lexsort(keys)
+    ordered = [key[order] for key in keys]
+    differs = np.any([key[1:] != key[:-1] for key in ordered], axis=0)
+    first = np.flatnonzero(np.append(True, differs))
+    return order[first], np.diff(first, append=len(order)).astype(float)
 
 
 def _remainder(whole: np.ndarray) -> np.ndarray:

@@ -2,11 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.conditional.ratios.strata import Strata
+from fourfold.conditional.ratios.strata import Strata, distinct
 from fourfold.conditional.ratios.total import Total
+
+
+class Observed(NamedTuple):
+    """Distinct informative strata with their counts. `inflation` multiplies their variances."""
+
+    strata: Strata
+    counts: np.ndarray
+    inflation: np.ndarray
 
 
 class Tables(ABC):
@@ -17,6 +26,7 @@ class Tables(ABC):
     """
 
     measure: str
+    beside_events: str  # what the second column holds
     informative: np.ndarray
     cells: np.ndarray
     offset: np.ndarray
@@ -25,15 +35,19 @@ class Tables(ABC):
     def __init__(self, data: np.ndarray) -> None:
         self.data = data
 
+    def observed(self, inflation: np.ndarray | None) -> Observed:
+        inflation = np.ones(len(self.count)) if inflation is None else inflation
+        chosen, repeats = distinct([*self.cells[1:], self.offset, self.count, inflation])
+        strata = Strata(self.cells[:, chosen], self.offset[chosen], repeats)
+        return Observed(strata, self.count[chosen], inflation[chosen])
+
     @abstractmethod
     def total(self) -> Total:
         """The law of the summed count, searched for from Mantel and Haenszel's estimate."""
 
 
 class OddsTables(Tables):
-    """The second column holds the nonevents."""
-
-    measure = "odds ratio"
+    measure, beside_events = "odds ratio", "nonevents"
 
     def __init__(self, data: np.ndarray) -> None:
         super().__init__(data)
@@ -53,9 +67,7 @@ class OddsTables(Tables):
 
 
 class RateTables(Tables):
-    """The second column holds the time at risk."""
-
-    measure = "rate ratio"
+    measure, beside_events = "rate ratio", "time"
 
     def __init__(self, data: np.ndarray) -> None:
         super().__init__(data)

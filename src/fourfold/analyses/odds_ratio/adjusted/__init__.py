@@ -1,0 +1,1 @@
+"""The stages of an odds ratio with covariates, by conditional logistic regression."""

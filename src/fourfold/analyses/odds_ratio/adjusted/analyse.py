@@ -1,0 +1,39 @@
+from typing import Any
+
+import pandas as pd
+
+from fourfold import conditional_logistic, parse_formula
+from fourfold.analyses.odds_ratio.adjusted.layout import PEOPLE, REFERENCE, SET
+from fourfold.analyses.odds_ratio.settings import Settings
+from fourfold.analyses.products import Results
+
+_COUNTS = ("formula", "records", "excluded_records", "cases", "strata", "uninformative_strata")
+
+
+def analyse(settings: Settings, table: pd.DataFrame) -> Results:
+    columns, arm = parse_formula(settings.model()).columns, settings.arm
+    labels = [name for name in columns if not pd.api.types.is_numeric_dtype(table[name])]
+    frame = table.assign(**{n: table[n].mask(table[n] == "").astype("category") for n in labels})
+    fit = conditional_logistic(
+        frame,
+        settings.model(),
+        strata=SET,
+        reference={arm.column: table[REFERENCE].iloc[0]} if arm else None,
+        counts=PEOPLE,
+        missing=dict.fromkeys(set(columns) - set(labels), "NA"),  # the reader has checked codes
+        incomplete="exclude",  # and has refused missing covariates, unless told not to
+    )
+    coefficients = fit.to_frame(settings.level)
+    estimable = coefficients[coefficients["low"].notna()]
+    term = settings.term or (arm.column if arm else estimable["term"].iloc[0])
+    row = coefficients.set_index("term").loc[fit.name_of(term)]
+    summary: dict[str, Any] = {name: getattr(fit, name) for name in _COUNTS} | {
+        "method": "profile likelihood",
+        "term": row.name,
+        "estimate": row["ratio"],
+        "interval": {"low": row["ratio_low"], "high": row["ratio_high"]},
+        "pvalue": fit.pvalue_at(settings.null_ratio, term=term),
+        "log_likelihood": fit.log_likelihood,
+    }
+    coefficients.insert(1, "against", [fit.against(name) for name in coefficients["term"]])
+    return Results({"coefficients": coefficients}, summary)

@@ -1,0 +1,130 @@
+"""Events counted by person or by cluster, whose rates may vary within an arm and stratum."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from fourfold.core.cells import float_sums
+from fourfold.core.roots import crossing
+
+_FARTHEST = 100  # a log ratio this far from the exact limit is as good as infinite
+
+
+class Rows(NamedTuple):
+    """Each row stands for `copies` like people. Rows of one `cluster` may depend on each other."""
+
+    stratum: np.ndarray
+    control: np.ndarray  # 0 in the treated arm and 1 in the other
+    events: np.ndarray
+    time: np.ndarray
+    copies: np.ndarray
+    cluster: np.ndarray
+
+    def only(self, rows: np.ndarray) -> "Rows":
+        return Rows(*(column[rows] for column in self))
+
+    def merged(self) -> "Rows":
+        """One row for each cluster's share of an arm and stratum."""
+        cell = (self.cluster * (self.stratum.max(initial=0) + 1) + self.stratum) * 2 + self.control
+        _, first, place = np.unique(cell, return_index=True, return_inverse=True)
+        if len(first) == len(cell):
+            return self
+        events, time = (np.bincount(place, each * self.copies) for each in (self.events, self.time))
+        return self.only(first)._replace(events=events, time=time, copies=np.ones(len(first)))
+
+    def by_stratum(self, strata: int) -> Iterator["Rows"]:
+        """Each stratum's rows, as those of a single stratum."""
+        ends = np.bincount(self.stratum, minlength=strata).cumsum()
+        for rows in np.split(self.stratum.argsort(), ends[:-1]):
+            cluster = np.unique(self.cluster[rows], return_inverse=True)[1]
+            yield self.only(rows)._replace(stratum=0 * rows, cluster=cluster)
+
+    def totals(self, strata: int) -> np.ndarray:
+        """Strata by arms by events and time."""
+        place = 2 * self.stratum + self.control
+        sums = [
+            float_sums(place, each * self.copies, 2 * strata) for each in (self.events, self.time)
+        ]
+        return np.stack(sums, axis=-1).reshape(-1, 2, 2)
+
+    def are_totals(self) -> bool:
+        """Whether no arm of any stratum has two rows, so that no spread of rates can be seen."""
+        return np.bincount(2 * self.stratum + self.control, self.copies).max(initial=0) <= 1
+
+
+class Score:
+    """The conditional score for the log ratio, with a variance that is taken at the null.
+
+    That is the Poisson variance, plus the larger of two estimates of what varying rates add. One
+    takes each cluster's own residual, rescaled to the null's rates, and is right however the arms
+    differ. The other pools the arms, and guards against one that lacks its rare large counts.
+    """
+
+    def __init__(
+        self, rows: Rows, totals: np.ndarray, informative: np.ndarray, estimate: float
+    ) -> None:
+        self._rows = rows.only(informative[rows.stratum])
+        self._stratum = (informative.cumsum() - 1)[self._rows.stratum]
+        events, time = totals[informative].T
+        self._events, self._treated_events = events.sum(axis=0), events[0].sum()
+        self._offset = np.log(time[0] / time[1])
+        # Events with no time of their own still need a mean to be compared with.
+        self._time_share = np.maximum(
+            self._rows.time / time[self._rows.control, self._stratum], 1e-30
+        )
+        poisson, share, means, weight = self._fitted(estimate)
+        # Fitting the stratum's rate and the ratio shrinks the residuals.
+        free = np.maximum(1 - share - means * weight**2 / poisson.sum(), 1e-6)
+        self._relative = (self._rows.events - means) / means / np.sqrt(free)
+        self._poisson_part = self._rows.events / means**2
+
+    def z(self, theta: float, side: int) -> float:
+        """How far the treated count lies above (`side` 1) or below (−1) its mean, less a half."""
+        score, variance = self.total(theta)
+        return (side * score - 0.5) / math.sqrt(max(variance, 1e-300))
+
+    def limit(self, side: int, chance: float, exact: float) -> float:
+        """The log ratio at which a tail has this chance, or the `exact` limit if that is wider."""
+        bar = -float(special.ndtri(chance))
+        if math.isinf(exact) or self.z(exact, side) >= bar:
+            return exact
+
+        def margin(theta: float) -> float:
+            return bar - self.z(theta, side) if abs(theta - exact) < _FARTHEST else 1.0
+
+        return crossing(margin, exact, -side / math.sqrt(self._events.sum()))
+
+    def total(self, theta: float) -> tuple[float, float]:
+        """The score and its variance."""
+        shares = special.expit(theta + self._offset)
+        poisson, own, pooled = self._variances(theta, self._rows.cluster)
+        variance = poisson.sum() + max(0, own.sum(), pooled.sum())
+        return self._treated_events - self._events @ shares, variance
+
+    def inflation(self, theta: float) -> np.ndarray:
+        """Each stratum's variance over the Poisson one."""
+        poisson, own, pooled = self._variances(theta, np.arange(len(self._stratum)))
+        excess = [np.bincount(self._stratum, part) for part in (own, pooled)]
+        return 1 + np.maximum(np.maximum(*excess), 0) / poisson
+
+    def _fitted(self, theta: float) -> tuple[np.ndarray, ...]:
+        """The strata's Poisson variances; the rows' shares of events, means and weights."""
+        rows, stratum = self._rows, self._stratum
+        arms = special.expit(np.outer([1, -1], theta + self._offset))
+        share = arms[rows.control, stratum] * self._time_share
+        weight = arms[1 - rows.control, stratum] * (1 - 2 * rows.control)
+        return self._events * arms.prod(axis=0), share, share * self._events[stratum], weight
+
+    def _variances(self, theta: float, cluster: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The Poisson variance by stratum, and the two estimates of the excess by cluster."""
+        rows = self._rows
+        poisson, share, means, weight = self._fitted(theta)
+        spread = rows.copies @ ((rows.events - means) ** 2 - (1 - share) * rows.events)
+        dispersion = spread / max(rows.copies @ ((1 - share) * means**2), 1e-300)
+        pull = weight * means * np.sqrt(rows.copies)
+        own = np.bincount(cluster, pull * self._relative) ** 2
+        own -= np.bincount(cluster, pull**2 * self._poisson_part)
+        return poisson, own, dispersion * np.bincount(cluster, pull) ** 2

@@ -1,0 +1,188 @@
+"""Log ratios that are normal across strata, each stratum keeping its exact conditional law."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from fourfold.conditional.ratios.local_laws import LocalLaws
+from fourfold.conditional.ratios.tables import Observed
+from fourfold.core import arguments
+from fourfold.core.arguments import confidence_level
+from fourfold.core.errors import FitError
+from fourfold.core.results import Interval, Result
+
+MOST_DISTINCT_STRATA = 20_000
+_LARGEST_TAU = 10.0  # strata whose ratios differ by factors of 20,000 have no mean worth the name
+_NO_SPREAD = (
+    "These counts cannot show how far the ratio varies between strata, so there is no "
+    "random-effects estimate."
+)
+
+
+@dataclass(frozen=True)
+class RandomEffects(Result):
+    """`estimate` is the exponential of the strata's mean log ratio, and `tau` is their SD.
+
+    `standard_error` is that of the mean log ratio, on `df` degrees of freedom.
+    """
+
+    measure: str
+    estimate: float
+    standard_error: float
+    df: int
+    tau: float
+    method: str = field(default="random effects", init=False)
+
+    @property
+    def pvalue(self) -> float:
+        """Two-sided, for a mean ratio of 1."""
+        return self.pvalue_at(1)
+
+    def pvalue_at(self, null: float) -> float:
+        """The two-sided p-value of another mean ratio.
+
+        Parameters
+        ----------
+        null : float
+            The ratio that is tested.
+        """
+        distance = math.log(self.estimate / arguments.within("null", null, 1e-100, 1e100))
+        return float(2 * special.stdtr(self.df, -abs(distance) / self.standard_error))
+
+    def confidence_interval(self, level: float = 0.95) -> Interval:
+        """For the mean ratio.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        """
+        return self._interval(level, self.df, self.standard_error)
+
+    def prediction_interval(self, level: float = 0.95) -> Interval:
+        """For the true ratio in a new stratum. From two strata it is [0, ∞].
+
+        Parameters
+        ----------
+        level : float
+            The chance of holding that ratio.
+        """
+        return self._interval(level, self.df - 1, math.hypot(self.tau, self.standard_error))
+
+    def _interval(self, level: float, df: int, spread: float) -> Interval:
+        tail = (1 - confidence_level(level)) / 2
+        reach = -float(special.stdtrit(df, tail)) * spread if df else math.inf
+        factor = math.exp(reach) if reach < 600 else math.inf
+        return Interval(self.estimate / factor, self.estimate * factor)
+
+    def _shown(self) -> dict[str, Any]:
+        shown = {"measure": self.measure, "estimate": self.estimate}
+        shown |= {"interval": self.confidence_interval(), "prediction": self.prediction_interval()}
+        return shown | {"level": 0.95} | super()._shown() | {"pvalue": self.pvalue}
+
+
+def fit_random_effects(
+    measure: str, observed: Observed, theta: float, least_error: float = 0
+) -> RandomEffects:
+    """Solve the restricted likelihood's equations, starting from the common log ratio `theta`."""
+    strata, count, inflation = observed
+    repeats, size = strata.repeats, round(strata.repeats.sum())
+    if len(repeats) > MOST_DISTINCT_STRATA:
+        raise FitError(
+            f"Random effects are fitted to at most {MOST_DISTINCT_STRATA:,} distinct strata, "
+            f"not {len(repeats):,}."
+        )
+    if size < 2 or not ((count > 0) & (count < strata.top)).any():
+        raise FitError(_NO_SPREAD)  # counts at the ends of their ranges suit an infinite spread
+    laws = LocalLaws(strata, theta)
+    means, variances = laws.by_stratum()
+    precision = _beyond_mean(repeats, variances / inflation) / (size - 1)  # of a typical stratum
+    pearson = repeats @ ((count - laws.modes - means) ** 2 / variances / inflation) / (size - 1)
+    least = 1e-3 / math.sqrt(max(precision, 1))  # a τ that cannot be told from 0
+    marginal = _Marginal(observed, theta)
+
+    def excess(tau: float) -> float:
+        """Positive while the strata scatter more than this τ explains."""
+        scores, weights = marginal.at_best_mean(tau)
+        return math.log((1 + repeats @ scores**2 / _beyond_mean(repeats, weights)) / 2)
+
+    by_moments = math.sqrt(max(pearson - 1, 0) / precision)
+    tau = _nearest_root(cache(excess), min(max(by_moments, least), 2), least)
+    weights = marginal.at_best_mean(tau)[1]
+    error = max(1 / math.sqrt(repeats @ weights), least_error)
+    return RandomEffects(measure, math.exp(marginal.mean), error, size - 1, tau * (tau > least))
+
+
+def _nearest_root(excess: Callable[[float], float], tau: float, least: float) -> float:
+    """Walk from `tau` the way that `excess` points, down to about `least` at most."""
+    from scipy import optimize  # deferred: a single table does not need it
+
+    rising = excess(tau) > 0
+    while rising or tau > least:
+        ahead = min(2 * tau, _LARGEST_TAU) if rising else tau / 3
+        if ahead == tau:
+            raise FitError(_NO_SPREAD)
+        if (excess(ahead) > 0) != rising:
+            return optimize.brentq(excess, tau, ahead, xtol=1e-6 * tau)
+        tau = ahead
+    return tau
+
+
+def _beyond_mean(repeats: np.ndarray, weights: np.ndarray) -> float:
+    """The strata's total weight, less what estimating their mean uses up."""
+    total = repeats @ weights
+    return max(float(repeats @ (weights * (total - weights)) / total), 1e-300)
+
+
+@cache
+def _rule(nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss and Hermite's nodes, and log weights for a plain integral."""
+    points, weights = np.polynomial.hermite_e.hermegauss(nodes)
+    return points[:, None], (np.log(weights) + points**2 / 2)[:, None]
+
+
+class _Marginal:
+    """The strata's likelihoods with their own log ratios integrated out.
+
+    It remembers the last mean and the strata's last modes, as the start of the next search.
+    """
+
+    def __init__(self, observed: Observed, mean: float) -> None:
+        self._observed, self.mean = observed, mean
+        self._shifts = np.zeros(len(observed.counts))
+
+    def at_best_mean(self, tau: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each stratum's score for the mean, and its information, where the scores add up to 0."""
+        repeats = self._observed.strata.repeats
+        for _ in range(100):
+            scores, weights = self._derivatives(tau)
+            step = repeats @ scores / (repeats @ weights)
+            damped = math.copysign(math.log1p(abs(step)), step)
+            self.mean, self._shifts = self.mean + damped, self._shifts - damped
+            if step**2 * (repeats @ weights) < 1e-8 or abs(step) < 1e-14:
+                return scores - step * weights, weights
+        raise FitError(_NO_SPREAD)
+
+    def _derivatives(self, tau: float) -> tuple[np.ndarray, np.ndarray]:
+        """Both follow from the mean and variance of each stratum's log ratio, given its count."""
+        strata, count, inflation = self._observed
+        for _ in range(100):  # to the mode of each integrand
+            laws = LocalLaws(replace(strata, offset=strata.offset + self._shifts), self.mean)
+            means, variances = laws.by_stratum()
+            curvature = variances / inflation + tau**-2
+            step = ((count - laws.modes - means) / inflation - self._shifts / tau**2) / curvature
+            if (step**2 * curvature).max() < 0.1:
+                break
+            self._shifts += np.copysign(np.log1p(abs(step)), step)
+        points, log_weights = _rule(2 * math.ceil(4 + 4 * tau) + 1)
+        moves = step + points / np.sqrt(curvature)
+        likelihoods = moves * (count - laws.modes) - [laws.log_sums(move) for move in moves]
+        z = (self._shifts + moves) / tau
+        shares = special.softmax(likelihoods / inflation - z**2 / 2 + log_weights, axis=0)
+        centre = (shares * z).sum(axis=0)
+        return centre / tau, (1 - (shares * (z - centre) ** 2).sum(axis=0)) / tau**2
