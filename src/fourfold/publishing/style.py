@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
+from fontTools import subset
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -36,6 +37,9 @@ _SAVING: dict[str, dict[str, Any]] = {  # with no date or version, so that the b
     "eps": {"metadata": {"Creator": "fourfold"}},
     "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
 }
+
+# Matplotlib has placed each glyph, yet spends a seventh of a figure's time subsetting these tables.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 
 def use_style(figures: Figures, folder: Path) -> None:
