@@ -1,4 +1,4 @@
-"""Surveys, groups, matching and precincts beside R: its survey package, or else base R."""
+"""Surveys, raking, groups, matching and precincts beside R: its survey package, or else base R."""
 
 import shutil
 import subprocess
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from timing import Comparison, best_time, r_time
 
 import fourfold as ff
@@ -21,6 +22,17 @@ DESIGN = "design <- svydesign(~c, strata = ~s, weights = ~w, data = d, nest = TR
 BOTH_ENDS = "svyciprop(~low, design, method = 'beta'); svyciprop(~high, design, method = 'beta')"
 BY_GROUP = """for (end in c(~low, ~high))
     svyby(end, ~g, design, svyciprop, method = 'beta', vartype = 'ci')"""
+REPLICATES = "weights <- d$w * matrix(sample(c(.5, 1.5), n * 80, TRUE), n);"
+REPLICATE_DESIGN = """design <- svrepdesign(
+    data = d, repweights = weights, weights = ~w, type = "Fay", rho = .5);"""
+MARGINS = {"sex": 2, "age": 6, "region": 12, "schooling": 4}
+CENSUS = f"""
+    sizes <- c({", ".join(f"{name} = {size}" for name, size in MARGINS.items())})
+    for (name in names(sizes)) d[[name]] <- sample(sizes[name], n, TRUE)
+    census <- lapply(names(sizes), function(name) {{ k <- seq(sizes[name]); share <- 1 + k / max(k)
+        setNames(data.frame(k, 1e6 * share / sum(share)), c(name, "Freq")) }})
+    margins <- lapply(names(sizes), reformulate);"""
+RAKE = "design <- rake(design, margins, census);"
 EXACT_BY_GROUP = """apply(counts, 1, function(k) c(
     binom.test(k[1], sum(k))$conf.int[1], binom.test(k[1] + k[3], sum(k))$conf.int[2]))"""
 MATCHING = """
@@ -37,11 +49,11 @@ ECOLOGICAL = """
     joint[1:2] / group; sums <- aggregate(joint, list(district), sum); sums[2:3] / sums$group"""
 
 
-def survey_time(setup: str, work: str) -> float | None:
+def survey_time(setup: str, work: str, design: str = DESIGN, repeats: int = 2) -> float | None:
     check = ["Rscript", "-e", "library(survey)"]
     if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
         return None
-    return r_time("suppressMessages(library(survey))" + setup, DESIGN + work, repeats=2)
+    return r_time("suppressMessages(library(survey))" + setup, design + work, repeats=repeats)
 
 
 def records(n: int, strata: int, groups: int) -> dict[str, np.ndarray]:
@@ -61,6 +73,53 @@ def whole_survey(columns: dict[str, np.ndarray]) -> ff.Interval:
 
 def survey_groups(columns: dict[str, np.ndarray]) -> object:
     return ff.Survey.from_records(**columns).groups()
+
+
+def replicated(columns: dict[str, np.ndarray], weights: np.ndarray) -> ff.Interval:
+    replicates = ff.Replicates(weights, method="fay", fay=0.5)
+    survey = ff.Survey.from_records(
+        columns["outcome"], weights=columns["weights"], replicates=replicates
+    )
+    return survey.confidence_interval()
+
+
+def raking(frame: pd.DataFrame) -> ff.Raking:
+    shares = {name: 1 + np.arange(1, size + 1) / size for name, size in MARGINS.items()}
+    census = {name: dict(enumerate(1e6 * each / each.sum())) for name, each in shares.items()}
+    return ff.rake(frame, census, weights="weights")
+
+
+def raked_survey(frame: pd.DataFrame) -> ff.Interval:
+    design = {"weights": raking(frame), "strata": frame["strata"], "cluster": frame["cluster"]}
+    return ff.Survey.from_records(frame["outcome"], **design).confidence_interval()
+
+
+def real_designs(n: int = 100_000) -> Iterator[Comparison]:
+    rng, columns = np.random.default_rng(2), records(n, 15, 1)
+    setup = RECORDS.format(n=n, strata=15, groups=1)
+    weights = (columns["weights"] * rng.choice([0.5, 1.5], (80, n))).T  # as a frame holds them
+    yield Comparison(
+        f"Survey interval from 80 replicate weights, {n:,} records",
+        best_time(partial(replicated, columns, weights)),
+        "R survey",
+        survey_time(setup + REPLICATES, BOTH_ENDS, REPLICATE_DESIGN, repeats=1),
+        10,
+    )
+    frame = pd.DataFrame(columns | {name: rng.integers(k, size=n) for name, k in MARGINS.items()})
+    yield Comparison(
+        f"Raking to 4 margins, {n:,} records",
+        best_time(partial(raking, frame)),
+        "R survey",
+        survey_time(setup + CENSUS + DESIGN, RAKE.replace("design <-", ""), design=""),
+        10,
+    )
+    yield Comparison(
+        f"Raking, and an interval that allows for it, {n:,} records",
+        best_time(partial(raked_survey, frame)),
+        "R survey",
+        survey_time(setup + CENSUS, RAKE + BOTH_ENDS, repeats=1),
+        10,
+    )
 
 
 def matching(columns: dict[str, np.ndarray]) -> object:
@@ -91,6 +150,7 @@ def comparisons() -> Iterator[Comparison]:
         peer = survey_time(RECORDS.format(n=n, strata=strata, groups=groups), theirs)
         yield Comparison(f"{name}, {n:,} records", seconds, "R survey", peer, 2)
 
+    yield from real_designs()
     counts = np.random.default_rng(1).integers(1, 51, (10_000, 3))
     yield Comparison(
         "Exact intervals in 10,000 groups",

@@ -13,6 +13,7 @@ from fourfold.core.arguments import floats, not_negative, number_in, one_of, ref
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.types import Array
+from fourfold.surveys.linearisation import indicators
 from fourfold.surveys.shares import Terms
 
 # What multiplies each squared deviation, given the number of replicates.
@@ -104,7 +105,7 @@ class Replicates(Result):
 def check_against(replicates: Replicates, weights: Array) -> None:
     """Stops at two mistakes that would give a wrong variance with no other sign."""
     columns = replicates.columns
-    size = np.median(columns.sum(axis=1)) / weights.sum()
+    size = ratio(np.median(columns[:9].sum(axis=1)), weights.sum(), 1.0)
     if not 2 / 3 < size < 1.5:
         raise ArgumentError(
             f"The replicates add up to {size:.3g} times the weights. If they are factors, "
@@ -123,12 +124,12 @@ def check_against(replicates: Replicates, weights: Array) -> None:
 
 
 def cell_sums(columns: Array, cell: Array, size: int) -> Array:
-    """The replicates' totals, with a row for each cell. They do not depend on the rows' order."""
-    sums = []
+    """The totals of each set of weights, a row a cell. They do not depend on the rows' order."""
+    sums, members = [], indicators([cell], size).T.tocsr()
     for column in columns:
         # Adding this rounds every weight to a unit in which all their sums are exact.
         shift = 2 * len(column) * max(column.max(), -column.min())
-        sums.append(np.bincount(cell, column + shift - shift, size))
+        sums.append(members @ (column + shift - shift))
     return np.column_stack(sums)
 
 
@@ -140,10 +141,17 @@ def degrees_of_freedom(replicates: Replicates, group: Array, groups: int) -> Arr
     ends = np.cumsum(np.bincount(group, minlength=groups))
     ranks = np.zeros(groups, np.int64)
     for index, block in enumerate(np.split(columns, ends[:groups], axis=1)[:groups]):
-        if block.size:
-            products = block @ block.T if len(block) < block.shape[1] else block.T @ block
-            ranks[index] = np.linalg.matrix_rank(products, rtol=1e-10, hermitian=True)
+        # A few records often have the greatest rank possible.
+        step = max(block.shape[1] // (20 * len(block)), 1)
+        ranks[index] = _rank(block[:, ::step])
+        if step > 1 and ranks[index] < len(block):
+            ranks[index] = _rank(block)
     return (ranks - 1).clip(0, replicates.degrees_of_freedom)
+
+
+def _rank(block: Array) -> int:
+    products = block @ block.T if len(block) < block.shape[1] else block.T @ block
+    return int(np.linalg.matrix_rank(products, rtol=1e-10, hermitian=True)) if block.size else 0
 
 
 @dataclass(frozen=True)

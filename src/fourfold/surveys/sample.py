@@ -10,6 +10,7 @@ import pandas as pd
 from fourfold.bounds.tables.counts import CELLS
 from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import (
+    TOTALS,
     WEIGHTS,
     checked_weights,
     column,
@@ -20,7 +21,7 @@ from fourfold.bounds.tables.tallies import (
     repeats,
     tally,
 )
-from fourfold.core.cells import float_sums, whole_sums
+from fourfold.core.cells import whole_sums
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.types import Array
@@ -131,7 +132,7 @@ class Sample:
         if "margin_1" in labels:
             assert self.raking is not None
             cell = 3 * row + outcome_cells("outcome", self.values)
-            unraked = float_sums(cell, self.times_counts(self.raking.unraked), 3 * len(rows))
+            unraked = cell_sums(self.times_counts(self.raking.unraked)[None], cell, 3 * len(rows))
             extra |= dict(zip(UNRAKED, unraked.reshape(-1, 3).T, strict=True))
         design = self.design.iloc[rows].reset_index(drop=True)
         totals = design.join(pd.DataFrame({"weightless": weightless} | sums | extra))
@@ -150,19 +151,22 @@ class Sample:
         assert replicates is not None
         cell = 3 * row + outcome_cells("outcome", self.values)
         sums = cell_sums(self.replicate_weights, cell, 3 * size)
-        totals = totals.assign(
-            degrees_of_freedom=self.replicate_degrees_of_freedom(), centre=replicates.centre
-        )
+        replicate, rows = np.divmod(np.arange(size * (len(replicates.scales) + 1)), size)
+        columns = {name: each.array.take(rows) for name, each in totals.items()}
+        for index, name in enumerate(TOTALS):  # without weights, the counts stand for them
+            own = totals.get(name, totals[CELLS[index % 3]]).to_numpy()
+            columns[name] = own[rows] * (replicate == 0)
+        for index, name in enumerate(WEIGHTS):
+            columns[name] = np.append(columns[name][:size], sums[index::3].T)
+        columns |= {
+            "replicate": replicate,
+            "scale": np.append(0, replicates.scales)[replicate],
+            "centre": replicates.centre,
+            "degrees_of_freedom": self.replicate_degrees_of_freedom(),
+        }
         if "group" in totals:
-            totals["group_degrees_of_freedom"] = degrees_of_freedom(replicates, row, size)
-        if self.weights is None:
-            for prefix in ("weight_", "squared_weight_"):
-                totals = totals.join(totals[list(CELLS)].add_prefix(prefix).astype(float))
-        replicate = np.repeat(np.arange(len(replicates.scales) + 1), size)
-        totals = totals.iloc[np.arange(len(replicate)) % size].reset_index(drop=True)
-        totals.loc[size:, totals.filter(regex="events$|missing$").columns] = 0
-        totals.loc[size:, list(WEIGHTS)] = sums.T.reshape(-1, 3)
-        return totals.assign(replicate=replicate, scale=np.append(0, replicates.scales)[replicate])
+            columns["group_degrees_of_freedom"] = degrees_of_freedom(replicates, row, size)[rows]
+        return pd.DataFrame(columns)
 
     def replicate_degrees_of_freedom(self) -> int:
         assert self.replicates is not None
