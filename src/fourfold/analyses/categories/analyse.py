@@ -1,12 +1,16 @@
 import numpy as np
 import pandas as pd
 
-from fourfold import Categories
+from fourfold import Categories, Survey, survey_mean
 from fourfold.analyses.categories.settings import Settings
+from fourfold.analyses.corroboration.analyse import estimates
 from fourfold.analyses.products import Results
+from fourfold.analyses.sampling.analyse import design_of, design_summary
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
+    if settings.design_columns():
+        return _in_survey(settings, table)
     counts = table.set_index("category")["records"]
     answers = Categories(counts.iloc[:-1], missing=counts.iloc[-1])
     ahead, behind = counts.index[[table["lead"].argmax(), table["lead"].argmin()]]
@@ -24,3 +28,31 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         },
     }
     return Results({"shares": answers.to_frame(settings.level)}, summary)
+
+
+def _in_survey(settings: Settings, table: pd.DataFrame) -> Results:
+    design, level, category = design_of(settings, table), settings.level, table["category"]
+    marks = {
+        name: (category == name).astype(float).mask(category == "")
+        for name in category.unique()
+        if name
+    }
+    surveys = {name: Survey.from_records(mark, **design) for name, mark in marks.items()}
+    shares = pd.DataFrame(
+        {"category": name, "records": each.counts[0]} | estimates(each, level)
+        for name, each in surveys.items()
+    )
+    ahead, behind = shares.nlargest(2, "bounds_low")["category"]
+    if settings.lead:
+        ahead, behind = category[[table["lead"].idxmax(), table["lead"].idxmin()]]
+    lead = survey_mean(marks[ahead] - marks[behind], range=(-1, 1), level=level, **design)
+    summary = {
+        "records": lead.records,
+        "missing": lead.missing,
+        "missing_share": surveys[ahead].shares[2],
+        "level": level,
+        "lead": {"of": ahead, "over": behind}
+        | {name: getattr(lead, name) for name in ("estimate", "bounds", "interval")},
+        "design": design_summary(surveys[ahead]),
+    }
+    return Results({"shares": shares}, summary)

@@ -6,18 +6,21 @@ import pandas as pd
 from fourfold.analyses.categories.settings import Settings
 from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.products import Ingested
+from fourfold.analyses.sampling.ingest import read_sample, sampled_records
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
-from fourfold.inputs.records import read_records
 from fourfold.inputs.spelling import keys_of, listing, quoted
 
 MOST_CATEGORIES = 200
 
 
 def ingest(settings: Settings, folder: Path) -> Ingested:
-    """One row a category, then one with no name for the missing. `lead` marks the pair, ±1."""
+    """One row a category, then one with no name for the missing. `lead` marks the pair, ±1.
+
+    In a survey it is one row a record, and `lead` is 0 unless the study names the pair.
+    """
     column = settings.outcome.column
-    records = read_records(settings.data, folder, [column])
+    records = read_sample(settings, settings.data, folder, [column])
     labels = records.labels(column, missing=settings.outcome.missing, allow_missing=True)
     names, place = list(labels.categories), f"{records.file}, column {quoted(column)}"
     if not 2 <= len(names) <= MOST_CATEGORIES:
@@ -33,6 +36,10 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     counts = whole_sums(cell, records.counts, len(names) + 1)
     if not counts.any():
         raise DataError(f"{records.file}: every count is 0, so there is nothing to analyse.")
+    if settings.design_columns():
+        lead = (labels == named[0]).astype(float) - (labels == named[1]) if named else 0.0 * cell
+        table = sampled_records(settings, settings.data, records, category=labels, lead=lead)
+        return Ingested(table, records.coding())
     pair = list(map(names.index, named)) or np.argsort(-counts[:-1], kind="stable")[:2]
     table = pd.DataFrame({"category": [*names, ""], "records": counts, "lead": 0})
     table.loc[pair, "lead"] = [1, -1]

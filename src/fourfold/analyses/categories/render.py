@@ -4,6 +4,7 @@ from fourfold.analyses.categories.settings import Settings
 from fourfold.analyses.corroboration.groups import direction, show_groups
 from fourfold.analyses.corroboration.render import ends
 from fourfold.analyses.products import Results
+from fourfold.analyses.sampling.render import describe_sample
 from fourfold.core.formatting import count, interval, number, percent
 from fourfold.publishing.section import Ref, Section
 
@@ -11,7 +12,6 @@ from fourfold.publishing.section import Ref, Section
 def render(settings: Settings, results: Results, section: Section) -> None:
     summary, shares = results.summary, results.tables["shares"]
     lead, missing = summary["lead"], summary["missing"]
-    section.limitation("Intervals for shares and leads take the records to be independent.")
     unknown = (
         f"Of these, {count(missing)} could be in any category" if missing else "None is missing"
     )
@@ -29,12 +29,18 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         f"Its bounds are {interval(lead['bounds'])}, with the {percent(settings.level)} interval "
         f"{interval(lead['interval'])}: {reading}.",
     )
+    if "design" in summary:
+        describe_sample(settings, settings.data, summary, section)
+    else:
+        section.limitation("Intervals for shares and leads take the records to be independent.")
     section.finding(f"The bounds on the {stated} are {interval(lead['bounds'])}: {reading}.")
     show_groups(
         section,
         shares.assign(group=shares["category"]),
         by=settings.data.name_of(settings.outcome.column),
-        counts={"Records": map(count, shares["records"])},
+        counts={
+            "Records, unweighted" if settings.weights else "Records": map(count, shares["records"])
+        },
         theta_label="Share",
         level=settings.level,
         estimate_name="Among the observed",

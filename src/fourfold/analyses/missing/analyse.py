@@ -8,6 +8,7 @@ from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
+from fourfold.analyses.sampling.analyse import design_summary
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -37,13 +38,9 @@ def _survey(settings: Settings, survey: Survey, rng: np.random.Generator) -> Res
         "interval": survey.confidence_interval(level, method=method),
         "mcar_estimate": survey.point_estimate(),
         "design": {
-            "strata": survey.strata,
-            "clusters": survey.clusters,
-            "single_cluster_strata": len(survey.single_cluster_strata),
-            "degrees_of_freedom": survey.degrees_of_freedom,
+            **design_summary(survey),
             "standard_error": survey.standard_errors(),
             "effective_size": survey.effective_sizes(),
-            "raked": survey.raked,
         },
     }
     if not settings.by:

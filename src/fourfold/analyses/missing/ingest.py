@@ -3,12 +3,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fourfold import Survey
 from fourfold.analyses.columns import Outcomes, combined, read_outcomes, refuse_ids
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Ingested
-from fourfold.analyses.sampling.ingest import WholeSample, naming, read_sample
+from fourfold.analyses.sampling.ingest import WholeSample, read_sample
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records
@@ -66,14 +65,5 @@ def _survey(
 ) -> pd.DataFrame:
     counted = settings.counts.columns if settings.counts else []
     sample = WholeSample(settings, settings.data, records, outcomes, counted)
-    with naming(records.file):
-        design = sample.design()
-        survey = Survey.from_records(
-            sample.padded(outcomes.outcome),
-            by=None if groups is None else sample.padded(groups),
-            single_cluster="certainty",  # so that a refusal can name the file's rows
-            **design,
-        )
-    if settings.strata and settings.single_cluster == "refuse":
-        sample.refuse_strata(design["strata"], survey.single_cluster_strata)
-    return survey.totals
+    table = sample.table(outcome=outcomes.outcome, **({} if groups is None else {"group": groups}))
+    return sample.survey(table, table["outcome"]).totals

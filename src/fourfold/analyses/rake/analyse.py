@@ -4,7 +4,8 @@ import pandas as pd
 from fourfold import rake
 from fourfold.analyses.products import Results
 from fourfold.analyses.rake.settings import COUNTS, LABELS, Settings, cells_of, columns_of
-from fourfold.analyses.sampling.ingest import naming, replicates_of
+from fourfold.analyses.sampling.analyse import replicates_of
+from fourfold.analyses.sampling.ingest import naming
 from fourfold.analyses.sampling.settings import RAKED, RAKED_CELL, UNRAKED
 
 

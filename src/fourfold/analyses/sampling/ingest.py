@@ -1,4 +1,4 @@
-"""Reading a survey's design as the library's arguments."""
+"""Reading a survey's design, for the rows that `where` keeps and for the rest."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold import Raking, Replicates
+from fourfold import Survey
 from fourfold.analyses.columns import Outcomes, combined, read_weights, with_shared_labels
+from fourfold.analyses.sampling.analyse import design_of
 from fourfold.analyses.sampling.settings import (
     RAKED,
     RAKED_CELL,
     UNRAKED,
-    ReplicateColumns,
     Sampled,
 )
 from fourfold.core.errors import ArgumentError, DataError, FitError
@@ -37,10 +37,6 @@ def _is_raked(settings: Sampled) -> bool:
     return (settings.weights or "").strip().casefold() == RAKED
 
 
-def replicates_of(spec: ReplicateColumns, weights: Any) -> Replicates:
-    return Replicates(weights, **spec.model_dump(exclude={"columns"}))
-
-
 @contextmanager
 def naming(file: str) -> Iterator[None]:
     """The library's complaints about the records, as complaints about their file."""
@@ -48,6 +44,19 @@ def naming(file: str) -> Iterator[None]:
         yield
     except (ArgumentError, FitError) as error:
         raise DataError(f"{file}: {error}") from None
+
+
+def sampled_records(
+    settings: Sampled, data: Data, records: Records, **columns: Any
+) -> pd.DataFrame:
+    """A tidy table for a kind that needs each record beside its design, in a settled order."""
+    rows = Outcomes(
+        np.zeros(len(records)), records.counts if records.repeated else None, slice(None)
+    )
+    sample = WholeSample(settings, data, records, rows)
+    table = sample.table(**columns)
+    sample.survey(table, np.zeros(len(table)))
+    return table.sort_values(list(table), ignore_index=True)
 
 
 class WholeSample:
@@ -81,55 +90,53 @@ class WholeSample:
                 own = np.ones(len(outcomes.outcome)) if outcomes.counts is None else outcomes.counts
                 self._counts = np.append(own, np.asarray(theirs)[self._others])
 
-    def padded(self, values: Any) -> Any:
-        """The kept rows' numbers or labels, and a missing one for each other row."""
+    def table(self, **columns: Any) -> pd.DataFrame:
+        """The kept rows' `columns`, which are missing in the other rows, and the design."""
+        settings, size = self._settings, len(self._outcomes.outcome)
+        table = {name: self._padded(values) for name, values in columns.items()}
+        if self._counts is not None:
+            table["counts"] = self._counts
+        if len(self._others):
+            table["where"] = np.arange(size + len(self._others)) < size
+        if settings.strata:
+            table["strata"] = combined([self._labels(name) for name in settings.strata])
+        if settings.cluster:
+            table["cluster"] = self._labels(settings.cluster)
+        if settings.fpc:
+            table["fpc"] = self._numbers(settings.fpc)
+        if name := settings.weights:
+            own = read_weights(self._records, name, self._outcomes)
+            table["weights"] = np.nan_to_num(self._numbers(name, own))
+        if self._raked:
+            table[UNRAKED] = np.nan_to_num(self._numbers(UNRAKED))
+            table[RAKED_CELL] = self._labels(RAKED_CELL)
+        for index, name in enumerate(settings.replicates.columns if settings.replicates else [], 1):
+            table[f"replicate_{index}"] = np.nan_to_num(self._numbers(name))
+        return pd.DataFrame(table, copy=False)
+
+    def survey(self, table: pd.DataFrame, outcome: Any) -> Survey:
+        """Stops, naming the file and if it can the rows, if the design does not hold together."""
+        settings = self._settings
+        with naming(self._records.file):
+            design = design_of(settings, table) | {"single_cluster": "certainty"}
+            survey = Survey.from_records(outcome, by=table.get("group"), **design)
+        if settings.single_cluster == "refuse" and (lonely := survey.single_cluster_strata):
+            wrong, own = np.zeros(len(self._records), bool), table[: len(self._outcomes.outcome)]
+            wrong[self._outcomes.rows] = own["strata"].isin(lonely)
+            self._records.refuse(
+                wrong,
+                settings.strata[0],
+                f"is a stratum with one {'cluster' if settings.cluster else 'record'}, "
+                "so its variance is unknown",
+                "Merge it with another, or set `single_cluster` to centre, average or certainty.",
+            )
+        return survey
+
+    def _padded(self, values: Any) -> Any:
         if isinstance(values, pd.Categorical):
             codes = np.append(values.codes, np.full(len(self._others), -1, values.codes.dtype))
             return pd.Categorical.from_codes(codes, dtype=values.dtype)
         return np.append(values, np.full(len(self._others), np.nan))
-
-    def design(self) -> dict[str, Any]:
-        """The keyword arguments that `Survey.from_records` and `survey_mean` share."""
-        settings, size = self._settings, len(self._outcomes.outcome)
-        design: dict[str, Any] = {"counts": self._counts, "weights": self._weights()}
-        if len(self._others):
-            design["where"] = np.arange(size + len(self._others)) < size
-        if settings.strata:
-            design["strata"] = combined([self._labels(name) for name in settings.strata])
-        if settings.cluster:
-            design["cluster"] = self._labels(settings.cluster)
-        if settings.fpc:
-            design["fpc"] = self._numbers(settings.fpc)
-        if spec := settings.replicates:
-            weights = np.nan_to_num([self._numbers(name) for name in spec.columns])
-            design["replicates"] = replicates_of(spec, weights.T)
-        return design
-
-    def refuse_strata(self, strata: pd.Categorical, lonely: Sequence[str]) -> None:
-        wrong = np.zeros(len(self._records), bool)
-        wrong[self._outcomes.rows] = strata[: len(self._outcomes.outcome)].isin(lonely)
-        self._records.refuse(
-            wrong,
-            self._settings.strata[0],
-            f"is a stratum with one {'cluster' if self._settings.cluster else 'record'}, "
-            "so its variance is unknown",
-            "Merge it with another, or set `single_cluster` to centre, average or certainty.",
-        )
-
-    def _weights(self) -> np.ndarray | Raking | None:
-        name = self._settings.weights
-        if name is None:
-            return None
-        weights = np.nan_to_num(
-            self._numbers(name, read_weights(self._records, name, self._outcomes))
-        )
-        if not self._raked:
-            return weights
-        cell = self._labels(RAKED_CELL)
-        margins = cell.categories.str.split(";", expand=False)
-        categories = pd.DataFrame(margins.tolist(), dtype="category").iloc[cell.codes]
-        unraked = np.nan_to_num(self._numbers(UNRAKED))
-        return Raking(weights, unraked, categories.reset_index(drop=True), self._counts)
 
     def _labels_of(self, records: Records, name: str, allow_missing: bool) -> pd.Categorical:
         private = name not in self._settings.strata
@@ -146,4 +153,4 @@ class WholeSample:
         own = self._records.numbers(name)[self._outcomes.rows] if own is None else own
         if len(self._others) and (self._raked or self._settings.replicates):
             return np.append(own, self._whole.numbers(name, allow_missing=True)[self._others])
-        return self.padded(own)
+        return self._padded(own)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from fourfold.analyses.sampling.settings import ReplicateColumns, Sampled
-from fourfold.core.formatting import count, plain
+from fourfold.core.formatting import count, percent, plain
+from fourfold.inputs.vocabulary import Data
 from fourfold.publishing.section import Section
 
 _TREATMENTS = {
@@ -17,6 +18,21 @@ _METHODS = {"brr": "balanced half-sample", "fay": "Fay", "paired-jackknife": "pa
 def replicates_phrase(spec: ReplicateColumns) -> str:
     phrase = f"{count(len(spec.columns))} {_METHODS.get(spec.method, spec.method)} replicates"
     return phrase if spec.fay is None else f"{phrase} with the coefficient {plain(spec.fay)}"
+
+
+def describe_sample(
+    settings: Sampled, data: Data, summary: dict[str, Any], section: Section
+) -> None:
+    """For a section that has given unweighted counts. `summary` has design and missing_share."""
+    with section.one_paragraph():
+        if settings.weights:
+            section.say(
+                f"Counts are unweighted, and all else is weighted by "
+                f"{data.name_of(settings.weights)}."
+            )
+        if settings.weights and summary["missing_share"]:
+            section.say(f"The missing hold {percent(summary['missing_share'], 1)} of the weight.")
+        describe_design(settings, summary["design"], section)
 
 
 def describe_design(settings: Sampled, design: dict[str, Any], section: Section) -> None:

@@ -3,13 +3,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold import Score, TwoArmScore
+from fourfold import Score, Survey, TwoArmScore, survey_mean
 from fourfold.analyses.corroboration.analyse import estimates
 from fourfold.analyses.products import Results
+from fourfold.analyses.sampling.analyse import design_of, design_summary
 from fourfold.analyses.score.settings import Settings
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
+    if settings.design_columns():
+        return _in_survey(settings, table)
     arms = {
         name: Score(rows["score"], range=settings.range, counts=rows["records"])
         for name, rows in table.groupby("arm", sort=False)
@@ -34,3 +37,13 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         for name in ("bounds", "interval"):
             summary[name] = {end: row[f"{name}_{end}"] for end in ("low", "high")}
     return Results(tables, summary)
+
+
+def _in_survey(settings: Settings, table: pd.DataFrame) -> Results:
+    design = design_of(settings, table)
+    mean = survey_mean(table["score"], range=settings.range, level=settings.level, **design)
+    response = Survey.from_records(0 * table["score"], **design)
+    names = "records", "missing", "level", "estimate", "bounds", "interval", "standard_error"
+    summary = {name: getattr(mean, name) for name in names}
+    summary |= {"missing_share": response.shares[2], "design": design_summary(response)}
+    return Results({"means": mean.to_frame().astype({"estimate": float})}, summary)

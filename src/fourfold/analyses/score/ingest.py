@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fourfold.analyses.products import Ingested
+from fourfold.analyses.sampling.ingest import read_sample, sampled_records
 from fourfold.analyses.score.settings import Settings
 from fourfold.core.errors import DataError
 from fourfold.core.formatting import plain
-from fourfold.inputs.records import read_records
 
 MOST_ARMS = 50
 
@@ -15,7 +15,7 @@ MOST_ARMS = 50
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """The number of records with each score, blank if missing. The reference arm comes first."""
     column, (low, high) = settings.outcome.column, settings.range
-    records = read_records(settings.data, folder, settings.columns())
+    records = read_sample(settings, settings.data, folder, settings.columns())
     scores = records.measurements(column, settings.outcome.missing)
     records.refuse(
         (scores < low) | (scores > high),
@@ -23,6 +23,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         f"is outside the range, {plain(low)} to {plain(high)}",
         "Correct the value or `range`, or list the value under `missing`.",
     )
+    if settings.design_columns():
+        table = sampled_records(settings, settings.data, records, score=scores)
+        return Ingested(table, records.coding())
     arms = pd.Categorical.from_codes(np.zeros(len(records), np.int8), [""])
     if settings.arm:
         arms = records.arms(settings.arm)

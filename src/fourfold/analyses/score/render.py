@@ -4,6 +4,7 @@ from typing import Any
 from fourfold.analyses.corroboration.groups import bounds_columns, direction, show_groups
 from fourfold.analyses.corroboration.render import offer_bounds
 from fourfold.analyses.products import Results
+from fourfold.analyses.sampling.render import describe_sample
 from fourfold.analyses.score.settings import Settings
 from fourfold.core.formatting import count, interval, listed, number, percent, plain
 from fourfold.publishing.section import Ref, Section
@@ -13,9 +14,9 @@ MOST_NAMED = 3  # comparisons that the text spells out
 
 def render(settings: Settings, results: Results, section: Section) -> None:
     summary, means = results.summary, results.tables["means"]
-    section.limitation("Intervals for a mean score take the records to be independent.")
     missing, (low, high) = summary["missing"], map(plain, settings.range)
-    counts = {name.capitalize(): map(count, means[name]) for name in ("records", "missing")}
+    aside = ", unweighted" if settings.weights else ""
+    counts = {name.capitalize() + aside: map(count, means[name]) for name in ("records", "missing")}
     if "bounds" in summary:
         offer_bounds(section, summary)
     with section.one_paragraph():
@@ -41,6 +42,10 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             },
             f"Mean scores. The bounds put every missing score at {low}, and then at {high}.",
         )
+    if "design" in summary:
+        describe_sample(settings, settings.data, summary, section)
+    else:
+        section.limitation("Intervals for a mean score take the records to be independent.")
 
 
 def _estimates(row: Any, level: float) -> str:

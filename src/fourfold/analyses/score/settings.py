@@ -2,11 +2,12 @@ from pydantic import Field, model_validator
 
 from fourfold.analyses.corroboration.settings import Incomplete
 from fourfold.analyses.layouts import check_distinct
+from fourfold.analyses.sampling.settings import Sampled
 from fourfold.analyses.settings import Analysis, Level
 from fourfold.inputs.vocabulary import Arm, Data
 
 
-class Settings(Analysis):
+class Settings(Analysis, Sampled):
     data: Data
     outcome: Incomplete = Field(description="The scores.")
     range: tuple[float, float] = Field(description="The least and the greatest possible score.")
@@ -15,7 +16,11 @@ class Settings(Analysis):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Settings":
-        check_distinct(self.columns())
+        check_distinct([*self.columns(), *self.design_columns()])
+        if self.arm and self.design_columns():
+            raise ValueError(
+                "a survey gives one mean, so remove arm and pick a group by data.where"
+            )
         if self.range[0] >= self.range[1]:
             raise ValueError("range must run from the least score to the greatest")
         return self
