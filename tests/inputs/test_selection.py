@@ -59,7 +59,12 @@ def test_a_repeated_id_must_be_accounted_for(read, where):
     with pytest.raises(DataError, match=r"'patient'.*`subject: patient`"):
         read(visits(), where=where)
     assert not read(visits(), where=where, subject=[]).absent.any()
-    assert not read(visits(), ["y", "patient"], where=where).absent.any()
+
+
+def test_an_id_that_the_analysis_uses_may_repeat_but_no_one_may_be_lost(read):
+    assert len(read(visits(), ["y", "patient"], where={"sex": "F"})) == 10
+    with pytest.raises(DataError, match="`subject: patient`"):
+        read(visits(), ["y", "patient"], where={"week": 8})
 
 
 def test_a_visit_that_everyone_attended_needs_no_subject(read):

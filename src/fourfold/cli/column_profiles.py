@@ -12,6 +12,7 @@ from fourfold.core.formatting import count, plain
 from fourfold.core.frames import suspected_codes
 from fourfold.inputs import meanings
 from fourfold.inputs.column import Column
+from fourfold.inputs.dates import is_date
 from fourfold.inputs.disclosure import too_few
 from fourfold.inputs.groups import group
 from fourfold.inputs.spelling import listing, tidy
@@ -101,9 +102,7 @@ def _numbers(column: Column, found: Profile) -> np.ndarray | None:
 
 
 def _is_date(column: Column) -> bool:
-    return meanings.is_date(replace(column, read_as=["day-first"])) or meanings.is_date(
-        replace(column, read_as=["month-first"])
-    )
+    return any(is_date(replace(column, read_as=[way])) for way in ("day-first", "month-first"))
 
 
 def _middle(values: np.ndarray, people: np.ndarray, least: int) -> str:

@@ -17,12 +17,13 @@ from fourfold.cli.column_profiles import Profile, patterns, profile
 from fourfold.core.errors import DataError, FourfoldError
 from fourfold.core.formatting import count
 from fourfold.inputs.column import Column
+from fourfold.inputs.formats import naming_file, open_source
 from fourfold.inputs.numerals import Reading
 from fourfold.inputs.records import read_records
 from fourfold.inputs.selection import is_visit
 from fourfold.inputs.source import like_ids
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts
-from fourfold.inputs.table import naming_file, open_source, read_table
+from fourfold.inputs.table import read_table
 from fourfold.inputs.vocabulary import Data
 
 _COUNT = r"n|count|freq(uency)?|patients|records|people"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from fourfold.core.frames import PLACEHOLDER, QUANTITY, stray_text, suspected_codes, vouches
@@ -168,42 +167,3 @@ def _is_scale(column: Column, real: np.ndarray) -> bool:
         problem = "has no label where others have, so the column may be a scale or categories"
         column.refuse(real & ~column.has_label, problem, column.ask("number", "factor"))
     return True
-
-
-_DATE_FORMATS = ["%d.%m.%Y", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
-
-
-def dates(column: Column) -> np.ndarray:
-    """Each value's date, or NaT. The other values settle 01/02/2024, unless the study does."""
-    text = unpadded(column.values).to_pandas()
-    iso = text.where(text.str.match(r"\d{4}[-/]\d\d?[-/]\d"))
-    found = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
-    text = text.str.replace(r"[-/, ]+", " ", regex=True)
-
-    def read(*forms: str) -> pd.Series:
-        parsed = found.astype("datetime64[s]")
-        for form in (form + time for form in forms for time in ("", " %H:%M", " %H:%M:%S")):
-            parsed = parsed.fillna(
-                pd.to_datetime(text[parsed.isna()], format=form, errors="coerce")
-            )
-        return parsed.astype("datetime64[s]")
-
-    found = read(*_DATE_FORMATS)
-    ways = {"day-first": read("%d %m %Y"), "month-first": read("%m %d %Y")}
-    if stated := [way for way in ways if way in column.read_as]:
-        return ways[stated[0]].to_numpy()
-    worse, better = sorted(ways.values(), key=lambda way: way.count())
-    if (worse.notna() & better.isna()).any() or worse.count() == better.count():
-        differs = (worse != better) & (worse.notna() | better.notna())
-        column.refuse(differs.to_numpy(), "may have the day or the month first", column.ask(*ways))
-    return better.to_numpy()
-
-
-def is_date(column: Column) -> bool:
-    present = ~missing(column)
-    shaped = matches(
-        column.values, r"^\s*(\d{1,4}[-/. ]?(\d\d?[-/.]|\pL{3,9}[- ]?)|\pL{3,9} \d\d?,? )\d"
-    )
-    return bool(
-        present.any() and shaped[present].all() and not np.isnat(dates(column))[present].any()
-    )

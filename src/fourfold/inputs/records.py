@@ -1,7 +1,7 @@
 """The one reader: a file's records, coded as the study says, with an account of every row.
 
-The way is straight: file → cells (`delimited`, `workbooks`, `datasets`) → records (`table`) →
-those that count (`selection`) → meanings (`meanings`, `groups`).
+The way is straight: a file becomes cells (`formats`), cells become records (`table`), some of
+those count (`selection`), and their values get meanings (`meanings`, `dates`, `groups`).
 """
 
 from collections.abc import Callable, Sequence
@@ -17,10 +17,12 @@ from fourfold.core.errors import DataError
 from fourfold.inputs import coding, disclosure, meanings, selection
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
+from fourfold.inputs.dates import is_date, read_dates
+from fourfold.inputs.formats import naming_file, open_source
 from fourfold.inputs.groups import group, relabelled
 from fourfold.inputs.source import like_ids, locate, name_keys
 from fourfold.inputs.spelling import listing, matches, quoted, texts
-from fourfold.inputs.table import Table, naming_file, open_source, read_table
+from fourfold.inputs.table import Table, read_table
 from fourfold.inputs.vocabulary import Arm, Binary, Counts, Data, Value
 
 MAX_COUNT = 10**15  # of a column's sum, so that floats hold every count exactly
@@ -45,21 +47,21 @@ def read_records(
     named = [*columns, *filter(None, [data.count]), *data.where, *(data.subject or [])]
     with naming_file(data.file):
         source = open_source(data, folder, named)
-        known = dict(zip(name_keys(source.names), source.names, strict=True))
         places = locate(source.names, [*named, *data.labels])
+        used = {places[name] for name in columns}
         ids = [] if data.subject is not None or data.count else like_ids(source.names)
-        if {source.names[places[name]] for name in columns} & {*ids}:
-            ids = []  # the analysis uses the id, as a cluster or a stratum
-        wanted = [
-            *named,
-            *(n for n, key in zip(optional, name_keys(optional), strict=True) if key in known),
-        ]
+        present = set(name_keys(source.names))
+        extra = [name for name in optional if name_keys([name])[0] in present]
         listed = [name.strip() for name in source.names if every and name.strip()]
-        table = read_table(source, data, list(dict.fromkeys([*wanted, *listed])), ids, numbers)
-    selection.check_ids(table, data, ids)
-    table = table._replace(columns={name: table.columns[name] for name in [*wanted, *listed]})
-    repeats = {places[name] for name in data.subject or []} <= {places[name] for name in columns}
-    return Records(data, table, visit=visit, repeats=repeats, columns=listed or [*table.columns])
+        wanted = list(dict.fromkeys([*named, *extra, *listed]))
+        table = read_table(source, data, wanted, ids, numbers)
+    # An analysis that uses the subject, say as a cluster, expects it to repeat.
+    repeats = any(source.names.index(name) in used for name in ids)
+    selection.check_ids(table, data, ids, repeats=repeats)
+    table = table._replace(columns={name: table.columns[name] for name in wanted})
+    repeats = all(places[name] in used for name in data.subject or [])
+    select = partial(selection.select, table, data, visit=visit, repeats=repeats)
+    return Records(data, table, select, visit, listed or wanted)
 
 
 class Records:
@@ -68,23 +70,14 @@ class Records:
     def __init__(
         self,
         data: Data,
-        table: Table,
-        *,
+        whole: Table,
+        select: Callable[..., selection.Selection],
         visit: str | None,
-        repeats: bool,
         columns: list[str],
-        everyone: bool = False,
     ) -> None:
         self.file, self.columns = data.file, columns
-        self._data, self._whole, self._visit = data, table, visit
-        self._again = partial(Records, data, table, visit=visit, repeats=repeats, columns=columns)
-        if data.subject:
-            chosen = selection.by_subject(
-                table, data, visit=visit, repeats=repeats, everyone=everyone
-            )
-        else:
-            chosen = selection.filtered(table, {} if everyone else data.where)
-        self._table, self.absent, self._criteria = chosen
+        self._data, self._whole, self._select, self._visit = data, whole, select, visit
+        self._table, self.absent, self._criteria = select()
         self._coded: dict[tuple[str, str], Callable[[], list[Line]]] = {}
         self._people: dict[str, np.ndarray] = {}  # in each row, by column of labels
         self._across: dict[str, np.ndarray] = {}
@@ -102,7 +95,8 @@ class Records:
 
     def unfiltered(self) -> "Records":
         """The records as they would be without `where`; with `subject`, every subject's."""
-        return self._again(everyone=True)
+        everyone = partial(self._select, everyone=True)
+        return Records(self._data, self._whole, everyone, self._visit, self.columns)
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -136,7 +130,7 @@ class Records:
         cells = self._column(column, missing)
         if not factor and meanings.is_numeric(cells):
             return self._numbers(cells, True, 0)
-        if not factor and "factor" not in cells.read_as and meanings.is_date(cells):
+        if not factor and "factor" not in cells.read_as and is_date(cells):
             remedy = f"Use a number of days. Or, to make each date a level: {cells.ask('factor')}"
             cells.refuse(~meanings.missing(cells), "is a date", remedy)
         return self.labels(column, missing=missing, allow_missing=True)
@@ -179,13 +173,13 @@ class Records:
     def dates(self, column: str, *, allow_missing: bool = False) -> np.ndarray:
         """Dates to the second, and NaT for a missing value."""
         cells = self._column(column)
-        values, absent = meanings.dates(cells), meanings.missing(cells)
+        values, absent = read_dates(cells), meanings.missing(cells)
         cells.refuse(np.isnat(values) & ~absent, "is not a date", "Write it as in 2024-01-31.")
         self._record(cells, "date", absent, allow_missing)
         return cells.by_row(np.where(absent, np.datetime64("NaT"), values))
 
     def is_date(self, column: str) -> bool:
-        return meanings.is_date(self._column(column))
+        return is_date(self._column(column))
 
     def labels(
         self,
@@ -312,8 +306,8 @@ class Records:
         name, asked = column.name, self._data.where.get(column.name)
         absent = meanings.missing(column, [*named, *(asked if isinstance(asked, list) else [])])
         dated = name == self._visit or {"day-first", "month-first"} & {*column.read_as}
-        if dated and meanings.is_date(column):
-            days = (str(day).removesuffix("T00:00:00") for day in meanings.dates(column))
+        if dated and is_date(column):
+            days = (str(day).removesuffix("T00:00:00") for day in read_dates(column))
             groups = group(replace(column, values=texts(days)), absent)
         else:
             groups = group(column, absent, ids=private)

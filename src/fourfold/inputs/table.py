@@ -1,11 +1,8 @@
-"""From a file in any format to the wanted columns, with each row that is no record set aside."""
+"""From a grid of cells to the wanted columns, with each row that is no record set aside."""
 
-import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,28 +11,13 @@ import pyarrow.compute as pc
 
 from fourfold.core.errors import DataError
 from fourfold.inputs.column import Column
-from fourfold.inputs.datasets import read_parquet, read_statistical
-from fourfold.inputs.delimited import read_delimited
 from fourfold.inputs.non_records import Totals, blank_end, check_stubs, check_units, count_notes
-from fourfold.inputs.r_data import read_r
-from fourfold.inputs.source import MAX_BYTES, MAX_ROWS, Codebook, Source, check_size, locate
+from fourfold.inputs.source import MAX_ROWS, Codebook, Source, check_size, locate
 from fourfold.inputs.spelling import among, flags, texts
 from fourfold.inputs.vocabulary import Data
-from fourfold.inputs.workbooks import read_workbook
 
 LEADING_COLUMNS = 20  # the label of a row of totals is looked for among these
 TAIL_ROWS = 20_000  # and totals among these
-
-_READERS: dict[str, Callable[[Path, Data, Sequence[str]], Source]] = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
-    **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    **dict.fromkeys([".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"], read_statistical),
-    **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
-}
-_UNSUPPORTED = re.compile(
-    r"\.(jsonl?|xml|html?|feather|arrow|orc|avro|h5|hdf5|mat|np[yz]|pkl|pickle|fst|qs|sqlite3?|db|"
-    r"dbf|mdb|accdb|jmp|omv|sas7bcat|numbers|pdf|docx?|zip|7z|rar|tar|tgz|xz)$"
-)
 
 
 class Table(NamedTuple):
@@ -53,33 +35,6 @@ class Table(NamedTuple):
         columns = {name: column.take(kept) for name, column in self.columns.items()}
         aside = self.set_aside.get(reason, 0) + len(rows) - len(kept)
         return Table(columns, self.set_aside | {reason: aside})
-
-
-@contextmanager
-def naming_file(file: str) -> Iterator[None]:
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{file}: {error}") from None
-    except OSError as error:
-        problem = error.strerror or error
-        raise DataError(f"{file}: it cannot be read ({problem}). Check `file`.") from None
-
-
-def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
-    path = folder / data.file
-    check_size(path.stat().st_size, MAX_BYTES, "bytes")
-    reader = read_parquet if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
-    packed = path.suffix.lower() in (".gz", ".bz2", ".zst")
-    inner = Path(path.stem).suffix.lower() if packed else path.suffix.lower()
-    if reader is read_delimited and (_UNSUPPORTED.match(inner) or inner in _READERS):
-        raise DataError(
-            f"its format ({inner}{path.suffix if packed else ''}) is unsupported. Unpack it, or "
-            "export the table as CSV, Excel, Parquet, Stata, SPSS, SAS or R data."
-        )
-    if data.sheet is not None and reader in (read_delimited, read_parquet):
-        raise DataError("it is no workbook. Remove `sheet`.")
-    return reader(path, data, wanted)
 
 
 def read_table(
@@ -113,12 +68,8 @@ def read_table(
     check_units(head, [places[name] for name in wanted], source.first_row)
     start = len(empty) - len(tail[0])
     last = np.flatnonzero(~empty[start:])[-TAIL_ROWS:]
-    return _without_footers(
-        table,
-        [Column.of(c.take(last).dictionary_encode(), rows[start:][last]) for c in tail],
-        data,
-        wanted,
-    )
+    tail = [each.take(last).dictionary_encode() for each in tail]
+    return _without_footers(table, [Column.of(c, rows[start:][last]) for c in tail], data, wanted)
 
 
 def _gather(

@@ -1,0 +1,52 @@
+"""Which reader opens a file."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from fourfold.core.errors import DataError
+from fourfold.inputs.datasets import read_parquet, read_statistical
+from fourfold.inputs.delimited import read_delimited
+from fourfold.inputs.r_data import read_r
+from fourfold.inputs.source import MAX_BYTES, Source, check_size
+from fourfold.inputs.vocabulary import Data
+from fourfold.inputs.workbooks import read_workbook
+
+_READERS: dict[str, Callable[[Path, Data, Sequence[str]], Source]] = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"], read_statistical),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
+}
+_UNSUPPORTED = re.compile(
+    r"\.(jsonl?|xml|html?|feather|arrow|orc|avro|h5|hdf5|mat|np[yz]|pkl|pickle|fst|qs|sqlite3?|db|"
+    r"dbf|mdb|accdb|jmp|omv|sas7bcat|numbers|pdf|docx?|zip|7z|rar|tar|tgz|xz)$"
+)
+
+
+@contextmanager
+def naming_file(file: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{file}: {error}") from None
+    except OSError as error:
+        problem = error.strerror or error
+        raise DataError(f"{file}: it cannot be read ({problem}). Check `file`.") from None
+
+
+def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
+    path = folder / data.file
+    check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    reader = read_parquet if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
+    packed = path.suffix.lower() in (".gz", ".bz2", ".zst")
+    inner = Path(path.stem).suffix.lower() if packed else path.suffix.lower()
+    if reader is read_delimited and (_UNSUPPORTED.match(inner) or inner in _READERS):
+        raise DataError(
+            f"its format ({inner}{path.suffix if packed else ''}) is unsupported. Unpack it, or "
+            "export the table as CSV, Excel, Parquet, Stata, SPSS, SAS or R data."
+        )
+    if data.sheet is not None and reader in (read_delimited, read_parquet):
+        raise DataError("it is no workbook. Remove `sheet`.")
+    return reader(path, data, wanted)
