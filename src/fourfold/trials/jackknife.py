@@ -7,7 +7,7 @@ from fourfold.core.errors import FitError
 from fourfold.core.types import Array, Floats
 from fourfold.trials.model import TrialModel
 
-BLOCK = 2**18  # numbers in one working array, which then stays in the processor's cache
+BLOCK = 2**19  # numbers in one working array, which then stays in the processor's cache
 
 
 def jackknife(model: TrialModel, subjects: Array) -> tuple[Floats, Floats]:

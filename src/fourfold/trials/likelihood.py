@@ -44,7 +44,7 @@ class Likelihood:
 
     def coefficients(self, estimates: Floats) -> Floats:
         """From (batch, unknowns) to (batch, groups, terms, visits)."""
-        flat = np.tensordot(estimates, self.selection, axes=(1, 2))
+        flat = (estimates @ self.selection.mT).swapaxes(0, 1)
         return flat.reshape(*flat.shape[:2], self.patients.terms, self.patients.visits)
 
     def solve(self, products: Floats, covariance: Floats) -> Solution:
@@ -188,5 +188,6 @@ def _selection(patients: Patients, specification: Specification) -> Floats:
     own = np.append(np.ones(patients.arms, bool), specification.by_arm)[term]
     constant = np.append(np.zeros(patients.arms, bool), specification.main_effect)[term]
     key = np.ravel_multi_index((group * own, term, visit * ~constant), shape)
-    key[(term < patients.arms) & (term != group) & (shape[0] > 1)] = -1  # another group's arm
+    for index in range(shape[0]):
+        key[index, np.setdiff1d(range(patients.terms), patients.terms_of(index))] = -1
     return (key.reshape(shape[0], -1, 1) == np.unique(key[key >= 0])).astype(float)

@@ -1,5 +1,6 @@
 """A trial as arrays, grouped so that every fit needs only each group's cross-products."""
 
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 
@@ -36,6 +37,7 @@ class Patients:
     ) -> None:
         self.size, self.visits = outcomes.shape
         self.arms = int(arm.max()) + 1
+        self.own_arms = list(range(self.arms))
         self.terms = self.arms + covariates.shape[1]
         seen, group = ~np.isnan(outcomes), arm * separate
         event = np.where(strategy, event, self.visits)  # under MAR an event changes nothing
@@ -92,9 +94,18 @@ class Patients:
         """Patients in each cell."""
         return np.einsum("...ii->...", products[..., : self.arms, : self.arms])
 
+    def only(self, group: int) -> "Patients":
+        """One group's cells, to fit by themselves. Its own arm is the only one that it has."""
+        part, cells = copy(self), self.groups[group]
+        part.own_arms, part.groups = [group], [slice(None)]
+        part.whole, part.group = self.whole[:, cells], 0 * self.group[cells]
+        part.fitted, part.followed = self.fitted[cells], self.followed[cells]
+        part.gapped = self.gapped[cells]
+        return part
+
     def terms_of(self, group: int) -> Array:
         """The columns of the terms that a group's patients have: no other group's arm."""
-        arms = [group] if len(self.groups) > 1 else range(self.arms)
+        arms = [group] if len(self.groups) > 1 else self.own_arms
         return np.array([*arms, *range(self.arms, self.terms)])
 
 

@@ -27,11 +27,18 @@ class Reml(Likelihood):
         # With no coefficient shared, the likelihood is a product of one regression a visit.
         self.factorises = self.unstructured and self.selection.sum(axis=(0, 1)).max() == 1
         self.closed = self.factorises and not patients.gapped.any()
+        # Arms that share nothing are fitted apart, and a resample refits only those it changes.
+        apart = len(patients.groups) > 1 and self.selection.any(axis=1).sum(axis=0).max() == 1
+        groups = range(len(patients.groups)) if apart else ()
+        self._parts = [Reml(patients.only(group), specification) for group in groups]
 
     @cached_property
     def whole(self) -> Parameters:
         """The fit to the trial itself."""
         patients = self.patients
+        if self._parts:
+            fits = zip(*(part.whole for part in self._parts), strict=True)
+            return Parameters(*map(np.hstack, fits))
         if self.closed:
             return self.fit(patients.whole)
         start = np.tile(np.eye(patients.visits), (1, len(patients.groups), 1, 1))
@@ -44,9 +51,15 @@ class Reml(Likelihood):
 
     def fit(self, products: Floats) -> Parameters:
         """The fits to a batch of resamples."""
-        if not self.closed:
-            return self._refit(products)
-        return self.by_regressions(products)
+        if not self._parts:
+            return self.by_regressions(products) if self.closed else self._refit(products)
+        fitted = self.whole.repeated(len(products))
+        for group, (cells, part) in enumerate(zip(self.patients.groups, self._parts, strict=True)):
+            changed = (products[:, cells] != part.patients.whole).any(axis=(1, 2, 3))
+            if changed.any():
+                for every, own in zip(fitted, part.fit(products[changed, cells]), strict=True):
+                    every[changed, group] = own[:, 0]
+        return fitted
 
     def by_regressions(
         self, products: Floats, rng: tuple[np.random.Generator, ...] = (), *, terms: bool = True
@@ -87,16 +100,15 @@ class Reml(Likelihood):
         for _ in range(MOST_STEPS if np.isfinite(deviance) else 0):
             slopes, step = self.slopes(products, here)[0], None
             if promise < NEAR:
-                exact |= last < NEAR and promise > last / 10
+                exact |= last < NEAR**4 and promise > last / 5  # the steps gain too slowly
                 step = _downhill(self.hessian(products, here, exact=exact)[0], slopes)
             if step is None:
                 step = _downhill(self.expected_hessian(products, here), slopes)
             if step is None:
                 break
             promise, last = -slopes @ step / 2, promise
-            if promise < TOLERANCE or (
-                exact and last <= promise < 1e-9
-            ):  # or rounding allows no better
+            stuck = exact and last <= promise < ROUNDING  # rounding allows no better
+            if promise < TOLERANCE or stuck:
                 return here
             for halvings in range(MOST_HALVINGS):
                 there = self.solve(products, self._moved(here.covariance, step / 2**halvings))

@@ -31,19 +31,21 @@ class Linear:
     """Entries with the same label are equal, and otherwise free."""
 
     def __init__(self, labels: Array) -> None:
-        self._basis = (labels == np.unique(labels)[:, None, None]).astype(float)
+        distinct, self._labels = np.unique(labels, return_inverse=True)
+        self._basis = (labels == distinct[:, None, None]).astype(float)
 
     def directions(self, covariance: Floats) -> Floats:
         return self._basis
 
     def slopes(self, covariance: Floats, gradient: Floats) -> Floats:
-        return np.tensordot(gradient, self._basis, axes=((-2, -1), (1, 2)))
+        flat = gradient.reshape(-1, self._labels.size) @ self._basis.reshape(len(self._basis), -1).T
+        return flat.reshape(*gradient.shape[:-2], -1)
 
     def curvature(self, covariance: Floats, gradient: Floats) -> float:
         return 0.0
 
     def moved(self, covariance: Floats, step: Floats) -> Floats:
-        return covariance + np.tensordot(step, self._basis, axes=1)
+        return covariance + step[..., self._labels]
 
 
 class Unstructured(Linear):
