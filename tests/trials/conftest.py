@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,16 @@ def trial_of():
 
 
 @pytest.fixture(scope="session")
-def blues():
-    frame = pd.read_csv(Path(__file__).parents[2] / "data" / "beat-the-blues.csv")
+def blues_frame():
+    return pd.read_csv(Path(__file__).parents[2] / "data" / "beat-the-blues.csv")
+
+
+@pytest.fixture(scope="session")
+def blues_of():
     columns = {"subject": "patient", "visit": "month", "arm": "treatment", "outcome": "bdi"}
-    return ff.Trial(frame, **columns, baseline="baseline", reference="TAU")
+    return partial(ff.Trial, **columns, baseline="baseline", reference="TAU")
+
+
+@pytest.fixture(scope="session")
+def blues(blues_frame, blues_of):
+    return blues_of(blues_frame)

@@ -184,6 +184,12 @@ class Assumed:
                 f"{inference.method} is the MMRM, which assumes MAR and imputes nothing, so it"
                 f" cannot give {self._labels['assumption']}. Set inference to jackknife or rubin."
             )
+        if not reml.allows_exact_hessian:
+            raise ArgumentError(
+                f"The MMRM's inference for {reml.selection.shape[2]:,} coefficients and"
+                f" {reml.patients.visits} visits is past the limit of size. List covariates under"
+                " `main_effects`, or choose a simpler `covariance`."
+            )
         adjusted = inference.method == "kenward-roger"
         found = mmrm(converged(self.data, reml), quantities, adjusted=adjusted)
         return inference.unsimulated(*found), self._labels | described(reml)

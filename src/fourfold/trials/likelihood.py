@@ -13,6 +13,7 @@ from fourfold.trials.normal import Precisions, whitening
 from fourfold.trials.patients import Patients
 from fourfold.trials.structures import STRUCTURES
 
+MOST_CHANGES = 6 * 10**7  # numbers in `information_changes`
 RIDGE, SINGULAR = 1e-14, 1e11  # so that one singular design does not stop a batch
 
 
@@ -41,6 +42,12 @@ class Likelihood:
         self.structure = STRUCTURES[name](patients.visits)
         self.selection = _selection(patients, specification)
         self._precisions = Precisions(patients.group, patients.fitted)
+
+    @property
+    def allows_exact_hessian(self) -> bool:
+        groups, _, unknowns = self.selection.shape
+        directions = self.structure.directions(np.eye(self.patients.visits))
+        return groups * len(directions) * unknowns**2 <= MOST_CHANGES
 
     def coefficients(self, estimates: Floats) -> Floats:
         """From (batch, unknowns) to (batch, groups, terms, visits)."""

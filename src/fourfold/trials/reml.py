@@ -100,14 +100,15 @@ class Reml(Likelihood):
         for _ in range(MOST_STEPS if np.isfinite(deviance) else 0):
             slopes, step = self.slopes(products, here)[0], None
             if promise < NEAR:
-                exact |= last < NEAR**4 and promise > last / 5  # the steps gain too slowly
+                slow = last < NEAR**4 and promise > last / 5
+                exact = exact or (slow and self.allows_exact_hessian)
                 step = _downhill(self.hessian(products, here, exact=exact)[0], slopes)
             if step is None:
                 step = _downhill(self.expected_hessian(products, here), slopes)
             if step is None:
                 break
             promise, last = -slopes @ step / 2, promise
-            stuck = exact and last <= promise < ROUNDING  # rounding allows no better
+            stuck = last <= promise < ROUNDING  # rounding allows no better
             if promise < TOLERANCE or stuck:
                 return here
             for halvings in range(MOST_HALVINGS):

@@ -1,0 +1,120 @@
+"""Trials whose arms are unlike, and whose outcomes are not normal. Dropout is always at random."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from designs import Design
+from scipy.special import expit, ndtr
+
+import fourfold as ff
+
+VISITS, REPLICATES = 4, 700
+Shape = Callable[[np.ndarray], np.ndarray]
+Interval = tuple[float, float]
+
+
+def skewed(scores: np.ndarray) -> np.ndarray:
+    return np.exp(0.6 * scores)
+
+
+def simulate(
+    rng: np.random.Generator,
+    each: int,
+    *,
+    unlike: bool = True,
+    shape: Shape = np.asarray,
+    sites: int = 0,
+    gaps: float = 0,
+    modifier: float = 0,
+) -> pd.DataFrame:
+    """First-order autoregressive scores of mean zero. The higher the last, the likelier is dropout.
+
+    In `unlike` arms the correlation is 0.8 or 0.6, and the deviation after baseline is 1.2 or 1.
+    """
+    drug = np.arange(2 * each) % 2
+    correlation, deviation = 0.6 + 0.2 * drug * unlike, 1 + 0.2 * drug * unlike
+    scores = rng.normal(size=(2 * each, VISITS + 1))
+    for visit in range(1, VISITS + 1):
+        scores[:, visit] *= np.sqrt(1 - correlation**2)
+        scores[:, visit] += correlation * scores[:, visit - 1]
+    scores[:, 1:] *= deviation[:, None]
+    site, x = np.arange(2 * each) // 2 % max(sites, 1), rng.normal(size=2 * each)
+    scores[:, 1:] += (modifier * drug * x + (rng.normal(size=sites)[site] if sites else 0))[:, None]
+    leaves = rng.random((2 * each, VISITS)) < expit(scores[:, :-1] + modifier * x[:, None] - 2)
+    missed = np.maximum.accumulate(leaves, axis=1) | (rng.random(leaves.shape) < gaps)
+    patient, visit = np.indices(missed.shape).reshape(2, -1)
+    outcomes = np.where(missed, np.nan, shape(scores[:, 1:])).ravel()
+    traits = {"arm": drug, "base": shape(scores[:, 0]), "site": site, "x": x}
+    columns = {name: values[patient] for name, values in traits.items()}
+    return pd.DataFrame(columns | {"id": patient, "visit": visit, "y": outcomes})
+
+
+def _trial(frame: pd.DataFrame, **model: Any) -> ff.Trial:
+    roles = {"subject": "id", "visit": "visit", "arm": "arm", "outcome": "y", "baseline": "base"}
+    # No value is a missing code, whatever a long tail may suggest.
+    return ff.Trial(frame, **roles, reference=0, missing={"y": [], "base": []}, **model)
+
+
+def effect(
+    each: int, inference: str = "jackknife", model: dict[str, Any] | None = None, **data: Any
+) -> Callable[[np.random.Generator], Interval]:
+    def interval(rng: np.random.Generator) -> Interval:
+        trial = _trial(simulate(rng, each, **data), **(model or {}))
+        return trial.effect(inference=inference, imputations=50, rng=rng).interval
+
+    return interval
+
+
+def responders(
+    each: int, threshold: float, strategy: str = "MAR", **data: Any
+) -> Callable[[np.random.Generator], Interval]:
+    def interval(rng: np.random.Generator) -> Interval:
+        found = _trial(simulate(rng, each, **data)).responders(at_most=threshold, strategy=strategy)
+        return next(row.interval for row in found if row.quantity == "risk difference")
+
+    return interval
+
+
+def _gain(threshold: float) -> float:
+    """The risk difference between unlike arms."""
+    return float(ndtr(threshold / 1.2) - ndtr(threshold))
+
+
+KR, SITES = "kenward-roger", {"factors": "site", "main_effects": "site"}
+SKEWED_EFFECT = float(np.exp((0.6 * 1.2) ** 2 / 2) - np.exp(0.6**2 / 2))
+trial = partial(Design, "Trial", replicates=REPLICATES)
+mmrm = partial(Design, "Trial, MMRM", replicates=REPLICATES)
+response = partial(Design, "Trial, responders", replicates=REPLICATES)
+
+DESIGNS = [
+    trial("Arms of 200 with unlike correlations and deviations", 0, effect(200)),
+    Design(
+        "Trial, arms pooled on request",
+        "The same arms of 200",
+        0,
+        effect(200, model={"arms": "pooled"}),
+        REPLICATES,
+        target=None,
+    ),
+    trial("Unlike arms of 60, near the size that separates them", 0, effect(60)),
+    trial("Unlike arms of 25", 0, effect(25)),
+    trial("Like arms of 15", 0, effect(15, unlike=False)),
+    trial("Unlike arms of 100, skewed", SKEWED_EFFECT, effect(100, shape=skewed)),
+    trial("Unlike arms of 100, rounded, with gaps", 0, effect(100, shape=np.round, gaps=0.1)),
+    trial("Unlike arms of 100 at 10 sites", 0, effect(100, model=SITES, sites=10)),
+    trial(
+        "Arms of 200; a covariate changes the effect and drives dropout",
+        0,
+        effect(200, model={"covariates": "x"}, modifier=0.7),
+    ),
+    Design("Trial, Rubin", "Unlike arms of 100", 0, effect(100, "rubin"), REPLICATES),
+    mmrm("Unlike arms of 200", 0, effect(200, KR)),
+    mmrm("Unlike arms of 25, with gaps", 0, effect(25, KR, gaps=0.05)),
+    response("Unlike arms of 100, rounded", _gain(-0.5), responders(100, -1, shape=np.round)),
+    response("Unlike arms of 100, 5% and 8% respond", _gain(-1.65), responders(100, -1.65)),
+    response("Unlike arms of 100, skewed", _gain(-1), responders(100, np.exp(-0.6), shape=skewed)),
+    response("Like arms of 40, NRI", 0, responders(40, -0.5, "NRI", unlike=False)),
+]

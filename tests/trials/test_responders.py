@@ -1,0 +1,125 @@
+"""Responders, against statsmodels, closed forms and the completed data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+
+import fourfold as ff
+
+
+@pytest.fixture(scope="module")
+def frame(simulate):
+    return simulate(200, effect=-0.5).assign(site=lambda f: np.where(f["id"] % 5 < 2, "a", "b"))
+
+
+def tables(last, responds):
+    counts = pd.crosstab([last["site"], last["arm"]], ~responds).to_numpy()
+    return counts.reshape(2, 2, 2)  # site, drug then placebo, responders first
+
+
+@pytest.mark.parametrize(
+    ("options", "responds"),
+    [
+        ({"at_most": 11}, lambda f: f["y"] <= 11),
+        ({"at_least": -8, "of": "change"}, lambda f: f["y"] - f["base"] >= -8),
+        ({"at_most": -50, "of": "percent-change"}, lambda f: f["y"] <= f["base"] / 2),
+    ],
+)
+def test_non_responder_imputation_is_a_two_by_two_table(frame, trial_of, options, responds):
+    last = frame[frame["week"] == 10]
+    table = sm.stats.Table2x2(tables(last, responds(last)).sum(axis=0))
+    placebo, _, difference, ratio = trial_of(frame).responders(strategy="NRI", **options)
+    risks = table.table[:, 0] / 100
+    assert difference.estimate == pytest.approx(risks[0] - risks[1])
+    assert difference.standard_error**2 == pytest.approx((risks * (1 - risks)).sum() / 100)
+    assert ratio.estimate == pytest.approx(table.oddsratio)
+    assert ratio.confidence_interval(0.9) == pytest.approx(table.oddsratio_confint(0.1))
+    assert placebo.interval == pytest.approx(
+        proportion_confint(100 * risks[1], 100, method="wilson")
+    )
+
+
+def test_strata_have_mantel_haenszel_weights(frame, trial_of):
+    frame = frame[(frame["id"] % 10 != 1) | (frame["id"] > 150)]  # unequal arms in one site
+    last = frame[frame["week"] == 10]
+    counts = tables(last, last["y"] <= 11)
+    *_, difference, ratio = trial_of(frame).responders(at_most=11, strata="site", strategy="NRI")
+    pooled = sm.stats.StratifiedTable(list(counts))
+    assert ratio.interval == pytest.approx(pooled.oddsratio_pooled_confint())
+    sizes = counts.sum(axis=2)
+    risks, weights = counts[..., 0] / sizes, sizes.prod(axis=1) / sizes.sum(axis=1)
+    weights /= weights.sum()
+    assert difference.estimate == pytest.approx(weights @ (risks[:, 0] - risks[:, 1]))
+    # In large strata with one difference, Sato's variance is near the weighted binomial one.
+    binomial = weights**2 @ (risks * (1 - risks) / sizes).sum(axis=1)
+    assert difference.standard_error**2 == pytest.approx(binomial, rel=0.02)
+
+
+def test_satos_variance_in_pairs_is_mcnemars():
+    drug, placebo = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [9, 12, 5, 14], axis=1)
+    frame = pd.DataFrame(
+        {"y": np.r_[drug, placebo], "arm": np.repeat([1, 0], 40), "pair": [*range(40)] * 2}
+    )
+    frame.loc[80] = [1, 1, 40]
+    trial = ff.Trial(frame, arm="arm", outcome="y", reference=0)
+    found = trial.responders(at_least=1, strata="pair", strategy="NRI")
+    assert found.rows[2].standard_error ** 2 == pytest.approx((12 + 5 - (12 - 5) ** 2 / 40) / 40**2)
+    assert (found.rows[3].estimate, found.unmatched) == pytest.approx((12 / 5, 1))
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_missing_response_is_its_conditional_chance(simulate, trial_of, whole):
+    frame = simulate(40, visits=1, gaps=0)
+    frame["y"] = frame["y"].round() if whole else frame["y"]
+
+    def by_hand(rows):
+        means = rows.groupby("arm")["y"].transform("mean")
+        deviation = np.sqrt(((rows["y"] - means) ** 2).sum() / (rows["y"].count() - 2))
+        centre = rows["y"][rows["arm"] == "placebo"].mean() + 1.5 * (rows["arm"] == "drug")
+        chances = stats.norm.cdf(12.5 if whole else 12, centre, deviation)
+        risks = (rows["y"] <= 12).astype(float).where(rows["y"].notna(), chances)
+        return risks.groupby(rows["arm"]).mean() @ [1, -1]
+
+    found = trial_of(frame, baseline=None).responders(at_most=12, strategy="J2R", delta=1.5).rows[2]
+    without = [by_hand(frame.drop(row)) for row in frame.index]
+    assert found.estimate == pytest.approx(by_hand(frame))
+    assert found.standard_error == pytest.approx(np.sqrt(39 * np.var(without)))
+
+
+@pytest.mark.parametrize("inference", ["rubin", "von-hippel", "mi-boot-rubin"])
+def test_random_imputation_agrees_with_conditional_chances(frame, trial_of, inference):
+    trial, options = trial_of(frame), {"at_least": -8, "of": "change", "strata": "site", "delta": 2}
+    more = {"imputations": 30} if inference != "von-hippel" else {}
+    drawn = trial.responders(**options, inference=inference, rng=1, **more)
+    for exact, row in zip(trial.responders(**options), drawn, strict=True):
+        scale = np.log if row.quantity == "odds ratio" else float
+        assert scale(row.estimate) == pytest.approx(
+            scale(exact.estimate), abs=4 * row.monte_carlo_error
+        )
+        assert row.standard_error == pytest.approx(exact.standard_error, rel=0.25)
+
+
+def test_an_arm_with_no_responder_has_a_difference_but_no_odds_ratio(frame, trial_of):
+    last = frame[frame["week"] == 10]
+    least = last.groupby("arm")["y"].min()
+    *_, difference, ratio = trial_of(frame).responders(at_most=least.mean(), strategy="NRI")
+    assert difference.standard_error > 0
+    assert np.isnan([ratio.estimate, *ratio.interval]).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "one of at_most and at_least"),
+        ({"at_most": -100}, "all respond or all fail"),
+        ({"at_most": 11, "strata": "arm"}, "No stratum has patients of both arms"),
+        ({"at_most": 11, "strategy": "NRI", "delta": 1}, "no delta"),
+        ({"at_most": 11, "inference": "kenward-roger"}, "only means"),
+    ],
+)
+def test_bad_definitions_are_named(frame, trial_of, options, message):
+    with pytest.raises(ff.FourfoldError, match=message):
+        trial_of(frame).responders(**options)
