@@ -139,7 +139,11 @@ def test_a_whole_plan_from_adam_files(tidy, adam, build):
         "subjects": {"file": "adsl.csv", "where": {"ITTFL": "Y"}},
         "arm": {"column": "TRTP", "reference": "Placebo"},
         "outcome": {"column": "CHG"},
-        "strategy": ["MAR", {"reasons": {"harm": "JR", "moved": "MAR"}}, {"use": "J2R", "delta": {"harm": 2}}],
+        "strategy": [
+            "MAR",
+            {"reasons": {"harm": "JR", "moved": "MAR"}},
+            {"use": "J2R", "delta": {"harm": 2}},
+        ],
         "inference": ["kenward-roger", "jackknife"],
         "tipping": {"margin": 6, "better": "lower"},
         "responders": {"at_most": -6, "strata": "SITEID"},
