@@ -128,7 +128,9 @@ def test_spellings_that_may_be_two_labels(read, pair):
 
 def test_ids_that_differ_in_case_are_not_merged_in_silence(read):
     with pytest.raises(DataError, match="several labels"):
-        read(column("abet", "Abet")).labels("y", private=True)
+        read(column("abet", "Abet", *range(100))).labels("y", private=True)
+    with pytest.raises(DataError, match="several labels"):
+        read(column("aX4k", "aX4K")).labels("y", private=True)
 
 
 def test_the_coding_shows_each_merge(read):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fourfold.bounds.tables.tallies import crossed
-from fourfold.core.cells import float_sums, whole_sums
+from fourfold.core.cells import crossed, float_sums, whole_sums
 
 LENGTH = 50_000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.tables.tallies import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
+from fourfold.core.cells import LEAST_WEIGHT, MOST_WEIGHT, crossed, unusable_weights
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys, natural_order, texts

@@ -1,15 +1,37 @@
 """Sums of records by cell, the same to the last bit in any order of the rows."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
+
+from fourfold.core.types import Array
+
+# Squares of weights in this range neither overflow nor vanish.
+LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
 
 
 def paired(row: np.ndarray, column: np.ndarray, height: int, width: int) -> np.ndarray:
     """Each place in a table of this shape, counted along its rows."""
     kind = np.min_scalar_type(-1 - height * width)  # narrow, as a long file has many
     return row.astype(kind, copy=False) * width + column.astype(kind, copy=False)
+
+
+def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
+    """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
+    cell, size = np.zeros(len(codes[0]), np.int8), 1
+    for code in codes:
+        cell, found = pd.factorize(paired(cell, code, size, int(code.max()) + 1), sort=True)
+        size = len(found)
+    rows = np.zeros(size, np.intp)
+    rows[cell] = np.arange(len(cell))
+    return cell, rows
+
+
+def unusable_weights(weights: Array) -> Array:
+    return ~((weights >= LEAST_WEIGHT) & (weights <= MOST_WEIGHT) | (weights == 0))
 
 
 def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from fourfold.inputs.column import Column
 from fourfold.inputs.spelling import keys, natural_order, texts, tidy
 
 _SHORT_WORDS = {"m", "f", "y", "n", "no"}
+_MANY_IDS = 100  # among more, two random ids may look like one word by chance
 
 
 def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Categorical:
@@ -29,7 +30,9 @@ def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Catego
     if "loose" not in column.read_as:
         problem = "may be one label spelled in several ways, or several labels"
         remedy = f"{column.ask('exact')[:-1]} to keep them apart, or `loose` to merge them."
-        column.refuse(_doubtful_merges(groups, spelling, column.has_label, ids), problem, remedy)
+        by_chance = ids and len(found.dictionary) > _MANY_IDS
+        doubtful = _doubtful_merges(groups, spelling, column.has_label, by_chance)
+        column.refuse(doubtful, problem, remedy)
     return pd.Categorical.from_codes(groups, _commonest(spelling, groups, column.sizes))
 
 
@@ -44,22 +47,24 @@ def _told_apart(column: Column, absent: np.ndarray) -> tuple[pa.Array, pa.Array]
 
 
 def _doubtful_merges(
-    groups: np.ndarray, spelling: pa.Array, labelled: np.ndarray, ids: bool
+    groups: np.ndarray, spelling: pa.Array, labelled: np.ndarray, by_chance: bool
 ) -> np.ndarray:
     """Which values share a group with another that may mean something else."""
     several = (groups >= 0) & (np.bincount(groups + 1)[groups + 1] > 1) & ~labelled
     merged = pd.DataFrame({"group": groups[several], "text": spelling.filter(several).to_pandas()})
     merged = merged.drop_duplicates()
     spellings = merged[merged.duplicated("group", keep=False)].groupby("group")["text"]
-    return np.isin(groups, [key for key, each in spellings if not _is_one(each.tolist(), ids)])
+    return np.isin(
+        groups, [key for key, each in spellings if not _is_one(each.tolist(), by_chance)]
+    )
 
 
-def _is_one(spellings: list[str], ids: bool) -> bool:
+def _is_one(spellings: list[str], by_chance: bool) -> bool:
     """North and north are one. AA and Aa, aX4k and aX4K, 1.1 and 1.10 or 01 and 1 may be two."""
     plain = {
         unicodedata.normalize("NFKC", each).strip("+.").replace(",", ".") for each in spellings
     }
-    if len(plain) == 1 or ids or len({each.lower() for each in plain}) > 1:
+    if len(plain) == 1 or by_chance or len({each.lower() for each in plain}) > 1:
         return len(plain) == 1
     words = zip(*(re.findall(r"[^\W\d_]+", each) for each in plain), strict=False)
     return min(plain).lower() in _SHORT_WORDS or any(map(_is_a_word, words))

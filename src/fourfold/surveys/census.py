@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.tables.tallies import crossed
 from fourfold.core.arguments import number_in
+from fourfold.core.cells import crossed
 from fourfold.core.errors import ArgumentError
 from fourfold.core.formatting import count, plain
 from fourfold.core.types import Array

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 
 from fourfold.bounds.tables.subgroups import ratio
-from fourfold.bounds.tables.tallies import crossed
 from fourfold.core.arguments import one_of
+from fourfold.core.cells import crossed
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array
 from fourfold.surveys.shares import Terms

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fourfold.bounds.tables.tallies import crossed
+from fourfold.core.cells import crossed
 from fourfold.core.errors import FitError
 from fourfold.core.types import Array
 from fourfold.surveys.census import Margin

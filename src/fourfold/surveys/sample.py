@@ -14,14 +14,13 @@ from fourfold.bounds.tables.tallies import (
     WEIGHTS,
     checked_weights,
     column,
-    crossed,
     labelled,
     outcome_cells,
     refuse,
     repeats,
     tally,
 )
-from fourfold.core.cells import whole_sums
+from fourfold.core.cells import crossed, whole_sums
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.types import Array

@@ -36,12 +36,12 @@ def strata_of(records: Records, settings: Stratified, sizes: np.ndarray) -> Grou
     """Each combination of labels that occurs. `sizes` are the people in each row."""
     if not settings.strata:
         return Groups(["all"], np.zeros(len(records), np.int8))
-    strata = combined([records.labels(name, private=True) for name in settings.strata])
+    strata = combined([records.labels(name) for name in settings.strata])
     people = whole_sums(strata.codes, sizes, len(strata.categories))
     # Where most strata are too small to name, they are matched sets, and their labels are ids.
     private = bool(too_few(people, settings.data.least_shown).mean() > 0.5)
-    if not private:
-        strata = combined([records.labels(name) for name in settings.strata])
+    if private:
+        strata = combined([records.labels(name, private=True) for name in settings.strata])
     strata = records.shown(strata, settings.strata, sizes)
     return Groups(strata.categories.tolist(), strata.codes, private)
 

@@ -1,6 +1,5 @@
 """Summing weighted records into cells, to the same last bit in any order of the rows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.tables.counts import CELLS
-from fourfold.core.cells import float_sums, paired, whole_sums
+from fourfold.core.cells import (
+    LEAST_WEIGHT,
+    MOST_WEIGHT,
+    float_sums,
+    paired,
+    unusable_weights,
+    whole_sums,
+)
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array
 
-# Squares of weights in this range neither overflow nor vanish.
-LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
 WEIGHTS = tuple(f"weight_{cell}" for cell in CELLS)
 SQUARES = tuple(f"squared_weight_{cell}" for cell in CELLS)
 TOTALS = (*CELLS, *WEIGHTS, *SQUARES)
@@ -49,10 +53,6 @@ def refuse(name: str, wrong: Array, values: Array, wanted: str) -> None:
         )
 
 
-def unusable_weights(weights: Array) -> Array:
-    return ~((weights >= LEAST_WEIGHT) & (weights <= MOST_WEIGHT) | (weights == 0))
-
-
 def repeats(counts: ArrayLike | None, length: int) -> Array:
     """How many records each row stands for."""
     if counts is None:
@@ -76,17 +76,6 @@ def labelled(
         first = groups.codes.argmin()
         raise ArgumentError(f"{name} must have no missing label, but index {first} is.")
     return groups.codes, groups.categories
-
-
-def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
-    """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
-    cell, size = np.zeros(len(codes[0]), np.int8), 1
-    for code in codes:
-        cell, found = pd.factorize(paired(cell, code, size, int(code.max()) + 1), sort=True)
-        size = len(found)
-    rows = np.zeros(size, np.intp)
-    rows[cell] = np.arange(len(cell))
-    return cell, rows
 
 
 def tally(
