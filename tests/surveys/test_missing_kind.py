@@ -202,7 +202,7 @@ def test_weighted_bounds_stand_beside_weighted_shares_and_a_difference(build, pe
     assert "Records, unweighted" in heading
     assert "Events" not in heading
     assert built.table("differences").bounds_low.item() == approx(-0.0779844413)  # R's survey
-    assert "share of events in b less that in c lies in [−0.0780, 0.138]" in built.text
+    assert "share of events in “b” less that in “c” lies in [−0.0780, 0.138]" in built.text
     with pytest.raises(ff.FourfoldError, match="'d' must be one of the groups, which are 'b'"):
         build(SURVEY | {"by": "g", "reference": "d"})
 

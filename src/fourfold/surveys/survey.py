@@ -124,6 +124,11 @@ class Survey(PartlyIdentified, Result):
         return "raked" in self.totals
 
     @property
+    def replicates(self) -> int:
+        """The number of replicate weights, or 0."""
+        return int(np.max(self.totals.get("replicate", 0)))
+
+    @property
     def counts(self) -> tuple[int, ...]:
         """The numbers of events, nonevents and missing outcomes, unweighted."""
         return tuple(map(int, self._whole.records[:3]))
@@ -141,7 +146,7 @@ class Survey(PartlyIdentified, Result):
 
     @property
     def clusters(self) -> int:
-        """The number of clusters that hold weight; of records, if there are no clusters."""
+        """The number of clusters, or else records, that hold weight. Replicates give the least."""
         return int(self._whole.support.clusters[0])
 
     @property
@@ -233,12 +238,12 @@ class Survey(PartlyIdentified, Result):
         return self._whole.least(EVENTS, whole), self._whole.least(NONEVENTS, whole)
 
     def _shown(self) -> dict[str, Any]:
+        design = {"strata": self.strata, "clusters": self.clusters}
         return {
             "records": sum(self.counts),
             **self._headlines(),
             "standard_errors": self.standard_errors(),
-            "strata": self.strata,
-            "clusters": self.clusters,
+            **({"replicates": self.replicates} if self.replicates else design),
             "degrees_of_freedom": self.degrees_of_freedom,
         }
 

@@ -7,7 +7,7 @@ import pandas as pd
 from fourfold.analyses.corroboration.groups import bounds_columns, direction, show_groups
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, interval, number, percent
+from fourfold.core.formatting import count, interval, listed, number, percent
 from fourfold.plots.bounds import bounds_forest
 from fourfold.plots.forest import MOST_ROWS, forest_height
 from fourfold.plots.style import legend_above
@@ -56,12 +56,13 @@ def _comparison(summary: dict[str, Any], unknown: int) -> str:
     unseen += ["groups"] if unknown else []
     if not unseen:
         verdict = "are all the same" if summary["bounds_overlap"] else "are not all the same"
-        return f"In this sample their shares {verdict}; the intervals show the part of chance."
+        return f"In this sample their shares {verdict}; the intervals allow for chance."
     if summary["bounds_overlap"]:
         return "One value of θ lies within the bounds of all groups, so these do not rank them."
     return (
         "No one value of θ lies within the bounds of all groups, so in this sample they differ "
-        f"whatever the missing {' and '.join(unseen)} are; the intervals show the part of chance."
+        f"whatever the missing {' and '.join(unseen)} are; the intervals show the part that "
+        "chance may play."
     )
 
 
@@ -76,7 +77,7 @@ def _counts(settings: Settings, groups: pd.DataFrame, cells: list[str]) -> dict[
 
 
 def _differences(settings: Settings, results: Results, section: Section, by: str) -> None:
-    rows, reference = results.tables["differences"], results.summary["reference"]
+    rows, reference = results.tables["differences"], f"“{results.summary['reference']}”"
     level, place = percent(settings.level), (" (", Ref("difference-forest"), ", ")
     what = f"{'weighted ' if settings.weights else ''}share of events"
     sides = [direction(row.interval_low, row.interval_high, 0) for row in rows.itertuples()]
@@ -86,14 +87,16 @@ def _differences(settings: Settings, results: Results, section: Section, by: str
         if row.bounds_low == row.bounds_high:
             size = f"is {number(row.bounds_low)}"
         sentence = (
-            f"The {what} in {row.group} less that in {reference} {size}, and its {level} "
+            f"The {what} in “{row.group}” less that in {reference} {size}, and its {level} "
             f"confidence interval is {interval((row.interval_low, row.interval_high))}"
         )
     else:
+        found = [
+            f"{side} in {count(sides.count(side))}" for side in ("higher", "lower") if side in sides
+        ]
         sentence = (
-            f"Of {count(len(rows))} differences from the {what} in {reference}, the {level} "
-            f"confidence interval lies above 0 for {count(sides.count('higher'))} and below 0 "
-            f"for {count(sides.count('lower'))}"
+            f"Of {count(len(rows))} groups, the {level} confidence intervals show the {what} to be "
+            f"{listed(found) or 'different in none'}, compared with {reference}"
         )
     section.say(sentence, *place, Ref("differences"), ").")
     section.finding(f"{sentence}.")

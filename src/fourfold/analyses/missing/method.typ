@@ -7,3 +7,6 @@ of #cite(<clopper1934>, form: "prose") for $e$ events to the upper one for $e + 
 records it never covers less than its level. The usual interval of #cite(<imbens2004>, form: "prose") rests on a normal approximation.
 The _shortest_ interval keeps the guarantee for $theta$ itself, though not for its whole region. It uses a confidence
 limit for the missing share @berger1994 to show how far apart the bounds are, and so how seldom both ends can miss.
+
+Records whose group is unknown join each group in the way that widens its bounds most. In a survey the
+counts give way to weighted totals, and the limits rest on the design's variances.

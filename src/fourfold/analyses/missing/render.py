@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
@@ -5,9 +6,9 @@ from fourfold.analyses.missing.groups import describe_groups
 from fourfold.analyses.missing.models import show_models
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.analyses.sampling.render import describe_design
+from fourfold.analyses.sampling.render import cite_limits, describe_design
 from fourfold.core.formatting import count, interval, listed, number, percent, plain
-from fourfold.publishing.section import Cite, Section
+from fourfold.publishing.section import Section
 
 THETA = "θ, the chance of the event"
 BINOMIAL_CURVES = (
@@ -112,26 +113,27 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
         f"{number(errors['high'])}, and effective sample sizes of {count(sizes['low'])} and "
         f"{count(sizes['high'])}."
     )
-    if number(errors["low"]) == number(errors["high"]) and count(sizes["low"]) == count(
-        sizes["high"]
-    ):
+    if math.isclose(errors["low"], errors["high"]) and math.isclose(*sizes.values()):
         precision = (
             f"The standard error is {number(errors['low'])}, and the effective sample size "
             f"{count(sizes['low'])}."
         )
-    ours = settings.method != "korn-graubard"
     section.say(
         f"The binomial law does not hold under this design, so {users} the design's variances. "
-        f"{precision} The confidence limits are those of ",
-        Cite("korn1998"),
-        ", changed to allow for one more event of typical weight." if ours else ".",
+        f"{precision}"
     )
+    cite_limits(section, settings.method)
     if not all(errors.values()):
         section.say("Where a standard error is 0, the effective size comes from the weights alone.")
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     tests = results.tables["tests"]
+    if "design" in results.summary and not results.summary["counts"]["missing"]:
+        # The bounds are then one point, and a normal law gives a point no chance.
+        section.say("With no outcome missing, normal corroboration adds nothing to the interval.")
+        shared.tests(section, tests)
+        return
     shared.peak_and_curve(section, results.summary, "curves" if settings.curves else None)
     if settings.curves and "design" in results.summary:
         shared.curve_figure(section, results, THETA, SURVEY_CURVE)

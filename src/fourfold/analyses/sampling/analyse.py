@@ -28,9 +28,9 @@ def design_of(settings: Sampled, table: pd.DataFrame) -> dict[str, Any]:
 
 
 def design_summary(survey: Survey) -> dict[str, Any]:
+    units = {"strata": survey.strata, "clusters": survey.clusters}
     return {
-        "strata": survey.strata,
-        "clusters": survey.clusters,
+        **({"replicates": survey.replicates} if survey.replicates else units),
         "single_cluster_strata": len(survey.single_cluster_strata),
         "degrees_of_freedom": survey.degrees_of_freedom,
         "raked": survey.raked,

@@ -5,7 +5,7 @@ from typing import Any
 from fourfold.analyses.sampling.settings import ReplicateColumns, Sampled
 from fourfold.core.formatting import count, percent, plain
 from fourfold.inputs.vocabulary import Data
-from fourfold.publishing.section import Section
+from fourfold.publishing.section import Cite, Section
 
 _TREATMENTS = {
     "centre": "measured from the overall mean",
@@ -33,10 +33,17 @@ def describe_sample(
         if settings.weights and summary["missing_share"]:
             section.say(f"The missing hold {percent(summary['missing_share'], 1)} of the weight.")
         describe_design(settings, summary["design"], section)
+        cite_limits(section)
+
+
+def cite_limits(section: Section, method: str = "weighted-beta") -> None:
+    changed = ", changed to allow for one more record of typical weight"
+    ending = "." if method == "korn-graubard" else f"{changed}."
+    section.say("The confidence limits are those of ", Cite("korn1998"), ending)
 
 
 def describe_design(settings: Sampled, design: dict[str, Any], section: Section) -> None:
-    """`design` has the strata, clusters, degrees_of_freedom, single_cluster_strata and raked."""
+    """`design` is what `design_summary` gave."""
     unit = "cluster" if settings.cluster else "record"
     freedom = f"{count(design['degrees_of_freedom'], 'degree')} of freedom"
     if spec := settings.replicates:
@@ -64,6 +71,9 @@ def describe_design(settings: Sampled, design: dict[str, Any], section: Section)
     if settings.fpc and settings.cluster:
         section.limitation("A finite-population correction takes each cluster as seen in full.")
     elif not settings.fpc and not settings.replicates:
-        section.limitation("Survey variances take first-stage units as drawn with replacement.")
+        section.limitation(
+            "Where no population size is given, survey variances take first-stage units as drawn "
+            "with replacement."
+        )
     if settings.weights and not design["raked"] and not settings.replicates:
-        section.limitation("Survey variances take the weights as fixed.")
+        section.limitation("Survey variances take weights that the study did not rake as fixed.")

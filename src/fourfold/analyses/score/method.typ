@@ -5,3 +5,4 @@ one at the top @horowitz2000. At each of these two samples we take the limit of 
 is put at that end of the range, and the limit is a quantile of the mean under random Dirichlet weights.
 It assumes no shape for the scores, and for a score of 0 or 1 it is Clopper and Pearson's. For a difference of two
 means, the distances from each arm's bounds to its limits are squared and added.
+Under a survey's design the means are weighted, and the limits rest on the design's variances instead.
