@@ -207,6 +207,13 @@ def test_weighted_bounds_stand_beside_weighted_shares_and_a_difference(build, pe
         build(SURVEY | {"by": "g", "reference": "d"})
 
 
+def test_a_survey_with_nothing_missing_speaks_of_no_missing_outcome(build, people):
+    built = build(SURVEY, {"t.csv": people.fillna(0).to_csv()})
+    assert "No outcome is missing, and the weighted share of events is 0.341." in built.text
+    assert "MCAR" not in built.text
+    assert not (built.folder / "figures").exists()
+
+
 def test_where_takes_a_domain_of_one_cluster_as_by_does(build, people):
     files = {"t.csv": people.to_csv()}
     row = build(SURVEY | {"by": "g"}, files, until="analyse").table("groups").iloc[0]

@@ -31,17 +31,18 @@ def drawn_forest(
     rows: pd.DataFrame,
     label: str,
     *,
+    level: float = 0.95,
     estimate_name: str = "Observed",
     null: float | None = None,
     log: bool = False,
 ) -> Any:
-    """The bounds, 95% interval and estimate of each `group` of the rows."""
+    """The bounds, interval and estimate of each `group` of the rows."""
     from fourfold.plots.bounds import bounds_forest
 
     return drawn(
         ax,
         lambda axes: bounds_forest(
-            axes, rows, level=0.95, estimate_name=estimate_name, label=label, null=null, log=log
+            axes, rows, level=level, estimate_name=estimate_name, label=label, null=null, log=log
         ),
     )
 

@@ -58,6 +58,8 @@ def _margin(frame: pd.DataFrame, key: Any, given: Any, weights: Array) -> Margin
     name = ":".join(map(str, columns))
     if absent := [each for each in columns if each not in frame]:
         raise ArgumentError(f"margins names the column {absent[0]!r}, which the frame lacks.")
+    if not isinstance(given, Mapping | pd.Series):
+        raise ArgumentError(f"The margin {name} must be a dict or a Series of totals by label.")
     totals = dict(_cells(name, given))
     if any(len(labels) != len(columns) for labels in totals) or not totals:
         raise ArgumentError(f"The margin {name} needs totals by {count(len(columns), 'label')}.")
@@ -77,7 +79,7 @@ def _margin(frame: pd.DataFrame, key: Any, given: Any, weights: Array) -> Margin
         if not totals.get(each):
             raise ArgumentError(
                 f"The cell {name} = {_text(each)} has {count(size, 'row')} but no total above 0. "
-                "Give it one, or merge it with another category."
+                f"Give one for the label {each if each[1:] else each[0]!r}, or merge categories."
             )
     wanted = {each: total for each, total in totals.items() if total}
     for each, total in wanted.items():

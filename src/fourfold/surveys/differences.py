@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.display import Tabulated
-from fourfold.bounds.tables.subgroups import forest_of, mcar_estimates, ratio
+from fourfold.bounds.display import Tabulated, drawn_forest
+from fourfold.bounds.tables.subgroups import mcar_estimates, ratio
 from fourfold.core.types import Array
 from fourfold.surveys.domains import EVENTS, MISSING, NONEVENTS, Domains
 from fourfold.surveys.limits import combined_margin
@@ -32,7 +32,10 @@ class Differences(Tabulated):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return forest_of(self._frame, self.level, ax, f"Difference from {self.reference}", 0.0)
+        label = f"Difference from {self.reference}"
+        return drawn_forest(
+            ax, self._frame, label, level=self.level, estimate_name="Under MCAR", null=0
+        )
 
 
 def differences(domains: Domains, reference: int, level: float, method: str) -> Differences:

@@ -56,6 +56,8 @@ class Raking(Result):
     counts: Array | None = field(default=None, repr=False)
     trimmed: int = 0
 
+    __repr__ = Result.__str__  # the fields alone say nothing of the result
+
     def __post_init__(self) -> None:
         length = len(self.categories)
         weights = pd.Series(checked_weights(self.weights, length), self.categories.index)

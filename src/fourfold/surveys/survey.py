@@ -53,6 +53,7 @@ class Survey(PartlyIdentified, Result):
 
     methods = ("normal",)
     interval_methods = (*METHODS, "imbens-manski")
+    __repr__ = Result.__str__  # the fields alone say nothing of the result
 
     @classmethod
     def from_records(

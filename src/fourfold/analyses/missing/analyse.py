@@ -27,7 +27,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
 
 
 def _survey(settings: Settings, survey: Survey, rng: np.random.Generator) -> Results:
-    level, method = settings.level, settings.method
+    level, method = settings.level, settings.method or survey.interval_methods[0]
     measured = survey.degrees_of_freedom > 0
     summary = {
         "counts": dict(zip(CELLS, survey.counts, strict=True)),

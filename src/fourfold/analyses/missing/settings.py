@@ -29,10 +29,10 @@ class Settings(Corroborated, OneSample, Sampled):
     reference: Text | None = Field(
         None, description="In a survey, the group of `by` that the others are compared with."
     )
-    method: Literal["weighted-beta", "korn-graubard", "shortest"] = Field(
-        "weighted-beta",
-        description="A survey's interval, where the second fails on rare events. "
-        "The third is for independent records, in place of Clopper and Pearson's.",
+    method: Literal["weighted-beta", "korn-graubard", "shortest"] | None = Field(
+        None,
+        description="The interval. A survey's is the first by default; the second fails on rare "
+        "events. The third is for independent records, in place of Clopper and Pearson's.",
     )
     models: Annotated[list[Probability], OneOrMore] | None = Field(
         None,
@@ -66,10 +66,10 @@ class Settings(Corroborated, OneSample, Sampled):
             raise ValueError("reference names a group, so give by")
         if self.reference is not None and not self.design_columns():
             raise ValueError("reference needs a survey's design; without one, use the kind two-arm")
-        if self.method == "korn-graubard" and not self.design_columns():
-            raise ValueError("method applies only to a survey's design")
+        if self.method not in (None, "shortest") and not self.design_columns():
+            raise ValueError("this method applies only to a survey's design")
         self.check_tests_are_chances()
         return self
 
     def interval_method(self) -> str | None:
-        return self.method if self.asked_for("method") else None
+        return self.method

@@ -36,7 +36,7 @@ def describe_sample(
         cite_limits(section)
 
 
-def cite_limits(section: Section, method: str = "weighted-beta") -> None:
+def cite_limits(section: Section, method: str | None = None) -> None:
     changed = ", changed to allow for one more record of typical weight"
     ending = "." if method == "korn-graubard" else f"{changed}."
     section.say("The confidence limits are those of ", Cite("korn1998"), ending)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
-from fourfold.bounds.display import Tabulated, drawn
+from fourfold.bounds.display import Tabulated, drawn_forest
 from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
 from fourfold.bounds.tables.tallies import refuse
@@ -48,19 +48,6 @@ def _bounds(cells: Array, unknown: Array) -> Array:
     """An empty group has [0, 1]."""
     events, nonevents = extremes(cells, unknown)
     return ratio(events, events + nonevents, [[0.0], [1.0]])
-
-
-def forest_of(
-    groups: pd.DataFrame, level: float, ax: Any, label: str = "θ", null: float | None = None
-) -> Any:
-    from fourfold.plots.bounds import bounds_forest
-
-    return drawn(
-        ax,
-        lambda axes: bounds_forest(
-            axes, groups, level=level, estimate_name="Under MCAR", label=label, null=null
-        ),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +104,7 @@ class Subgroups(Tabulated):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return forest_of(self._frame, self.level, ax)
+        return drawn_forest(ax, self._frame, "θ", level=self.level, estimate_name="Under MCAR")
 
 
 def missing_by_group(
