@@ -143,6 +143,12 @@ def test_a_merged_cell_of_an_ods_file_holds_for_each_of_its_rows(read, tally, tm
     assert tally(read(None, file="t.ods")) == (2, 1, 1)
 
 
+def test_percent_cells_of_an_ods_file(read, tmp_path):
+    shown = ods_cell(0.9, 'table:number-columns-repeated="2"').replace("float", "percentage")
+    write_ods(tmp_path / "t.ods", data=[ods_cell("x") + ods_cell("y"), shown])
+    assert list(read(None, file="t.ods").shares("y", 100)) == [90]
+
+
 def test_a_workbook_with_no_header(read, tally, tmp_path):
     FRAME.to_excel(tmp_path / "t.xlsx", index=False, header=False, startcol=1)
     assert tally(read(None, file="t.xlsx", columns=list(FRAME))) == (200, 100, 100)

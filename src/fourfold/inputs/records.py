@@ -103,9 +103,14 @@ class Records:
         """Which of the unfiltered records these are."""
         return np.isin(self.unfiltered()._table.rows, self._table.rows)
 
-    def binary(self, spec: Binary, *, allow_missing: bool = True) -> np.ndarray:
-        """1 for an event, 0 for a nonevent and NaN for a missing value."""
-        column = self._column(spec.column, spec.missing, outcome=True)
+    def binary(
+        self, spec: Binary, *, allow_missing: bool = True, outcome: bool = True
+    ) -> np.ndarray:
+        """1 for an event, 0 for a nonevent and NaN for a missing value.
+
+        For a subject with no row, an `outcome` is missing, and a trait is as on their other rows.
+        """
+        column = self._column(spec.column, spec.missing, outcome=outcome)
         event, absent = meanings.binary(column, spec)
         lines = partial(coding.event_lines, column, event, absent)
         self._record(column, "binary", absent, allow_missing, lines)

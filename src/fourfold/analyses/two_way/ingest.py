@@ -17,7 +17,8 @@ ROWS = ("event", "nonevent", "missing")
 def ingest(settings: Settings, folder: Path) -> Ingested:
     """Three rows, by the exposure, of the outcome's three counts."""
     records = read_records(settings.data, folder, settings.columns())
-    row, column = (cells_of(records.binary(spec)) for spec in (settings.exposure, settings.outcome))
+    row = cells_of(records.binary(settings.exposure, outcome=False))
+    column = cells_of(records.binary(settings.outcome))
     counts = whole_sums(paired(row, column, 3, 3), records.counts, 9).reshape(3, 3)
     if not counts.any():
         raise DataError(f"{records.file}: every count is 0, so there is nothing to analyse.")

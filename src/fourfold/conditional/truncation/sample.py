@@ -12,6 +12,7 @@ from scipy import special
 from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import aligned
 from fourfold.core.quadrature import condense
 from fourfold.core.results import Result
 
@@ -42,6 +43,7 @@ class Tally(NamedTuple):
 def checked_cases(
     time: ArrayLike, truncation: ArrayLike, counts: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    time, truncation, counts = aligned(time=time, truncation=truncation, counts=counts)
     times = arguments.not_negative("time", _in_days("time", time))
     limits = arguments.not_negative("truncation", _in_days("truncation", truncation))
     cases = np.ones(times.shape) if counts is None else arguments.counts("counts", counts)
