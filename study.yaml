@@ -2,6 +2,7 @@
 version: 1
 title: What incomplete tables can and cannot tell you
 seed: 2027
+paper: paper.typ # remove this line for a plain report
 
 analyses:
   ocbgt:
@@ -79,6 +80,7 @@ analyses:
     credit: &uci >-
       Zwitter, M., Soklic, M. Breast cancer. University Medical Centre, Institute of Oncology,
       Ljubljana. UCI Machine Learning Repository, doi:10.24432/C51P4M.
+    written_for: "f4e19c9302c9"
     data: {file: data/breast-cancer.csv}
     outcome: {column: node-caps}
     h: []
@@ -91,6 +93,7 @@ analyses:
       The UCI breast-cancer records (Zwitter and Soklic, Ljubljana) say whether the cancer
       recurred and whether the patient was irradiated.
     credit: *uci
+    written_for: "eab2478dfea1"
     x:
       data: {file: data/breast-cancer.csv}
       outcome: {column: Class, event: recurrence-events, nonevent: no-recurrence-events}
@@ -117,6 +120,7 @@ analyses:
       Beasley's trial compared haloperidol with placebo in schizophrenia, and the event is a clinical
       response. The counts are as tabulated by Higgins, White and Wood (2008).
     credit: Beasley's trial of haloperidol, as tabulated by Higgins, White and Wood, 2008.
+    written_for: "2626bff5be02"
     data: {file: data/beasley.csv, count: patients}
     arm: {column: arm, reference: placebo}
     outcome: {column: response}
@@ -145,6 +149,7 @@ analyses:
       These are the OCBGT counts (Hollis 2002). The IMOR of 2 is our own illustration of outcomes
       that go missing more often when the event occurs.
     credit: *ocbgt
+    written_for: "a88121aa8f54"
     data: {file: data/ocbgt.csv, count: patients}
     formula: outcome ~ 1
     outcome: {column: outcome, event: yes, nonevent: no}
@@ -160,6 +165,7 @@ analyses:
       In the UCI breast-cancer records (Zwitter and Soklic, Ljubljana) we compare recurrence between
       patients whose tumour had and had not pierced the capsule of a lymph node.
     credit: *uci
+    written_for: "c31df0a0af7f"
     data: {file: data/breast-cancer.csv}
     formula: Class ~ node-caps
     outcome: {column: Class, event: recurrence-events, nonevent: no-recurrence-events}
@@ -267,7 +273,7 @@ analyses:
     about: >-
       The table is made after Sheena's Example 1-1, which states only its column sums. We infer that
       the cells of a column are equal.
-    data: {file: data/hundred-by-two.csv}
+    data: {file: data/hundred-by-two.csv, least_shown: 1}
     rows: row
     columns: [half-1, half-2]
     shares: true
@@ -288,7 +294,7 @@ analyses:
     title: Second artificial table
     about: >-
       The table is made after Sheena's Example 1-2, with the same inference.
-    data: {file: data/hundred-by-two.csv}
+    data: {file: data/hundred-by-two.csv, least_shown: 1}
     rows: row
     columns: [tenth, nine-tenths]
     shares: true
@@ -341,6 +347,7 @@ analyses:
       the strata are grades of malignancy. Irradiation was not randomised, so the ratio is an
       association and not its effect.
     credit: *uci
+    written_for: "3b2d56d05375"
     data: {file: data/breast-cancer.csv}
     outcome: {column: Class, event: recurrence-events, nonevent: no-recurrence-events}
     arm: {column: irradiat, reference: no}
@@ -353,6 +360,7 @@ analyses:
       The trials of the BCG vaccine are those collected by Colditz et al. (1994). The event is
       tuberculosis, and the treated are the vaccinated.
     credit: Colditz et al., 1994. JAMA 271, 698–702. From the R package metadat.
+    written_for: "5118e527e40c"
     data: {file: data/bcg.csv}
     counts:
       treated: {events: tpos, nonevents: tneg}
@@ -367,6 +375,7 @@ analyses:
       middle of a ten-year group.
     credit: >-
       Doll and Hill, 1966. National Cancer Institute Monograph 19, 205–268. From the R package boot.
+    written_for: "30dabdc1ec67"
     data: {file: data/british-doctors.csv}
     events: deaths
     time: person_years
@@ -381,6 +390,7 @@ analyses:
       De Gruttola 1988). A case was recorded only if AIDS had begun by a fixed date.
     credit: >-
       Lagakos, Barraj and De Gruttola, 1988. Biometrika 75, 515–523. From the R package KMsurv.
+    written_for: "7ef213c932f3"
     data: {file: data/aids.csv, where: {adult: 1}}
     time: induct
     truncation: truncation

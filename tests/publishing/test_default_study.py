@@ -1,6 +1,7 @@
 """The paper itself, with the coverage study cut to a few replicates."""
 
 import json
+import re
 import shutil
 import tomllib
 
@@ -10,18 +11,31 @@ from matplotlib.image import imread
 from pypdf import PdfReader
 
 from fourfold.core.locations import PROJECT
+from fourfold.pipeline.jobs import PUBLISH
+from fourfold.pipeline.plan import Plan
+from fourfold.pipeline.runner import run_job
+from fourfold.pipeline.stamps import own_files
+from fourfold.pipeline.starter import copy_default_study
 from fourfold.pipeline.study import load_study
 from fourfold.pipeline.yaml_file import read_yaml
 
 
-@pytest.fixture(scope="module")
-def results(tmp_path_factory, stages):
-    folder = tmp_path_factory.mktemp("default")
-    shutil.copytree(PROJECT / "data", folder / "data")
+def write_study(folder, keep=lambda name: True):
     study = read_yaml(PROJECT / "study.yaml")
     study["analyses"]["coverage"]["replicates"] = 10
+    study["analyses"] = {name: each for name, each in study["analyses"].items() if keep(name)}
     (folder / "study.yaml").write_text(json.dumps(study, ensure_ascii=False), encoding="utf-8")
-    stages(folder / "study.yaml")
+    return folder / "study.yaml"
+
+
+def text_of(pdf):
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, stages):
+    folder = copy_default_study(tmp_path_factory.mktemp("default")).parent
+    stages(write_study(folder))
     return folder / "results"
 
 
@@ -33,7 +47,7 @@ def test_every_published_figure_is_compared_and_each_disagreement_explained(resu
             for key, row in zip(analysis.published.figures, rows, strict=True):
                 assert row["agrees"] or (row["agrees"] is False and row["note"])
                 disagreeing |= set() if row["agrees"] else {key}
-    assert disagreeing == {"profile-ratio-at-0.6", "uniform-at-10"}
+    assert disagreeing == {"profile-ratio-at-0.6", "uniform-at-10", "harms-at-each-below-2000"}
 
 
 def test_nothing_is_clipped_at_the_edge_of_a_figure(results):
@@ -46,10 +60,36 @@ def test_nothing_is_clipped_at_the_edge_of_a_figure(results):
 
 
 def test_the_paper_has_all_its_parts_and_no_undefined_number(results):
-    text = " ".join(page.extract_text() for page in PdfReader(results / "paper.pdf").pages)
-    parts = ["Results", "Methods", "Limitations", "Data sources"]
-    assert all(part in text for part in [*parts, "Reproduction of published", "References"])
+    text = text_of(results / "paper.pdf")
+    parts = ["Abstract", "What an assumption adds", "Conclusions", "Sources", "References"]
+    assert all(part in text for part in [*parts, "Reproduction of published"])
     assert not {"nan", "None", "inf", "<U+"} & set(text.replace("<U+", " <U+ ").split())
+    assert "written for" not in text  # no passage, description or credit has dropped out
+    assert len(json.loads((results / "paper.json").read_bytes())["claims"]) > 30
+
+
+def test_all_words_about_a_shipped_table_are_tied_to_it():
+    for name, analysis in load_study(PROJECT / "study.yaml").analyses.items():
+        assert not analysis.data_files() or not analysis.describes("0" * 64), name
+
+
+@pytest.mark.parametrize("bit", range(5))
+@pytest.mark.parametrize("kept", [0, 1])
+def test_the_paper_builds_with_analyses_removed(results, tmp_path, bit, kept):
+    """Of any two analyses, each is kept without the other in one of these studies."""
+    names = list(load_study(PROJECT / "study.yaml").analyses)
+    folder = shutil.copytree(results.parent, tmp_path / "study")
+    study = write_study(folder, lambda name: names.index(name) >> bit & 1 == kept)
+    assert run_job(Plan(load_study(study)).task(PUBLISH)) == []
+
+
+def test_with_other_data_the_paper_says_nothing_of_the_old(tmp_path, stages):
+    copy_default_study(tmp_path)
+    (tmp_path / "data/ocbgt.csv").write_text("outcome,patients\nyes,20\nno,70\n,3\n")
+    stages(write_study(tmp_path, lambda name: name.startswith("ocbgt")))
+    text = text_of(tmp_path / "results/paper.pdf")
+    assert not re.search("OCBGT|Bypass|Hollis", text)
+    assert "written for other data" in text and "93 records" in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
@@ -61,9 +101,10 @@ def test_every_table_compiles_in_latex(results, latex):
     assert not [path for path in results.rglob("*.tex") if "U+" in path.read_text()]
 
 
-def test_the_distributions_ship_the_data_of_the_default_study():
+def test_the_distributions_ship_the_files_of_the_default_study():
     study = load_study(PROJECT / "study.yaml")
-    needed = {file for analysis in study.analyses.values() for file in analysis.data_files()}
+    needed = set(own_files(study))
+    assert "paper.typ" in needed
     targets = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["hatch"]["build"][
         "targets"
     ]
