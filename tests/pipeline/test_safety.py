@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from fourfold.pipeline import runner
+from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.outdated import set_aside_outdated
+from fourfold.pipeline.run import Run
 from fourfold.pipeline.stages.analyse import analyse
+from fourfold.pipeline.workers import Workers
 
 
 def wait_for(condition, process):
@@ -63,6 +66,16 @@ def test_after_kill_9_in_every_stage_the_same_command_finishes(unbuilt, original
         assert "manifest" in unbuilt.due()
     unbuilt.fourfold("run")
     assert unbuilt.results() == original.results()
+
+
+def test_a_job_that_outlives_its_run_overwrites_nothing(study, original, monkeypatch):
+    def slow_stage(files):
+        Run(study / "study.yaml", Workers(), allow_scripts=False).start()
+        files.output("summary.json").write_text("{}")
+
+    monkeypatch.setattr(runner, "stage_named", lambda name: slow_stage)
+    assert "later run" in runner.attempt(study.plan().task(Job("analyse", "one"))).error
+    assert study.results() == original.results()
 
 
 def test_an_interrupted_run_says_so(unbuilt):

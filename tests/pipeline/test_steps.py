@@ -86,6 +86,15 @@ def test_a_step_in_r(unbuilt):
     assert (unbuilt / "results/own/n.txt").read_text() == "20"
 
 
+def test_a_cell_of_a_steps_table_is_traced(unbuilt):
+    unbuilt.append("study.yaml", "steps: {own: {script: s.py, inputs: one.csv, outputs: t.csv}}")
+    (unbuilt / "s.py").write_text("open('t.csv', 'w').write('arm,auc\\ndrug,0.75\\n')")
+    run_step(unbuilt)
+    lines = explain("own.t.drug.auc", unbuilt / "study.yaml")
+    assert lines[0].startswith("own.t.drug.auc = 0.75") and lines[1].startswith("results/own/t.csv")
+    assert any("raw data  one.csv" in line for line in lines)
+
+
 def test_an_analysis_reads_what_a_step_wrote(unbuilt, stages):
     unbuilt.replace("study.yaml", "file: one.csv", "file: results/own/clean.csv")
     unbuilt.append(

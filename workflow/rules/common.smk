@@ -62,7 +62,7 @@ def follows_dates():
 
 
 def is_postdated(file):
-    return Path(file).exists() and Path(file).stat().st_mtime > time.time() + 1
+    return Path(file).exists() and Path(file).stat().st_mtime > time.time()
 
 
 def inputs_after(earlier, raw, due):

@@ -91,7 +91,7 @@ def _causes(old: dict[str, Receipt], new: dict[str, Receipt]) -> list[str]:
 
 def _analysis(old: Stored, new: Stored, name: str, everything: bool) -> list[str]:
     before, after = old.values(name), new.values(name)
-    if not all(run.results.holds(f"{RESULTS}/{name}/values.json") for run in (old, new)):
+    if len({run.results.holds(f"{RESULTS}/{name}/values.json") for run in (old, new)}) > 1:
         # Older results list no cells of their tables, which are therefore not new.
         before, after = (headlines(run.results, name) for run in (old, new))
     lines = moves(before, after)

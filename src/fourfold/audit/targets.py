@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.headlines import headlines
+from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
 from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.ownership import owner_of
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import ResultsFolder
 from fourfold.pipeline.study import load_study
+from fourfold.publishing.steps import step_section
 
 _NUMBERED = re.compile(r"(fig|tab)(?:ure|le|\.)?[ _-]?([A-Z]?\.?\d+(?:\.\d+)*)", re.IGNORECASE)
 
@@ -35,6 +37,10 @@ def read_object(results: ResultsFolder, file: str) -> dict[str, Any]:
 def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:
     """Each value of an analysis or step by its full name, with the `file` that holds it."""
     listed = read_object(results, f"{RESULTS}/{name}/values.json")
+    if step := results.receipt(Job("step", name).receipt):
+        outputs = {file.split("/", 2)[-1]: results.path(file) for file in step.outputs}
+        with suppress(OSError, StudyError):
+            listed = step_section(name, outputs)["values"]
     values = {f"{name}.{key}": entry for key, entry in listed.items() if isinstance(entry, dict)}
     for key, value in headlines(results, name).items():
         values[key] = values.get(key, {}) | {"value": value, "file": "summary.json"}
@@ -115,8 +121,8 @@ def _labels(plan: Plan) -> dict[str, str]:
     """Figures and printed tables by the labels that a manuscript uses, such as ocbgt-curves."""
     labels = {}
     for job in plan.graph:
-        receipt = plan.receipt(job) if job.stage == "render" else None
+        receipt = plan.receipt(job) if job.stage in ("render", "step") else None
         for file in receipt.outputs if receipt else ():
-            if re.search(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$", file):
+            if job.stage == "step" or re.search(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$", file):
                 labels[f"{job.analysis}-{Path(file).stem}"] = file
     return labels

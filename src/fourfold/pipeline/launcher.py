@@ -20,7 +20,7 @@ from fourfold.pipeline.jobs import MANIFEST_JOB, Job, needed_for
 from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS
 from fourfold.pipeline.mistakes import describe_system_error, nearest
 from fourfold.pipeline.outcome import Outcome
-from fourfold.pipeline.paths import relative
+from fourfold.pipeline.paths import open_afresh, relative
 from fourfold.pipeline.results_folder import within
 from fourfold.pipeline.run import Run
 from fourfold.pipeline.workers import Workers
@@ -168,7 +168,7 @@ def launch(
         if not extra:
             due = list(filter(run.plan.is_due, needed_for(run.plan.graph, goals)))
             run.check_scripts(due)
-            log = (run.state / "run.log").open("w", buffering=1, encoding="utf-8", errors="replace")
+            log = open_afresh(run.state / "run.log")
             undo.callback(_close, log)
             undo.enter_context(redirect_stderr(log))
             workers.prepare(list(map(run.plan.task, due)))

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
+from typing import TextIO
 
 from fourfold.core.errors import StudyError
 
@@ -38,6 +39,12 @@ def is_device(name: str) -> bool:
 def command_line(words: Sequence[str]) -> str:
     """For the user to paste into a shell."""
     return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
+
+
+def open_afresh(path: Path) -> TextIO:
+    """A new text file. In a stranger's study, the old one may be a link to a file of yours."""
+    path.unlink(missing_ok=True)
+    return path.open("x", buffering=1, encoding="utf-8", errors="replace")
 
 
 def files_at(folder: Path, name: str) -> list[str]:

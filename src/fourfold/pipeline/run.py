@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,7 +23,7 @@ from fourfold.pipeline.mistakes import describe_system_error, nearest
 from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.outdated import drop_superseded, set_aside_outdated
 from fourfold.pipeline.ownership import check_ownership
-from fourfold.pipeline.paths import relative
+from fourfold.pipeline.paths import open_afresh, relative
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import kept_note
 from fourfold.pipeline.stamps import raw_files
@@ -31,7 +32,13 @@ from fourfold.pipeline.workers import Workers
 
 _LARGE_FILE = 20_000_000  # bytes
 _MOST_MOVES = 20
-_PAPER_FILES = {"numbers.tex", "_variables.yml", "paper.docx", "paper.tex", "paper.json"}
+_PAPER_FILES = {
+    "numbers.tex",
+    "_variables.yml",
+    "tables/reproduction.csv",
+    "tables/reproduction.tex",
+}
+_FORMATS = {"docx": "paper.docx", "latex": "paper.tex"}
 
 
 class Run:
@@ -80,7 +87,8 @@ class Run:
         """What the publish job may write beside the paper and the report."""
         receipt = self.plan.receipt(PUBLISH)
         written = {file.partition("/")[2] for file in (receipt.outputs if receipt else ())}
-        return sorted((written | _PAPER_FILES) - {"paper.pdf", "report.html"})
+        asked = {file for key, file in _FORMATS.items() if key in self.study.publication.formats}
+        return sorted((written | asked | _PAPER_FILES) - {"paper.pdf", "report.html"})
 
     def deletable(self, declared: Collection[str]) -> list[str]:
         """Every result, for --delete-all-output, which must delete nothing else."""
@@ -146,13 +154,16 @@ class Run:
             raise StudyError(error)
 
     def report_moves(self) -> None:
-        lines = [
-            line
-            for name, old in (self._before or {}).items()
-            for line in moves(old, headlines(self.study.results, name))
-        ]
-        if len(lines) > _MOST_MOVES:
-            lines[_MOST_MOVES:] = [f"  and {len(lines) - _MOST_MOVES} more"]
+        """The old values are gone, so a list too long for the screen is written out whole."""
+        results, before = self.study.results, self._before or {}
+        moved = [moves(old, headlines(results, name)) for name, old in before.items()]
+        each = max(_MOST_MOVES // max(sum(map(bool, moved)), 1), 3)
+        lines = [line for lines in moved for line in lines[:each]]
+        if hidden := sum(map(len, moved)) - len(lines):
+            whole = self.state / "moved.txt"
+            lines.append(f"  and {hidden} more, in {relative(whole)}")
+            with suppress(OSError), open_afresh(whole) as file:
+                print(*chain(*moved), sep="\n", file=file)
         if lines:
             self.screen.say("\n".join(["Headline values that moved:", *lines]))
 

@@ -28,8 +28,13 @@ def run_job(task: Task) -> list[str]:
     staging = task.results.path(STAGING)
     staging.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=staging, ignore_cleanup_errors=True) as scratch:
+        # A job may outlive a run that was killed. The next run clears the staging folder.
+        still_wanted = Path(scratch, "wanted")
+        still_wanted.touch()
         files = JobFiles(task, Path(scratch))
         stage_named(task.job.stage)(files)
+        if not still_wanted.exists():
+            raise StudyError("a later run has taken over.")
         files.commit()
     return files.notes
 
