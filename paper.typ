@@ -151,9 +151,9 @@ a difference of two binomial probabilities.
 
 #if ours("ocbgt") [
   #let (v, n) = of("ocbgt")
-  For OCBGT it peaks at #v("maximum_corroboration") (@ocbgt-curves). The values within some distance of that
+  For OCBGT it peaks at #v("maximum_corroboration") (@ocbgt-curves). The values within a distance $h$ of that
   peak form a _level set_, whose _assurance_ is the chance that a new sample's set would lie wholly inside the
-  region. The set #v("level-sets.0.01.exact") has assurance #v("level-sets.0.01.exact.assurance", places: 2).
+  region. We estimate it by taking the fitted law to be the true one. The set #v("level-sets.0.01.exact") has assurance #v("level-sets.0.01.exact.assurance", places: 2).
   #claim(n("assurance.bounds.value") < 0.25)[The bounds themselves have only
     #v("assurance.bounds.value", places: 2)] (@ocbgt-assurance), since each end is about as likely to overshoot as to fall short.
   So the bounds are not a list of values that will survive further data; a level set is the better guide to those.
@@ -163,7 +163,8 @@ a difference of two binomial probabilities.
     and is flat between the bounds. The MCAR likelihood is sharp by assumption. Corroboration moves in
     steps, because the bounds of a new sample are fractions.])
 
-  #fig("ocbgt", "assurance")
+  #fig("ocbgt", "assurance", caption: [Width against assurance for OCBGT. Each bar spans the mean ends of a new
+    sample's level set, or of its bounds, and stands at the chance that it lies inside the shaded region.])
 ]
 #if ours("node-caps") [
   #let (v, n) = of("node-caps")

@@ -239,6 +239,9 @@ def _table(node: Node) -> Node:
         return node
     by_column = list(zip(*cells, strict=True))
     wide = [max(len(" ".join(words)) for words in column) + _GAP for column in by_column]
+    if sum(wide) > _LINE:  # the headings wrap first
+        by_column = [([max([*head, ""], key=len)], *rest) for head, *rest in by_column]
+        wide = [max(len(" ".join(words)) for words in column) + _GAP for column in by_column]
     narrow = [max(len(w) for words in column for w in [*words, ""]) + _GAP for column in by_column]
     spare = max(_LINE - sum(narrow), 0) / max(sum(wide) - sum(narrow), 1)
     widths = [low + min(spare, 1) * (high - low) for low, high in zip(narrow, wide, strict=True)]
