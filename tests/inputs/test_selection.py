@@ -114,3 +114,11 @@ def test_ids_that_start_again_at_each_site(read, tally):
         "site,id,week,y\n" + "".join(f"{s},{k},4,0\n" for s in "AB" for k in range(4)) + "A,0,8,1\n"
     )
     assert tally(read(content, subject=["site", "id"], where={"week": 8})) == (1, 0, 7)
+
+
+@pytest.mark.parametrize("settings", [{}, {"subject": "patient"}])
+def test_one_persons_visits_do_not_make_a_label_safe_to_show(read, settings):
+    rows = "".join(f"{name},1\n" for name in ["Ann", "Bo", "Cy"] for _ in range(12))
+    records = read(f"patient,y\n{rows}", ["y", "patient"], **settings)
+    shown = records.shown(records.labels("patient"), "patient")
+    assert "Ann" not in [*shown.categories, *records.coding()["value"]]

@@ -236,8 +236,8 @@ class Records:
         that are `named`, by the study or by fourfold itself, are no secret.
         """
         columns = [columns] if isinstance(columns, str) else columns
-        sizes = self.people(sizes)
-        self._people |= dict.fromkeys(columns, sizes)
+        self._people |= dict.fromkeys(columns, self.people(sizes))
+        sizes = self._once_each(labels.codes, self.people(sizes))
         people = whole_sums(labels.codes.astype(np.int32) + 1, sizes, len(labels.categories) + 1)
         hidden = disclosure.too_few(people[1:], self._data.least_shown) & ~labels.categories.isin(
             named
@@ -260,7 +260,8 @@ class Records:
     def cells(self, column: str) -> np.ndarray:
         """Text that reads back the same: labels for codes, and blanks for declared codes."""
         cells = self._column(column)
-        text = np.array(cells.values if meanings.is_numeric(cells) else cells.labelled, object)
+        is_scale = not (cells.has_label | cells.missing_by_default).all()
+        text = np.array(cells.values if is_scale else cells.labelled, object)
         return cells.by_row(np.where(cells.declared, "", text))
 
     def refuse(self, mask: np.ndarray, column: str, problem: str, remedy: str) -> None:
@@ -290,6 +291,22 @@ class Records:
     def _column(self, name: str, codes: Sequence[Value] = (), *, outcome: bool = False) -> Column:
         column = meanings.with_codes(self._table.columns[name], codes)
         return column.blanked(self.absent) if outcome else column
+
+    @cached_property
+    def _subjects(self) -> np.ndarray | None:
+        """Each row's person, if people have several rows."""
+        columns = self._table.columns
+        guessed = [n for n in like_ids([*columns], or_plain=False) if n not in self._data.where]
+        if names := self._data.subject if self._data.subject is not None else guessed[:1]:
+            subject, size = selection.subjects([columns[name] for name in names])
+            return subject if 2 < size < len(self) else None
+        return None
+
+    def _once_each(self, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """One person's visits are not many records."""
+        if self._subjects is None or (sizes != 1).any():
+            return sizes
+        return ~pd.DataFrame({"label": labels, "subject": self._subjects}).duplicated().to_numpy()
 
     def _numbers(self, column: Column, allow_missing: bool, least_code: float) -> np.ndarray:
         values, absent = meanings.numbers(column, self._whole.columns[column.name])
@@ -322,6 +339,7 @@ class Records:
         def lines(counts: np.ndarray) -> list[Line]:
             least = self._data.least_shown if len(groups.categories) > 2 or not named else 1
             people = self._people.get(name, self.people())
+            people = self._once_each(column.by_row(groups.codes), people)
             return coding.label_lines(column, groups, counts, people, None if private else least)
 
         self._record(column, "label", absent, allow_missing, lines)

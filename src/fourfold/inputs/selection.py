@@ -62,7 +62,7 @@ def by_subject(
     only their traits. Unless `repeats` are expected, no subject may be left with several.
     """
     columns = [table.columns[name] for name in data.subject or []]
-    subject, size = _subjects(columns)
+    subject, size = subjects(columns)
     chosen, kept = subject >= 0, np.ones(len(subject), bool)
     lines, traits = [], []
     for name, criterion in data.where.items():
@@ -106,7 +106,7 @@ def _with_rows(column: Column, kept: np.ndarray, lost: np.ndarray, sources: np.n
     return made.blanked(np.pad(sources < 0, (len(kept), 0)))
 
 
-def _subjects(columns: Sequence[Column]) -> tuple[np.ndarray, int]:
+def subjects(columns: Sequence[Column]) -> tuple[np.ndarray, int]:
     """Each row's subject, or -1, and how many there are."""
     codes = [c.by_row(group(c, meanings.missing(c), ids=True).codes) for c in columns]
     frame = pd.DataFrame(dict(enumerate(codes)))
