@@ -189,7 +189,7 @@ analyses:
     outcome: {column: bdi}
     baseline: baseline
     strategy: [MAR, J2R, CR, CIR]
-    inference: [jackknife, rubin]
+    inference: [jackknife, rubin, kenward-roger]
     imputations: 2000
     tipping: {}
     published:

@@ -25,6 +25,7 @@ def simulate(
     each: int,
     *,
     unlike: bool = True,
+    same_baseline: bool = True,
     shape: Shape = np.asarray,
     sites: int = 0,
     gaps: float = 0,
@@ -32,7 +33,8 @@ def simulate(
 ) -> pd.DataFrame:
     """First-order autoregressive scores of mean zero. The higher the last, the likelier is dropout.
 
-    In `unlike` arms the correlation is 0.8 or 0.6, and the deviation after baseline is 1.2 or 1.
+    In `unlike` arms the correlation is 0.8 or 0.6, and the deviation is 1.2 or 1. With the
+    `same_baseline`, as randomisation gives, their slopes on it differ still more.
     """
     drug = np.arange(2 * each) % 2
     correlation, deviation = 0.6 + 0.2 * drug * unlike, 1 + 0.2 * drug * unlike
@@ -40,7 +42,7 @@ def simulate(
     for visit in range(1, VISITS + 1):
         scores[:, visit] *= np.sqrt(1 - correlation**2)
         scores[:, visit] += correlation * scores[:, visit - 1]
-    scores[:, 1:] *= deviation[:, None]
+    scores[:, 1 if same_baseline else 0 :] *= deviation[:, None]
     site, x = np.arange(2 * each) // 2 % max(sites, 1), rng.normal(size=2 * each)
     scores[:, 1:] += (modifier * drug * x + (rng.normal(size=sites)[site] if sites else 0))[:, None]
     leaves = rng.random((2 * each, VISITS)) < expit(scores[:, :-1] + modifier * x[:, None] - 2)
@@ -90,16 +92,18 @@ mmrm = partial(Design, "Trial, MMRM", replicates=REPLICATES)
 response = partial(Design, "Trial, responders", replicates=REPLICATES)
 
 DESIGNS = [
-    trial("Arms of 200 with unlike correlations and deviations", 0, effect(200)),
+    trial("Unlike arms of 200, at baseline too", 0, effect(200, same_baseline=False)),
     Design(
         "Trial, arms pooled on request",
-        "The same arms of 200",
+        "Unlike arms of 200, at baseline too",
         0,
-        effect(200, model={"arms": "pooled"}),
+        effect(200, model={"arms": "pooled"}, same_baseline=False),
         REPLICATES,
         target=None,
     ),
-    trial("Unlike arms of 60, near the size that separates them", 0, effect(60)),
+    trial("Unlike arms of 25, at baseline too", 0, effect(25, same_baseline=False)),
+    trial("Unlike arms of 200", 0, effect(200)),
+    trial("Unlike arms of 50, just too small to separate", 0, effect(50)),
     trial("Unlike arms of 25", 0, effect(25)),
     trial("Like arms of 15", 0, effect(15, unlike=False)),
     trial("Unlike arms of 100, skewed", SKEWED_EFFECT, effect(100, shape=skewed)),

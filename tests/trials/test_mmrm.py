@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 
 import fourfold as ff
@@ -132,3 +133,14 @@ def test_too_large_a_job_is_refused_before_any_fit(simulate, trial_of, monkeypat
     for job in (trial.effect, trial.tipping):
         with pytest.raises(ff.FourfoldError, match="would take too long"):
             job()
+
+
+def test_large_arms_have_their_own_coefficients_for_covariates(simulate, trial_of):
+    frame = simulate(160, visits=1, gaps=0).assign(
+        x=lambda f: np.sin(f["id"]), rare=lambda f: f["id"] < 7
+    )
+    result = trial_of(frame, covariates="x").effect(inference="satterthwaite")
+    fits = [smf.ols("y ~ base + x", rows).fit() for _, rows in frame.groupby("arm")]
+    drug, placebo = (fit.predict(frame).mean() for fit in fits)
+    assert (result.arms, result.estimate) == ("fully-separate", pytest.approx(drug - placebo))
+    assert trial_of(frame, covariates=["x", "rare"]).model()["arms"] == "separate"

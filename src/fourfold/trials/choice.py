@@ -1,6 +1,7 @@
 """Which model a trial gets: arms apart or pooled, and the first covariance that can be fitted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +20,8 @@ Done = TypeVar("Done")
 
 # In smaller arms, the noise of a covariance for each costs more than sharing one does.
 LEAST_APART, APART_PER_VISIT = 30, 3
+APART_PER_COVARIATE = 5  # more patients for each further coefficient, and at each level of a factor
+ARMS = ("pooled", "separate", "fully-separate")
 
 
 class Models:
@@ -28,44 +31,52 @@ class Models:
         self, data: TrialData, arms: str | None, covariances: list[str], main_effects: list[str]
     ) -> None:
         self.data = data
-        self._arms = arms if arms is None else one_of("arms", arms, ("separate", "pooled"))
+        self._arms = arms if arms is None else one_of("arms", arms, ARMS)
         self._covariances = [one_of("covariance", name, STRUCTURES) for name in covariances]
         if not covariances:
             raise ArgumentError(
                 f"covariance must name at least one of {listing(list(STRUCTURES))}."
             )
         sources = data.covariates.sources
-        self._marks = [
-            np.array([name in chosen for name in sources], bool)
-            for chosen in (main_effects, [data.baseline])
-        ]
-        self._built: dict[tuple[bytes, bytes, str, bool], Reml] = {}
+        self._main_effect = np.array([name in main_effects for name in sources], bool)
+        self._baseline = np.array([name == data.baseline for name in sources], bool)
+        self._others = ~self._main_effect & ~self._baseline
+        self._built: dict[tuple[bytes, bytes, str, str], Reml] = {}
 
     def first(self, strategy: Array, event: Array, work: Callable[[Reml], Done]) -> Done:
         """`work` on the first model for which it succeeds. If none does, the last one's error."""
         failure = FitError()
-        for covariance, separate in self._candidates(strategy, event):
+        for covariance, arms in product(self._covariances, self._arm_models(strategy, event)):
             try:
-                return work(self._model(strategy, event, covariance, separate))
+                return work(self._model(strategy, event, covariance, arms))
             except FitError as error:
                 failure = error
         raise failure
 
-    def _candidates(self, strategy: Array, event: Array) -> Iterator[tuple[str, bool]]:
-        """Sizes alone decide on separate arms: a test of the outcomes would bias the interval."""
+    def _arm_models(self, strategy: Array, event: Array) -> list[str]:
+        """Sizes alone decide how far arms are apart: a test of outcomes would bias the interval."""
+        if self._arms:
+            return [self._arms]
         data, visits = self.data, len(self.data.visits)
         before = (strategy[:, None] == 0) | (np.arange(visits) < event[:, None])
-        fitted = np.eye(len(data.arms))[data.arm].T @ (before & ~np.isnan(data.outcomes))
-        large = fitted.min() >= max(LEAST_APART, APART_PER_VISIT * visits)
-        choices = [self._arms == "separate"] if self._arms or not large else [True, False]
-        return ((name, separate) for name in self._covariances for separate in choices)
+        fitted, in_arm = before & ~np.isnan(data.outcomes), np.eye(len(data.arms))[data.arm].T
+        spare = (in_arm @ fitted).min() - max(LEAST_APART, APART_PER_VISIT * visits)
+        if spare < 0:
+            return ["pooled"]
+        others = data.covariates.values[:, self._others].T
+        indicators = [column == column[0] for column in others if len(np.unique(column)) == 2]
+        levels = [(in_arm * level @ fitted).min() for each in indicators for level in (each, ~each)]
+        if len(others) and min([spare / len(others), *levels]) >= APART_PER_COVARIATE:
+            return ["fully-separate", "separate", "pooled"]
+        return ["separate", "pooled"]
 
-    def _model(self, strategy: Array, event: Array, covariance: str, separate: bool) -> Reml:
-        data, key = self.data, (strategy.tobytes(), event.tobytes(), covariance, separate)
+    def _model(self, strategy: Array, event: Array, covariance: str, arms: str) -> Reml:
+        data, key = self.data, (strategy.tobytes(), event.tobytes(), covariance, arms)
         if key not in self._built:
             columns = data.arm, data.covariates.values, data.outcomes
-            patients = Patients(*columns, strategy, event, separate=separate)
-            specification = Specification(covariance, *self._marks)
+            patients = Patients(*columns, strategy, event, separate=arms != "pooled")
+            by_arm = self._baseline | (self._others & (arms == "fully-separate"))
+            specification = Specification(arms, covariance, self._main_effect, by_arm)
             check_design(data, patients, specification)
             self._built[key] = Reml(patients, specification)
         return self._built[key]
@@ -73,5 +84,4 @@ class Models:
 
 def described(reml: Reml) -> dict[str, str]:
     """The model, in the words that would ask for it."""
-    arms = "separate" if len(reml.patients.groups) > 1 else "pooled"
-    return {"arms": arms, "covariance": reml.specification.covariance}
+    return {"arms": reml.specification.arms, "covariance": reml.specification.covariance}

@@ -69,6 +69,7 @@ class TrialData:
         )
         found = {reason: np.pad(rows, (0, (~listed).sum())) for reason, rows in found.items()}
         self.set_aside = set_aside | {reason: int(rows.sum()) for reason, rows in found.items()}
+        self._ask_about_labels()
         self._read_numbers()
         if adam.BASELINE in found:
             self._read_baseline_rows(found[adam.BASELINE])
@@ -159,6 +160,20 @@ class TrialData:
             )
         self.frame, self._subject = self.frame[inside], self._subject[inside]
         return {} if inside.all() else {"rows of patients who are not in subjects": (~inside).sum()}
+
+    def _ask_about_labels(self) -> None:
+        roles = self.roles
+        for name in roles.covariates:
+            if name in (*roles.factors, *roles.numbers) or self.frame[name].dtype.kind not in "iuf":
+                continue
+            column = self.frame[name].groupby(self._patient).first().dropna()
+            if may_be_labels(column):
+                raise ArgumentError(
+                    f"Column {name!r} holds {column.nunique()} whole numbers, from"
+                    f" {column.min():.0f} to {column.max():.0f}, which may be labels such as sites."
+                    " List it under `factors` if they are, or under `numbers` to fit a straight"
+                    " line in them."
+                )
 
     def _read_numbers(self) -> None:
         roles, given = self.roles, self.frame
@@ -252,14 +267,7 @@ class TrialData:
             required = roles.missing_baseline != "mean"
             self.traits[baseline] = self.each_patient(baseline, required=required).astype(float)
         for name in roles.covariates:
-            self.traits[name] = column = self.each_patient(name)
-            if name not in [*self.factors, *roles.numbers] and may_be_labels(column):
-                raise ArgumentError(
-                    f"Column {name!r} holds {column.nunique()} whole numbers, from"
-                    f" {column.min():.0f} to {column.max():.0f}, which may be labels such as sites."
-                    " List it under `factors` if they are, or under `numbers` to fit a straight"
-                    " line in them."
-                )
+            self.traits[name] = self.each_patient(name)
         covariates = self.traits.iloc[:, 1:]
         if baseline is not None:  # the mean of all arms, so that randomisation still holds
             covariates = covariates.fillna({baseline: covariates[baseline].mean()})

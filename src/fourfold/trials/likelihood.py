@@ -18,8 +18,9 @@ RIDGE, SINGULAR = 1e-14, 1e11  # so that one singular design does not stop a bat
 
 
 class Specification(NamedTuple):
-    """The covariance's structure, and two marks for each column of the covariates."""
+    """The model's names, and two marks for each column of the covariates."""
 
+    arms: str
     covariance: str
     main_effect: Array  # one coefficient for all visits
     by_arm: Array  # a coefficient for each arm, where the arms are separate

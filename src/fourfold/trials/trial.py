@@ -58,9 +58,10 @@ class Trial(Readable):
         Covariates, or the baseline, with one coefficient for all visits.
     visits : list, optional
         The visits from first to last, where their order is not evident.
-    arms : {"separate", "pooled"}, optional
-        Whether each arm has its own covariance and baseline slope. By default it has if every arm
-        has 30 patients at each visit, and three times as many as there are visits.
+    arms : {"pooled", "separate", "fully-separate"}, optional
+        Separate arms each have their own covariance and baseline slope. Fully separate ones also
+        have their own coefficients for all covariates but main effects. By default, as far apart
+        as the arms' sizes allow: separate from 30 patients an arm at each visit.
     covariance : str or list of str
         "unstructured", "toeplitz", "ar1" or "compound", or several to try in order.
     event_visit, event_reason : str, optional

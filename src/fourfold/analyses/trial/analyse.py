@@ -42,7 +42,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         "estimates": estimates[~averaged],
         "attendance": trial.attendance(),
         "events": pd.concat(events, names=["analysis"]).reset_index("analysis"),
-        "covariance": _covariance(trial, first, separate=trial.model(first)["arms"] == "separate"),
+        "covariance": _covariance(trial, first, separate=trial.model(first)["arms"] != "pooled"),
         "terms": _terms(settings, table, trial),
     }
     if several:

@@ -118,9 +118,12 @@ def model(settings: Settings, results: Results) -> str:
     text = f"The arms share one {own}"
     if used["arms"] == "separate":
         text = f"Each arm has its own {own}"
+    elif used["arms"] == "fully-separate":
+        text = f"Each arm has its own {own}, and its own coefficients for covariates"
+        text += " other than main effects" if terms["main_effect"].any() else ""
     if settings.arms:
         text += ", as the study specifies."
-    elif used["arms"] == "separate":
+    elif used["arms"] != "pooled":
         text += ", as every arm is large enough for that."
     else:
         text += ", as the data are too few to model each apart."

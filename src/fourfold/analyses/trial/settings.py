@@ -151,9 +151,8 @@ class Settings(Analysis):
     factors: Columns = Field([], description="Covariates whose numbers are labels, such as sites.")
     numbers: Columns = Field([], description="Covariates whose whole numbers are quantities.")
     main_effects: Columns = Field([], description="Covariates with one coefficient for all visits.")
-    arms: Literal["separate", "pooled"] | None = Field(
-        None,
-        description="A covariance and baseline slope for each arm? By default, if all are large.",
+    arms: Literal["pooled", "separate", "fully-separate"] | None = Field(
+        None, description="How much of the model each arm has to itself. By default, sizes decide."
     )
     covariance: Annotated[list[Covariance], OneOrMore, Field(min_length=1)] = Field(
         ["unstructured"], description="Its structure, or several to try in order."
