@@ -218,8 +218,8 @@ analyses:
         trial-mar-boot-mi-nominal:
           claim: valid
           note: >-
-            Percentiles of a few hundred resamples cover slightly less than their level, which a study
-            of many thousand replicates can detect.
+            Agreement here means only that no departure was detected. Percentiles of a few hundred
+            resamples cover slightly less than their level, which many thousand replicates can show.
         trial-mar-boot-mi-pooled-over: {claim: over-covers}
         trial-mar-von-hippel-nominal: {claim: valid}
         trial-j2r-rubin-over: {claim: over-covers}
@@ -228,6 +228,21 @@ analyses:
         trial-j2r-boot-mi-nominal: {claim: valid}
         trial-j2r-boot-mi-pooled-over: {claim: over-covers}
         trial-j2r-von-hippel-nominal: {claim: valid}
+
+  calibration:
+    kind: coverage
+    title: Calibration of the default imputation
+    designs: [square, product, skewed-covariate, unlike-arms]
+    inference: weighted-bootstrap
+    replicates: 200
+    bootstraps: 50            # far fewer than by default, to save time
+    peer:                     # from python benchmarks/mice_coverage.py
+      name: mice
+      how: >-
+        They are from version 3.19.0 of that R package, with its default methods, five imputations
+        and Rubin's rules; it can be told of products and arms, but was not.
+      replicates: 400
+      covered: {square: 374, product: 210, skewed-covariate: 341, unlike-arms: 247}
 
   malignancy:
     kind: margins

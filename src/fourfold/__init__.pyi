@@ -23,10 +23,12 @@ from .conditional.truncation.rounding import time_resolution as time_resolution
 from .conditional.truncation.sample import lynden_bell as lynden_bell
 from .core.errors import FourfoldError as FourfoldError
 from .core.results import Interval as Interval
+from .imputation.impute import impute as impute
 from .imputation.inference.bootstrap_mi import bootstrap_mi as bootstrap_mi
 from .imputation.inference.pooling import pool_percentile as pool_percentile
 from .imputation.inference.pooling import pool_rubin as pool_rubin
 from .imputation.inference.pooling import pool_von_hippel as pool_von_hippel
+from .imputation.simulation.coverage import CoverageStudy as CoverageStudy
 from .imputation.simulation.coverage import coverage_study as coverage_study
 from .margins.estimate import margin_estimate as margin_estimate
 from .margins.reversal import projection_gain as projection_gain

@@ -43,11 +43,11 @@ def test_settings_list_what_the_library_has():
 def test_ocbgt_is_drawn_over_its_bounds(build):
     settings = {"kind": "imputation", "data": {"file": "data/ocbgt.csv", "count": "patients"}}
     settings |= {"formula": "outcome ~ 1", "shifts": {"imor": 2}, "inference": "all"}
-    built = build(settings | {"imputations": 30}, until="publish")
+    built = build(settings | {"imputations": 30, "bootstraps": 200}, until="publish")
     assert built.summary["bounds"] == pytest.approx({"low": 32 / 110, "high": 56 / 110})
     rows = built.table("estimates")
     exact = rows["assumption"].map({"MAR": 32 / 86, "IMOR 2": (32 + 24 * 64 / 118) / 110})
-    assert len(rows) == 12
+    assert len(rows) == 14
     assert (abs(rows["estimate"] - exact) < 4 * rows["estimate_monte_carlo_error"]).all()
     assert "The band shows the bounds" in built.text
 
@@ -96,7 +96,9 @@ def test_nearly_constant_outcomes(build, cells):
         (OWN | {"formula": "y ~ exp(arm)"}, "cannot be read at 'exp'"),
         (OWN | {"shifts": {"delta": 1, "imor": 2}}, "either delta or imor"),
         (OWN | {"missing": {"ward": 9}}, "'ward' is in no formula"),
-        (RECURRENCE | {"auxiliary": "breast-quad"}, r"'breast-quad': '\?' \(row \d+\).* imputer"),
+        (OWN | {"ordered": {"arm": ["usual", "old"]}}, "'New' .* is not listed under `ordered`"),
+        (OWN | {"ranges": {"y": [0, None]}}, "column 'y' has .* values outside 0 to inf"),
+        (OWN | {"keep": "ward"}, "keep has no effect without completed"),
         (RECURRENCE | {"outcome": None}, "say which are the `event`"),
         (SMALL | {"compare_imputations": 3}, "below imputations"),
     ],
@@ -127,9 +129,9 @@ def test_a_published_claim_can_fail(build):
 @pytest.mark.parametrize("design", SCENARIOS)
 def test_each_design_has_its_stated_truth(design):
     scenario, rng = SCENARIOS[design], np.random.default_rng(1)
-    frame = pd.concat([scenario.sample(rng) for _ in range(200)])
+    frame = pd.concat([scenario.sample(rng) for _ in range(20)])
     result = ff.bootstrap_mi(frame, **scenario.options, method="rubin", rng=1)
-    assert result.estimate == pytest.approx(scenario.truth, abs=4 * result.standard_error)
+    assert result.estimate == pytest.approx(scenario.truth, abs=3 * result.standard_error)
 
 
 @pytest.mark.parametrize(

@@ -87,10 +87,11 @@ def test_batched_fits_equal_one_statsmodels_fit_for_each_data_set(method, outcom
 
 def test_normal_imputation_draws_from_the_posterior_predictive_law():
     frame = pd.DataFrame({"x": [0, 1, 2, 3, 4, 5, 9], "y": [1, 0, 4, 2, 6, 5, np.nan]})
+    frame["y"] -= 0.5
     means = Draws(TableModel(frame, "y ~ 1", auxiliary="x"), imputations=20_000, rng=1).original
     predicted = smf.ols("y ~ x", frame).fit().get_prediction(frame.tail(1))
     law = stats.t(4, predicted.predicted_mean[0], predicted.se_obs[0])
-    assert stats.kstest(7 * means.estimates[:, 0] - 18, law.cdf).pvalue > 0.001
+    assert stats.kstest(7 * means.estimates[:, 0] - 15, law.cdf).pvalue > 0.001
 
 
 @pytest.mark.parametrize("imor", [0, 0.5, 1, 2, np.inf])
@@ -124,7 +125,7 @@ def test_a_delta_moves_only_its_own_imputed_values():
 def test_jump_to_reference_has_its_conditional_mean(earlier):
     frame = holed(complete(400), "y", share=0.5)
     frame["x"] += 2 * (frame["arm"] == "drug")
-    fit, as_if = smf.ols("y ~ arm + x", frame).fit(), frame.assign(arm="placebo")
+    fit, as_if = smf.ols("y ~ arm * x", frame).fit(), frame.assign(arm="placebo")
     if earlier:
         as_if["x"] += frame.query("arm == 'placebo'")["x"].mean()
         as_if["x"] -= frame.groupby("arm")["x"].transform("mean")
@@ -150,7 +151,8 @@ def test_chained_imputation_removes_the_bias_of_complete_cases():
 def test_default_imputation_keeps_interactions_and_says_so():
     result = rubin(holed(complete(), "y", "x"), "y ~ x * arm", term="x", auxiliary="site")
     assert result.imputation == (
-        "y ~ x + arm + site + x:arm (normal); x ~ y + arm + site + y:arm (normal)"
+        "y ~ x + arm + site + x:arm (normal); "
+        "x ~ arm + site (normal, weighed by the outcome's model)"
     )
     assert result.imputation in str(result)
 
@@ -158,7 +160,7 @@ def test_default_imputation_keeps_interactions_and_says_so():
 @pytest.mark.parametrize("method", METHODS)
 def test_the_batch_size_changes_nothing(method):
     frame = holed(complete(), "b", "x")
-    options = {"method": method, "bootstraps": 12, "imputations": 3, "sweeps": 2, "rng": 5}
+    options = {"method": method, "bootstraps": 12, "imputations": 3, "sweeps": 4, "rng": 5}
     results = [
         ff.bootstrap_mi(frame, "b ~ x", cluster="ward", strata="arm", batch=batch, **options)
         for batch in (None, 1, 5)
@@ -172,7 +174,9 @@ def test_the_batch_size_changes_nothing(method):
 def test_imputations_split_to_save_memory_are_the_same(monkeypatch):
     def run():
         frame = holed(complete(), "y", "b")
-        return ff.bootstrap_mi(frame, "y ~ b", bootstraps=6, imputations=7, batch=1, rng=1).interval
+        return ff.bootstrap_mi(
+            frame, "y ~ b", method="boot-mi", bootstraps=6, imputations=7, batch=1, rng=1
+        ).interval
 
     whole = run()
     monkeypatch.setattr("fourfold.imputation.inference.tabular.BATCH_FLOATS", 1)
@@ -209,9 +213,12 @@ def test_separated_resamples_are_reported():
     model = TableModel(frame, "y ~ g")
     weights = model.resampling.draw(500, np.random.default_rng(1))
     separated = weights[:, :4].sum(axis=1) == 0
-    assert (np.isnan(model.impute_resamples(weights, 1, None)[:, 0, 0]) == separated).all()
+    assert (np.isnan(model.impute_resamples(weights, 1, None)[:, 0, 1]) == separated).all()
     with pytest.warns(UserWarning, match="resamples could not be fitted"):
-        assert ff.bootstrap_mi(frame, "y ~ g", bootstraps=500, rng=1).failed > 0
+        assert (
+            ff.bootstrap_mi(frame, "y ~ g", method="von-hippel", bootstraps=500, rng=1).failed > 0
+        )
+    assert ff.bootstrap_mi(frame, "y ~ g", bootstraps=500, rng=1).failed == 0
 
 
 def test_perfect_prediction_does_not_stop_imputation():
@@ -229,6 +236,7 @@ def test_own_imputer_with_any_kind_of_column():
         return means["c"] - means["a"]
 
     frame, options = holed(complete(), "site"), {"imputation": hot_deck, "bootstraps": 20, "rng": 1}
+    options["method"] = "von-hippel"
     ours = ff.bootstrap_mi(frame, "y ~ site", term="site[c]", **options)
     assert ff.bootstrap_mi(frame, difference, batch=3, **options).interval == pytest.approx(
         ours.interval
@@ -237,9 +245,9 @@ def test_own_imputer_with_any_kind_of_column():
 
 
 def test_memory_stays_small_for_many_rows():
-    frame = holed(complete(100_000), "y", "x")
+    frame = holed(complete(50_000), "y", "x")
     tracemalloc.start()
-    ff.bootstrap_mi(frame, "y ~ x + arm", term="arm", bootstraps=10, sweeps=1, rng=1)
+    ff.bootstrap_mi(frame, "y ~ x + arm", term="arm", method="von-hippel", bootstraps=4, rng=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200e6

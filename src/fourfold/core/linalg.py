@@ -12,11 +12,11 @@ NEGLIGIBLE = 1e-11  # of the largest diagonal entry; all columns are standardise
 
 
 def _batch_last(matrices: Floats) -> Floats:
-    return np.moveaxis(matrices, (-2, -1), (0, 1))
+    return matrices.transpose(-2, -1, *range(matrices.ndim - 2))
 
 
 def _batch_first(work: Floats) -> Floats:
-    return np.ascontiguousarray(np.moveaxis(work, (0, 1), (-2, -1)))
+    return np.ascontiguousarray(work.transpose(*range(2, work.ndim), 0, 1))
 
 
 def _least_pivot(work: Floats) -> Floats:

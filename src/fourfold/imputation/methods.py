@@ -21,7 +21,7 @@ are called once for each batch, and take their random numbers as `Streams` descr
     draws.pool("von-hippel", imputations=2)        from the first two imputations of the same fits
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -92,6 +92,11 @@ def least_imputations(method: str) -> int:
     return 2 if method in ("rubin", "mi-boot-rubin", "von-hippel") else 1
 
 
+def check_fits(bootstraps: int, imputations: int) -> None:
+    if bootstraps * imputations > MOST_FITS:
+        raise ArgumentError(f"bootstraps times imputations must be at most {MOST_FITS:,}.")
+
+
 class Draws:
     """The fits of one model that the six methods pool. `batch` affects only time and memory."""
 
@@ -114,35 +119,44 @@ class Draws:
         self._resamples_imputed: list[Floats] = []
 
     def pool(
-        self, method: str, *, level: float = 0.95, imputations: int | None = None
+        self,
+        method: str,
+        *,
+        level: float = 0.95,
+        imputations: int | None = None,
+        only: Sequence[int] | None = None,
     ) -> list[Pooled]:
-        """One result for each quantity, from the first `imputations` imputations (default all)."""
+        """A result for each quantity, or `only` some, from the first `imputations` imputations."""
         m, level = self.check(method, imputations), confidence_level(level)
-        if method == "von-hippel":
-            quantities = self.resamples_imputed(self.bootstraps).shape[-1]
-        else:
-            quantities = self.original.estimates.shape[-1]
+        if only is None and method == "von-hippel":
+            only = range(self.resamples_imputed(self.bootstraps).shape[-1])
+        elif only is None:
+            only = range(self.original.estimates.shape[-1])
         return [
-            replace(self._pool(method, k, m, level), method=method, imputations=m)
-            for k in range(quantities)
+            replace(self._pool(method, k, m, level), method=method, imputations=m) for k in only
         ]
 
     def check(self, method: str, imputations: int | None = None) -> int:
         """The number of imputations to pool, if `method` can be run within the limits."""
         one_of("method", method, METHODS)
-        if method != "rubin" and self.bootstraps * self.imputations > MOST_FITS:
-            raise ArgumentError(f"bootstraps times imputations must be at most {MOST_FITS:,}.")
+        if method != "rubin":
+            check_fits(self.bootstraps, self.imputations)
         m = self.imputations if imputations is None else imputations
         return whole_number(
             "imputations", m, least=least_imputations(method), most=self.imputations
         )
 
     def limit_errors(
-        self, method: str, *, level: float = 0.95, imputations: int | None = None
+        self,
+        method: str,
+        *,
+        level: float = 0.95,
+        imputations: int | None = None,
+        only: Sequence[int] | None = None,
     ) -> Floats:
         """Monte Carlo errors of the intervals' ends, shape (K, 2), by resampling the fits."""
         m = self.check(method, imputations)
-        bootstraps = max(p.bootstraps for p in self.pool(method, level=level, imputations=m))
+        bootstraps = max(p.bootstraps for p in self.pool(method, imputations=m, only=only))
         rng = named_streams(self._entropy, "limits")()
         limits = []
         for _ in range(REDRAWS):
@@ -157,24 +171,27 @@ class Draws:
                 rows = rng.integers(bootstraps, size=bootstraps)
                 again._resamples_imputed = [self.resamples_imputed(bootstraps)[rows, :m]]
             with suppress(FitError):  # a redraw may pass a limit that the fits themselves met
-                limits.append([pooled.interval for pooled in again.pool(method, level=level)])
+                limits.append(
+                    [pooled.interval for pooled in again.pool(method, level=level, only=only)]
+                )
         return np.std(limits, axis=0, ddof=1)
 
     def _pool(self, method: str, k: int, m: int, level: float) -> Pooled:
         if method == "von-hippel":
             return self._von_hippel(k, m, level)
         estimates, variances, dfs = self.original
-        estimate, df = estimates[:m, k], float(np.broadcast_to(dfs, estimates.shape[1])[k])
+        estimate = all_fitted(estimates[:m, k])
+        df = float(np.broadcast_to(dfs, estimates.shape[1])[k])
         if method == "rubin":
             return pool_rubin(estimate, variances[:m, k], df=df, level=level)
         if method.startswith("boot-mi"):
-            values, failed = _fitted(self.resamples_imputed(self.bootstraps)[:, :m, k])
+            values, failed = fitted(self.resamples_imputed(self.bootstraps)[:, :m, k])
             values = values.mean(axis=1) if method == "boot-mi" else values
             pooled = pool_percentile(values, estimates=estimate, level=level)
         else:
             # Each imputation has resamples of its own, so they fail one by one.
             by_imputation = self.imputations_resampled[:m, :, k]
-            values, failed = _fitted(by_imputation.reshape(-1, 1))
+            values, failed = fitted(by_imputation.reshape(-1, 1))
             if method == "mi-boot-pooled":
                 pooled = pool_percentile(values, estimates=estimate, level=level)
             else:
@@ -185,7 +202,7 @@ class Draws:
     def _von_hippel(self, k: int, m: int, level: float) -> Pooled:
         for doublings in range(self._doublings + 1):
             bootstraps = self.bootstraps * 2**doublings
-            values, failed = _fitted(self.resamples_imputed(bootstraps)[:, :m, k])
+            values, failed = fitted(self.resamples_imputed(bootstraps)[:, :m, k])
             if separates_variances(values):
                 break
         return replace(pool_von_hippel(values, level=level), bootstraps=bootstraps, failed=failed)
@@ -193,14 +210,9 @@ class Draws:
     @cached_property
     def original(self) -> Fits:
         """The analysis of each imputation of the original data."""
-        parts = [completed.analyse() for completed, _ in self._completed()]
+        parts = [completed.analyse() for completed, _ in self.completed()]
         estimates = np.concatenate([part.estimates for part in parts])
         variances = np.concatenate([part.variances for part in parts])
-        if failed := np.count_nonzero(~np.isfinite(estimates).all(axis=1)):
-            raise FitError(
-                f"The analysis cannot be fitted to {failed:,} of the {len(estimates):,} imputed"
-                " data sets. Simplify the model or merge rare levels."
-            )
         return Fits(estimates, variances, parts[0].df)
 
     @cached_property
@@ -209,7 +221,7 @@ class Draws:
         rng = named_streams(self._entropy, "impute, bootstrap")("resamples")
         parts = [
             completed.analyse_resamples(m, self.model.resampling.draw(size, rng))
-            for completed, count in self._completed()
+            for completed, count in self.completed()
             for m in range(count)
             for size in self._batches(self.bootstraps)
         ]
@@ -225,7 +237,7 @@ class Draws:
             done[:] = [np.concatenate(done)]
         return done[0][:bootstraps]
 
-    def _completed(self) -> Iterator[tuple[Completed, int]]:
+    def completed(self) -> Iterator[tuple[Completed, int]]:
         """The same imputations at each call: to draw them again is cheaper than to hold them."""
         streams = named_streams(self._entropy, "impute")
         for size in self._batches(self.imputations):
@@ -236,14 +248,24 @@ class Draws:
         return [min(size, total - start) for start in range(0, total, size)]
 
 
-def _fitted(values: Floats) -> tuple[Floats, int]:
+def all_fitted(estimates: Floats) -> Floats:
+    """One quantity's estimates from the imputations of the data, none of which may fail."""
+    if failed := np.count_nonzero(~np.isfinite(estimates)):
+        raise FitError(
+            f"The analysis cannot be fitted to {failed:,} of the {len(estimates):,} imputed"
+            " data sets. Simplify the model or merge rare levels."
+        )
+    return estimates
+
+
+def fitted(values: Floats) -> tuple[Floats, int]:
     """The rows in which every fit succeeded, and the number of the others."""
-    good = np.isfinite(values).all(axis=1)
+    good = np.isfinite(values).reshape(len(values), -1).all(axis=1)
     failed = len(values) - int(good.sum())
     if failed > MOST_FAILED * len(values):
         raise FitError(
             f"{failed:,} of {len(values):,} resamples cannot be fitted (an empty level, separation"
             " or no convergence), too many to leave out. Simplify the model, merge rare levels,"
-            " resample within strata, or use the method rubin, which does not resample."
+            " resample within strata, or use a method that empties no level, such as rubin."
         )
     return values[good], failed

@@ -75,6 +75,11 @@ class Design:
         """The predictors in the users' units, NaN where a value is missing."""
         return pd.DataFrame(dict(zip(self.names, map(self._observed, self._parts), strict=True)))
 
+    def is_indicator(self, position: int) -> bool:
+        """Whether a predictor only says that a row is in some group."""
+        variables, parts = self._variables, self._parts[position]
+        return all(p.level is not None or variables[p.factor.column].pair for p in parts)
+
     def terms(self) -> dict[str, list[int]]:
         """The positions of each term's coefficients."""
         found: dict[str, list[int]] = {}

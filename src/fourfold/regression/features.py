@@ -1,6 +1,7 @@
 """The numbers that models make of columns, for many completed data sets at once."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -32,14 +33,16 @@ class Feature(NamedTuple):
         return {part.factor.column for part in self.parts}
 
     def of(self, values: Mapping[str, Floats]) -> Floats:
-        if not self.parts:
-            return np.ones(1)
-        product, *others = (part.of(values[part.factor.column]) for part in self.parts)
-        for other in others:
-            product = product * other
-        product = product - self.centre
+        factors = (part.of(values[part.factor.column]) for part in self.parts)
+        product = (reduce(np.multiply, factors) if self.parts else np.ones(1)) - self.centre
         product *= 1 / self.scale
         return product
+
+    def inverse(self, standard: Floats) -> Floats:
+        """The values of this feature's one column. `standard` is overwritten."""
+        standard *= self.scale
+        standard += self.centre
+        return self.parts[0].factor.inverse(standard)
 
 
 def feature_matrix(

@@ -42,6 +42,14 @@ class Factor(NamedTuple):
             return values ** int(self.function)
         return _FUNCTIONS[self.function](values)
 
+    def inverse(self, values: Floats) -> Floats:
+        if self.function in ("", "C"):
+            return values
+        if self.function == "log":
+            return np.exp(np.minimum(values, 300))
+        power = {"sqrt": 2, "cbrt": 3}.get(self.function) or 1 / int(self.function)
+        return np.copysign(np.abs(values) ** power, values)
+
 
 Term = tuple[Factor, ...]
 INTERCEPT: Term = ()

@@ -5,6 +5,7 @@ held once with a weight for each resample, and the other rows written out for ea
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Rows(NamedTuple):
 
         def flat(array: Floats, own: int) -> Floats:
             array = np.broadcast_to(array, (*sets, *array.shape[-own:]))
-            return array.reshape(np.prod(sets, dtype=int), *array.shape[-own:])[index]
+            return array.reshape(prod(sets), *array.shape[-own:])[index]
 
         index = slice(None) if chosen is None else chosen
         matrix = self.matrix if self.matrix.ndim == 2 else flat(self.matrix, 2)
@@ -65,11 +66,11 @@ def side_by_side(arrays: Sequence[Floats]) -> Floats:
 
 def cross_products(matrix: Floats, weights: Floats) -> Floats:
     size, sets = matrix.shape[-2], weights.shape[:-1]
-    if matrix.ndim > 2 or np.prod(sets) < size or size * matrix.size > 10_000_000:
+    if matrix.ndim > 2 or prod(sets) < size or size * matrix.size > 10_000_000:
         return (matrix * weights[..., None, :]) @ matrix.mT
     # Many weightings of one matrix are a single product.
     pairs = (matrix[:, None] * matrix).reshape(size * size, matrix.shape[-1])
-    return (weights.reshape(np.prod(sets), -1) @ pairs.T).reshape(*sets, size, size)
+    return (weights.reshape(prod(sets), -1) @ pairs.T).reshape(*sets, size, size)
 
 
 def combine(coefficients: Floats, matrix: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The columns of a frame as numbers, and back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -23,6 +23,7 @@ class Variable:
     name: str
     values: Floats
     levels: pd.Index | None = None
+    ordered: bool = False
 
     @cached_property
     def missing(self) -> np.ndarray:
@@ -110,10 +111,14 @@ def read_variables(
     names: Collection[str],
     categorical: Collection[str],
     reference: Mapping[str, object],
+    ordered: Mapping[str, Sequence[object] | None] | None = None,
 ) -> dict[str, Variable]:
+    """`ordered` gives a column's labels from the lowest, or None if they are numbers."""
     variables = {}
     for name in names:
         column = column_of(frame, name)
+        if ordered and name in ordered:
+            column = _in_order(column, ordered[name])
         kind = infer_dtype(column, skipna=True)
         if column.isna().all():
             raise ArgumentError(f"Column {name!r} has no observed value. Leave it out.")
@@ -127,13 +132,29 @@ def read_variables(
             if np.isinf(variable.values).any():
                 raise ArgumentError(f"Column {name!r} holds an infinite value. Correct it.")
         else:
-            levels = _levels(column)
+            levels, has_order = _levels(column), getattr(column.dtype, "ordered", False)
             if name in reference:
                 first = _position(levels, reference[name], name, "reference")
+                has_order &= first == 0
                 levels = levels[[first, *np.delete(np.arange(len(levels)), first)]]
-            variable = Variable(name, Variable(name, np.empty(0), levels).encode(column), levels)
+            codes = Variable(name, np.empty(0), levels).encode(column)
+            variable = Variable(name, codes, levels, has_order)
         variables[name] = variable
     return variables
+
+
+def _in_order(column: pd.Series, labels: Sequence[object] | None) -> pd.Series:
+    if labels is None:
+        if column.dtype.kind not in "iuf":
+            return column
+        labels = sorted(column.dropna().unique())
+    if isinstance(labels, str) or len(set(labels)) < len(labels):
+        raise ArgumentError(f"ordered: list the labels of {column.name!r} once, from the lowest.")
+    if others := column[column.notna() & ~column.isin(labels)].unique().tolist():
+        raise ArgumentError(
+            f"ordered: column {column.name!r} also holds {_some(others)}. Add them."
+        )
+    return column.astype(object).astype(pd.CategoricalDtype(labels, ordered=True))
 
 
 def _levels(column: pd.Series) -> pd.Index:

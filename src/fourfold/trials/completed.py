@@ -11,7 +11,7 @@ from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Readable
 from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
-from fourfold.imputation.imputers.functions import UserFunction
+from fourfold.imputation.inference.functions import UserFunction
 from fourfold.imputation.methods import Fits
 from fourfold.trials.data import TrialData
 from fourfold.trials.model import imputed

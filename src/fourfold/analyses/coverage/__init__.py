@@ -1,1 +1,1 @@
-"""Simulations of how often the six intervals after imputation cover the truth."""
+"""Simulations of how often intervals after imputation cover the truth."""

@@ -1,12 +1,17 @@
 import pandas as pd
 
 from fourfold.analyses.coverage.designs import NAMES, described
-from fourfold.analyses.coverage.figures import coverage_figure, imputations_figure
 from fourfold.analyses.coverage.settings import Settings
-from fourfold.analyses.imputation.settings import METHOD_NAMES
+from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, fixed, listed, percent
+from fourfold.plots.coverage import by_imputations, coverages, peer_coverages
+from fourfold.plots.forest import forest_height
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
+from fourfold.publishing.style import panels
+
+DESIGNS_BY_IMPUTATIONS = 2
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -18,27 +23,27 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         Ref("performance"),
         f" give the results. We call a coverage too low or too high when an exact test at "
         f"{percent(results.summary['test_level'])} rejects the level of {percent(level)}. "
-        + " ".join(_verdicts(cells)),
+        + " ".join(_verdicts(cells) + _cautions(settings, results)),
     )
-    section.finding(_finding(cells, level))
+    section.finding(_finding(settings, cells))
     section.limitation("A coverage study speaks only for the designs and sample size simulated.")
-    coverage_figure(cells, level, section)
+    _coverage_figure(settings, cells, section)
     _table(settings, cells, section)
     _offer(cells, section, "", "")
     if settings.compare_imputations:
         varied = results.tables["imputations"]
         section.say(_effect_of_imputations(varied), " (", Ref("imputations"), ").")
-        imputations_figure(varied, level, section)
+        _imputations_figure(varied, level, section)
         for m, rows in varied.groupby("imputations"):
             _offer(rows, section, f"-with-{m}", f", M = {m}")
 
 
 def _methods(rows: pd.DataFrame) -> str:
-    return listed(METHOD_NAMES[method] for method in dict.fromkeys(rows["method"]))
+    return listed(INFERENCE_NAMES[method] for method in dict.fromkeys(rows["method"]))
 
 
-def _span(rows: pd.DataFrame) -> str:
-    ends = (percent(end, 1) for end in (rows["coverage"].min(), rows["coverage"].max()))
+def _span(rows: pd.DataFrame, column: str = "coverage") -> str:
+    ends = (percent(end, 1) for end in (rows[column].min(), rows[column].max()))
     return " to ".join(dict.fromkeys(ends))
 
 
@@ -50,8 +55,8 @@ def _verdicts(cells: pd.DataFrame) -> list[str]:
             for design, rows in cells[cells["verdict"] == verdict].groupby("design", sort=False)
         ]
         sentences.append(f"It is too {word} {'; '.join(places) or 'for no method'}.")
-    if "trial-j2r" in set(cells["design"]):
-        j2r = cells[cells["design"] == "trial-j2r"].set_index("method")
+    j2r = cells[cells["design"] == "trial-j2r"].set_index("method")
+    if {"rubin", "von-hippel"} <= set(j2r.index):
         rubin, hippel = j2r.loc["rubin"], j2r.loc["von-hippel"]
         sentences.append(
             f"Under J2R, Rubin's rules report a standard error of {fixed(rubin.estimated_se)} "
@@ -65,25 +70,106 @@ def _verdicts(cells: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _finding(cells: pd.DataFrame, level: float) -> str:
+def _cautions(settings: Settings, results: Results) -> list[str]:
+    cells = results.tables["coverage"]
+    sentences = [
+        "A test that does not reject shows no more than that any departure is small beside the "
+        f"Monte Carlo error, here {_errors(cells)}."
+    ]
+    if expected := results.summary.get("percentile_coverage"):
+        sentences.append(
+            f"Boot MI is in fact expected to fall short: percentiles of "
+            f"{count(settings.bootstraps)} resamples span on average only {percent(expected, 1)} "
+            "of their distribution."
+        )
+    if peer := settings.peer:
+        sentences.append(
+            f"For comparison, {peer.name} covered {_span(cells, 'peer_coverage')}. Those figures "
+            f"were not computed in this run. {peer.how.strip()}"
+        )
+    return sentences
+
+
+def _errors(cells: pd.DataFrame) -> str:
+    return f"at most {fixed(100 * cells['coverage_error'].max(), 1)} points"
+
+
+def _finding(settings: Settings, cells: pd.DataFrame) -> str:
+    method, level = settings.inference[0], percent(settings.level)
+    first = cells[cells["method"] == method]
+    whose = {"rubin": "Rubin's", DEFAULT: "the default"}.get(
+        method, f"the {INFERENCE_NAMES[method]}"
+    )
+    finding = (
+        f"In {count(len(first), 'simulated design')}, {whose} {level} interval covered "
+        f"{_span(first)} of the time"
+    )
+    if settings.peer:
+        finding += f", against {_span(cells, 'peer_coverage')} for {settings.peer.name}"
     sound = cells[cells["verdict"].eq("nominal").groupby(cells["method"]).transform("all")]
-    rubin = cells[cells["method"] == "rubin"]
-    where = f"In {count(len(rubin), 'simulated design')}"
-    held = "no method's coverage was consistent with that level throughout"
-    if len(sound):
-        held = f"the coverage of {_methods(sound)} was consistent with that level throughout"
-    covered = f"Rubin's {percent(level)} interval covered {_span(rubin)} of the time"
-    return f"{where}, {covered}, and {held}."
+    if len(settings.inference) == 1:
+        return f"{finding}, with Monte Carlo errors of {_errors(cells)} in ours."
+    if sound.empty:
+        return f"{finding}, and every method departed from that level in some design."
+    return (
+        f"{finding}; no departure from that level was detected for {_methods(sound)}, which "
+        f"covered {_span(sound)} with Monte Carlo errors of {_errors(sound)}."
+    )
+
+
+def _coverage_figure(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
+    if len(settings.inference) == 1:
+        figure, axes = panels(height=forest_height(len(cells)) + 0.4)
+        coverages(axes, cells, list(cells["design"].map(NAMES)), settings.level)
+        if settings.peer:
+            peer_coverages(axes, cells, f"{settings.peer.name}, for comparison")
+    else:
+        designs = cells.groupby("design", sort=False)
+        figure, (row,) = panels(
+            1, len(designs), height=2.3, sharex=True, sharey=True, squeeze=False
+        )
+        for axes, (design, rows) in zip(row, designs, strict=True):
+            coverages(axes, rows, list(rows["method"].map(INFERENCE_NAMES)), settings.level)
+            axes.set_title(NAMES[design].replace(" ", "\n"))
+    figure.supxlabel("Coverage (%)", fontsize="medium")
+    legend_above(figure)
+    section.figure(
+        "coverage",
+        figure,
+        f"Coverage of {percent(settings.level)} intervals after multiple imputation (MI), with two "
+        "Monte Carlo errors either side. The dotted line is the stated level.",
+    )
+
+
+def _imputations_figure(cells: pd.DataFrame, level: float, section: Section) -> None:
+    cells = cells.assign(method=cells["method"].map(INFERENCE_NAMES))
+    designs = list(cells.groupby("design", sort=False))[:DESIGNS_BY_IMPUTATIONS]
+    figure, row = panels(1, 2 * len(designs), height=2.6, sharex=True)
+    for (covers, widths), (design, rows) in zip(row.reshape(-1, 2), designs, strict=True):
+        by_imputations(covers, widths, rows, level)
+        covers.set_title(NAMES[design])
+        widths.set_title(NAMES[design])
+    legend_above(figure)
+    section.figure(
+        "imputations",
+        figure,
+        f"The effect of the number of imputations on {percent(level)} intervals. Every point of a "
+        "design comes from the same data sets, and the Monte Carlo error of a coverage is "
+        f"{_errors(pd.concat(rows for _, rows in designs))}.",
+    )
 
 
 def _effect_of_imputations(cells: pd.DataFrame) -> str:
     design = cells["design"].iloc[0]
     moves = []
-    for method in ("mi-boot-pooled", "boot-mi", "von-hippel"):
+    methods = list(dict.fromkeys(cells["method"]))
+    for method in [
+        m for m in methods if m in ("mi-boot-pooled", "boot-mi", "von-hippel")
+    ] or methods:
         rows = cells[(cells["design"] == design) & (cells["method"] == method)]
         few, many = rows.iloc[0], rows.iloc[-1]
         moves.append(
-            f"{METHOD_NAMES[method]} covers {percent(few.coverage, 1)} at a width of "
+            f"{INFERENCE_NAMES[method]} covers {percent(few.coverage, 1)} at a width of "
             f"{fixed(few.width)} with M = {few.imputations}, and {percent(many.coverage, 1)} at "
             f"{fixed(many.width)} with M = {many.imputations}"
         )
@@ -102,29 +188,35 @@ def _table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
     if len(sizes) > 1:
         runs = f"{count(max(sizes))} data sets from each trial design and "
         runs += f"{count(min(sizes))} from each of the others"
-    section.table(
-        "performance",
-        {
-            "Design": cells["design"].map(NAMES).mask(cells["design"].duplicated(), ""),
-            "Method": cells["method"].map(METHOD_NAMES),
-            "Bias": with_error("bias", 1000, 1),
-            "Empirical SE": with_error("empirical_se", 1000, 1),
-            "Estimated SE": with_error("estimated_se", 1000, 1),
-            "Width": with_error("width", 1000, 1),
-            "Coverage (%)": with_error("coverage", 100, 1),
-        },
-        f"Six {percent(settings.level)} intervals over {runs}, with {count(settings.bootstraps)} "
-        f"resamples and {count(settings.imputations)} imputations (2 for von Hippel). Bias, "
-        "standard errors (SE) and median width are in thousandths. Monte Carlo errors are in "
-        "brackets.",
-        align="llrrrrr",
+    columns = {
+        "Design": cells["design"].map(NAMES).mask(cells["design"].duplicated(), ""),
+        "Method": cells["method"].map(INFERENCE_NAMES),
+        "Bias": with_error("bias", 1000, 1),
+        "Empirical SE": with_error("empirical_se", 1000, 1),
+        "Estimated SE": with_error("estimated_se", 1000, 1),
+        "Width": with_error("width", 1000, 1),
+        "Coverage (%)": with_error("coverage", 100, 1),
+    }
+    imputations = "; ".join(f"{m} for {_methods(rows)}" for m, rows in cells.groupby("imputations"))
+    caption = (
+        f"{percent(settings.level)} intervals over {runs}, with {count(settings.bootstraps)} "
+        f"resamples. The imputations are {imputations}. Bias, standard errors (SE) and median "
+        "width are in thousandths. Monte Carlo errors are in brackets."
     )
+    if peer := settings.peer:
+        del columns["Method"]
+        columns[f"{peer.name} (%)"] = with_error("peer_coverage", 100, 1)
+        caption += (
+            f" The last column is a comparison, from {count(peer.replicates)} other data sets."
+        )
+    align = ("l" if peer else "ll").ljust(len(columns), "r")
+    section.table("performance", columns, caption, align=align)
 
 
 def _offer(cells: pd.DataFrame, section: Section, suffix: str, detail: str) -> None:
     for row in cells.itertuples():
         key = f"{row.design}-{row.method}{suffix}"
-        label = f"{NAMES[row.design]}: coverage of {METHOD_NAMES[row.method]}{detail}"
+        label = f"{NAMES[row.design]}: coverage of {INFERENCE_NAMES[row.method]}{detail}"
         shown = f"{percent(row.coverage, 1)} ({fixed(100 * row.coverage_error, 1)})"
         section.compare(key, label, 100 * row.coverage, standard_error=100 * row.coverage_error)
         for verdict in ("under", "nominal", "over"):

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 
+from fourfold import coverage_study
 from fourfold.analyses.coverage.settings import Settings
-from fourfold.imputation.simulation.coverage import coverage_study
 
 
 def simulate(
@@ -13,6 +13,7 @@ def simulate(
         coverage_study(
             **row,
             replicates=range(part, settings.replicates_of(row["design"]), settings.part_count()),
+            inference=settings.inference,
             compare_imputations=settings.compare_imputations,
             rng=seed,
         )

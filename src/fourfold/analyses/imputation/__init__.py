@@ -1,1 +1,1 @@
-"""A mean, proportion or regression coefficient from a table with missing values."""
+"""A mean, a proportion or a regression from a table with missing values."""

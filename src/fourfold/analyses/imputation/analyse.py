@@ -1,84 +1,102 @@
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.imputation.layout import CLUSTER, REFERENCE, stratum_columns
+from fourfold import Missing, bootstrap_mi, impute, parse_formula
+from fourfold.analyses.imputation.extra_columns import (
+    CLUSTER,
+    REFERENCE,
+    kept_columns,
+    stratum_columns,
+)
 from fourfold.analyses.imputation.settings import Settings, Shift
 from fourfold.analyses.products import Results
-from fourfold.bounds.tables.missing import Missing
 from fourfold.core.errors import StudyError
 from fourfold.core.streams import root_entropy
-from fourfold.imputation.inference.bootstrap_mi import estimate
-from fourfold.imputation.inference.tabular import TableModel
-from fourfold.imputation.methods import Draws, default_imputations
 from fourfold.inputs.spelling import keys_of, listing, quoted
-from fourfold.regression.formula import parse_formula
+
+HEADLINES = ["estimate", "standard_error", "low", "high", "pvalue"]
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
-    frame = table.mask(table.eq(""))
-    formula = parse_formula(settings.formula)
-    options = _options(settings, frame, formula.columns)
-    model = TableModel(frame, settings.formula, **options)
-    seed = root_entropy(
-        rng
-    )  # one for all assumptions, so that they differ by no noise of their own
-    rows = _rows(settings, model, seed, "MAR")
-    for shift in settings.shifts if frame.isna().any(axis=None) else ():
-        shifted = TableModel(frame, settings.formula, **options, **_shift(shift, settings, frame))
-        rows += _rows(settings, shifted, seed, shift.name)
-    estimates = pd.DataFrame(rows)
-
-    variables = model.table.variables
-    missing = {name: int(variable.missing.sum()) for name, variable in variables.items()}
-    models = pd.DataFrame(
-        {
-            "use": ["analysis", "imputation"],
-            "model": [str(formula), str(model.imputer)],
-            "family": [model.analysis.family, ""],
-            "term": [model.analysis.term, ""],
-            "against": [model.analysis.against, ""],
-        }
-    )
-    headlines = ["estimate", "standard_error", "low", "high", "pvalue"]
-    if model.analysis.family == "logistic":
-        ratios = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
-        with np.errstate(over="ignore"):
-            estimates[ratios] = np.exp(estimates[["estimate", "low", "high"]])
-        headlines += ratios
-    summary: dict[str, Any] = {
-        "records": len(frame),
-        "incomplete_records": len(model.table.incomplete_rows),
-        **{name: estimates[name].iloc[0] for name in headlines},
-    }
-    if model.analysis.family in ("proportion", "logistic"):
-        outcome = frame[formula.outcome.column]
-        summary["rarer_outcomes"] = int(outcome.value_counts().min())
-    if model.analysis.family == "proportion":
-        counts = [int(cell.sum()) for cell in (outcome == 1, outcome == 0, outcome.isna())]
-        summary["bounds"] = Missing(*counts).bounds()
-    gaps = pd.DataFrame({"column": list(missing), "missing": list(missing.values())})
-    return Results({"estimates": estimates, "models": models, "missing": gaps}, summary)
-
-
-def _options(settings: Settings, frame: pd.DataFrame, analysed: list[str]) -> dict[str, Any]:
-    term, reference = settings.term, {}
-    if settings.arm:
-        arm = settings.arm.column
-        if arm in analysed:
-            reference = {arm: frame.loc[frame[REFERENCE], arm].iloc[0]}
-            term = term or arm
-    return {
-        "term": term,
-        "family": settings.family,
+    frame, formula = _typed(settings, table), parse_formula(settings.formula)
+    # One seed for all assumptions, so that they differ by no noise of their own.
+    options, reference = _options(settings, frame, formula.columns)
+    options["rng"] = root_entropy(rng)
+    inference = settings.model_dump(include={"bootstraps", "imputations", "level"}) | {
+        "method": settings.inference[0],
         "reference": reference,
-        "imputation": settings.imputation,
-        "auxiliary": settings.auxiliary,
-        "sweeps": settings.sweeps,
         "strata": list(stratum_columns(settings)),
         "cluster": CLUSTER if settings.cluster else None,
     }
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are the notes
+        main = bootstrap_mi(frame, settings.formula, **options, **inference)
+        fits = {"MAR": main}
+        for shift in settings.shifts if main.missing else ():
+            shifted = options | _shift(shift, settings, frame)
+            fits[shift.name] = bootstrap_mi(frame, settings.formula, **shifted, **inference)
+        completed = _completed(settings, frame, options)
+    results = [
+        (assumption, fit.by_method(method))
+        for assumption, fit in fits.items()
+        for method in settings.inference
+    ]
+    estimates = pd.DataFrame(row for name, result in results for row in _rows(name, result))
+    tables = {"estimates": estimates, **_of_the_fit(settings, main), **completed}
+    tables["notes"] = pd.DataFrame(
+        {"note": list(dict.fromkeys(n for _, r in results for n in r.notes))}
+    )
+
+    patterns, diagnostics = tables["patterns"], main.diagnostics
+    summary: dict[str, Any] = {
+        "records": main.rows,
+        "incomplete_records": int(
+            patterns.loc[patterns["pattern"].str.contains("x"), "records"].sum()
+        ),
+        "complete_cases": int(tables["coefficients"]["complete_cases"].iloc[0]),
+        "sweeps": diagnostics.sweeps,
+        "settled": diagnostics.settled,
+    }
+    if hasattr(main, "term"):
+        summary |= {name: estimates[name].iloc[0] for name in (*HEADLINES, *_ratio_columns(main))}
+    outcome = frame[formula.outcomes[-1].column]
+    if main.family in ("proportion", "logistic"):
+        summary["rarer_outcomes"] = int(outcome.value_counts().min())
+    if main.family == "proportion" and not settings.weights:
+        counts = [int(cell.sum()) for cell in (outcome == 1, outcome == 0, outcome.isna())]
+        summary["bounds"] = Missing(*counts).bounds()
+    return Results(tables, summary)
+
+
+def _typed(settings: Settings, table: pd.DataFrame) -> pd.DataFrame:
+    """Text is labels, whatever it looks like: the reader has settled that."""
+    frame = table.mask(table.eq(""))
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        labels = sorted(frame[name].dropna().unique(), key=lambda text: (text.casefold(), text))
+        if name in settings.ordered:
+            stated = keys_of(list(map(str, settings.ordered[name])))
+            places = dict(zip(labels, map(stated.index, keys_of(labels)), strict=True))
+            labels.sort(key=places.__getitem__)
+        frame[name] = pd.Categorical(frame[name], labels, ordered=name in settings.ordered)
+    return frame
+
+
+def _options(
+    settings: Settings, frame: pd.DataFrame, analysed: list[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What says how to impute, and the reference arm."""
+    keys = {"term", "family", "weights", "imputation", "auxiliary", "imputers", "ranges", "sweeps"}
+    options, reference = settings.model_dump(include=keys), {}
+    options["missing"] = {name: [] for name in frame}  # the reader has dealt with every code
+    if settings.arm:
+        arm = options["arm"] = settings.arm.column
+        if arm in analysed:
+            reference = {arm: frame.loc[frame[REFERENCE], arm].iloc[0]}
+            if not settings.term and frame[arm].nunique() == 2:
+                options["term"] = arm
+    return options, reference
 
 
 def _shift(shift: Shift, settings: Settings, frame: pd.DataFrame) -> dict[str, Any]:
@@ -99,32 +117,77 @@ def _shift(shift: Shift, settings: Settings, frame: pd.DataFrame) -> dict[str, A
     return {shift.key: {shift.column: size} if shift.column else size}
 
 
-def _rows(
-    settings: Settings, model: TableModel, seed: int, assumption: str
-) -> list[dict[str, Any]]:
-    counts = {
-        name: settings.imputations or default_imputations(name) for name in settings.inference
-    }
-    draws = Draws(model, bootstraps=settings.bootstraps, imputations=max(counts.values()), rng=seed)
-    rows = []
-    for method, m in counts.items():
-        result = estimate(model, draws, method, level=settings.level, imputations=m)
-        ((low_error, high_error),) = draws.limit_errors(method, level=settings.level, imputations=m)
+def _rows(assumption: str, result: Any) -> list[dict[str, Any]]:
+    """That of the coefficient of interest, or else one for each that has an estimate."""
+    table, rows = result.coefficients().set_index("term"), []
+    single = hasattr(result, "term")
+    for term in [result.term] if single else table.index[table["estimate"].notna()]:
+        each = result[term]
+        low_error, high_error = each.limit_errors()
+        ratios = table.loc[term].filter(regex="^ratio")
         rows.append(
             {
                 "assumption": assumption,
-                "method": method,
-                "estimate": result.estimate,
-                "standard_error": result.standard_error,
-                **result.interval._asdict(),
-                "pvalue": result.pvalue,
-                "df": np.nan if result.df is None else result.df,
-                "estimate_monte_carlo_error": result.monte_carlo_error,
+                "method": each.method,
+                **({} if single else {"term": term}),
+                "estimate": each.estimate,
+                "standard_error": each.standard_error,
+                **each.interval._asdict(),
+                "pvalue": each.pvalue,
+                "df": np.nan if each.df is None else each.df,
+                "estimate_monte_carlo_error": each.monte_carlo_error,
                 "low_monte_carlo_error": low_error,
                 "high_monte_carlo_error": high_error,
-                "bootstraps": result.bootstraps,
-                "imputations": result.imputations,
-                "failed": result.failed,
+                "bootstraps": each.bootstraps,
+                "imputations": each.imputations,
+                "failed": each.failed,
+                **dict(zip(_ratio_columns(result), ratios, strict=True)),
             }
         )
     return rows
+
+
+def _ratio_columns(result: Any) -> list[str]:
+    ends = ("", "_low", "_high") if result.ratio else ()
+    return [result.ratio.replace(" ", "_") + end for end in ends]
+
+
+def _of_the_fit(settings: Settings, fit: Any) -> dict[str, pd.DataFrame]:
+    coefficients, diagnostics, term = fit.coefficients(), fit.diagnostics, getattr(fit, "term", "")
+    models = {
+        "use": ["analysis", "imputation"],
+        "model": [str(parse_formula(settings.formula)), fit.imputation],
+        "family": [fit.family, ""],
+        "ratio": [fit.ratio or "", ""],
+        "term": [term, ""],
+        "against": [coefficients.set_index("term")["against"].get(term, ""), ""],
+    }
+    tables = {
+        "coefficients": coefficients,
+        "models": pd.DataFrame(models),
+        "missing": (columns := diagnostics.columns()),
+        "patterns": diagnostics.patterns(),
+    }
+    # A summary of very few values would show them.
+    fewest = np.minimum(columns["missing"], fit.rows - columns["missing"])
+    shown = columns.loc[fewest >= settings.data.least_shown, "column"]
+    for name, table in (
+        ("distributions", diagnostics.distributions()),
+        ("traces", diagnostics.traces()),
+    ):
+        tables[name] = table[table["column"].isin(shown)]
+    tested = next((m for m in settings.inference if m in ("weighted-bootstrap", "rubin")), None)
+    if tested:
+        tables["tests"] = fit.by_method(tested).joint_tests().assign(method=tested)
+    return tables
+
+
+def _completed(
+    settings: Settings, frame: pd.DataFrame, options: dict[str, Any]
+) -> dict[str, pd.DataFrame]:
+    if not settings.completed:
+        return {}
+    long = impute(frame, settings.formula, imputations=settings.completed, **options).to_frame()
+    names = kept_columns(settings) | stratum_columns(settings) | {CLUSTER: settings.cluster}
+    long = long.drop(columns=REFERENCE, errors="ignore").rename(columns=names)
+    return {"completed": long.loc[:, ~long.columns.duplicated()].reset_index(drop=True)}

@@ -4,14 +4,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.imputation.layout import CLUSTER, REFERENCE, stratum_columns
+from fourfold import parse_formula
+from fourfold.analyses.imputation.extra_columns import (
+    CLUSTER,
+    REFERENCE,
+    kept_columns,
+    stratum_columns,
+)
 from fourfold.analyses.imputation.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.core.errors import DataError, StudyError
 from fourfold.inputs.records import Records, read_records
-from fourfold.inputs.spelling import listing, quoted
+from fourfold.inputs.spelling import keys_of, listing, quoted
 from fourfold.inputs.vocabulary import Binary
-from fourfold.regression.formula import parse_formula
 
 MOST_RECORDS = 2_000_000
 
@@ -21,10 +26,11 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     formulas = [analysis, *(parse_formula(text, "imputation") for text in settings.imputation)]
     factors = [factor for formula in formulas for factor in formula.factors]
     names = list(dict.fromkeys([*(factor.column for factor in factors), *settings.auxiliary]))
-    _check_named(settings, analysis.outcome.column, names)
+    outcomes = [factor.column for factor in analysis.outcomes]
+    _check_named(settings, outcomes[-1], names)
     arm = [settings.arm.column] if settings.arm else []
-    cluster = [settings.cluster] if settings.cluster else []
-    records = read_records(settings.data, folder, [*names, *arm, *settings.strata, *cluster])
+    others = filter(None, [*settings.strata, settings.cluster, settings.weights, *settings.keep])
+    records = read_records(settings.data, folder, [*names, *arm, *others])
     if records.counts.sum() > MOST_RECORDS:
         raise DataError(
             f"{records.file} has {records.counts.sum():,} records; imputation takes at most"
@@ -33,7 +39,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
 
     labelled = {factor.column for factor in factors if factor.function == "C"}
     columns = {
-        name: _code(records, settings, name, labelled=name in labelled)
+        name: _code(records, settings, name, labelled=name in labelled, outcome=name in outcomes)
         for name in names
         if name not in arm
     }
@@ -43,12 +49,13 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
                 f"{records.file}, column {quoted(name)}: no value is observed. Check the "
                 "column, or leave it out."
             )
-    outcome = columns.get(analysis.outcome.column)
-    if not isinstance(outcome, np.ndarray):
+    outcome = columns.get(outcomes[-1])
+    if not isinstance(outcome, np.ndarray) and outcomes[-1] not in settings.ordered:
         labels = "" if outcome is None else f" ({listing(map(quoted, outcome.categories))})"
         raise DataError(
-            f"{records.file}, column {quoted(analysis.outcome.column)}: the outcome holds labels"
-            f"{labels}. Under `outcome`, say which are the `event` and which the `nonevent`."
+            f"{records.file}, column {quoted(outcomes[-1])}: the outcome holds labels"
+            f"{labels}. Under `outcome`, say which are the `event` and which the `nonevent`;"
+            " or list them under `ordered`."
         )
     if settings.arm:
         arms = columns[settings.arm.column] = records.arms(settings.arm)
@@ -56,6 +63,10 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     columns |= {new: records.labels(name) for new, name in stratum_columns(settings).items()}
     if settings.cluster:
         columns[CLUSTER] = records.labels(settings.cluster, private=True).codes
+    if settings.weights:
+        weights = columns[settings.weights] = records.numbers(settings.weights)
+        records.refuse(weights < 0, settings.weights, "cannot be a weight", "Check `weights`.")
+    columns |= {new: records.cells(name) for new, name in kept_columns(settings).items()}
     table = pd.DataFrame(columns).take(np.repeat(np.arange(len(records)), records.counts))
     return Ingested(table.sort_values(list(table), ignore_index=True), records.coding())
 
@@ -66,9 +77,8 @@ def _check_named(settings: Settings, outcome: str, names: list[str]) -> None:
             f"outcome is column {quoted(settings.outcome.column)}, but the formula's outcome is"
             f" {quoted(outcome)}. Code other columns under `binary`."
         )
-    named = [*(spec.column for spec in settings.binary), *settings.missing]
-    if settings.arm and not any(isinstance(shift.size, dict) for shift in settings.shifts):
-        named.append(settings.arm.column)
+    named = [spec.column for spec in settings.binary]
+    named += [*settings.missing, *settings.ordered, *settings.ranges, *settings.imputers]
     for name in named:
         if name not in names:
             raise StudyError(
@@ -77,25 +87,27 @@ def _check_named(settings: Settings, outcome: str, names: list[str]) -> None:
 
 
 def _code(
-    records: Records, settings: Settings, name: str, *, labelled: bool
+    records: Records, settings: Settings, name: str, *, labelled: bool, outcome: bool
 ) -> np.ndarray | pd.Categorical:
     """Events as 1 and 0, or else numbers, or else labels."""
     unstated = Binary(column=name, missing=settings.missing.get(name, []))
     spec = next((spec for spec in settings.coded() if spec.column == name), unstated)
     if spec.event or spec.nonevent or spec in settings.binary:
         return records.binary(spec)
+    if name in settings.ordered:
+        return _ordered(records, name, list(map(str, settings.ordered[name])), spec)
     if not labelled:
         with suppress(DataError):  # yes and no go without saying
             return records.binary(spec)
-        if records.is_numeric(name, spec.missing):
+        if outcome and records.is_numeric(name, spec.missing):
             return records.measurements(name, spec.missing)
+    values = records.variable(name, spec.missing, factor=labelled)
+    return values if isinstance(values, np.ndarray) else records.shown(values, name)
+
+
+def _ordered(records: Records, name: str, stated: list[str], spec: Binary) -> pd.Categorical:
     labels = records.labels(name, missing=spec.missing, allow_missing=True)
-    if len(labels.categories) not in (0, 2):
-        records.refuse(
-            labels.isna(),
-            name,
-            f"is missing among the labels {listing(map(quoted, labels.categories))}, and only"
-            " numbers and columns of two labels have an imputer",
-            "Code the column under `binary`, or leave it out.",
-        )
+    unlisted = np.flatnonzero(~np.isin(keys_of(list(labels.categories)), keys_of(stated)))
+    remedy = "Add it there, or list it under `missing`."
+    records.refuse(np.isin(labels.codes, unlisted), name, "is not listed under `ordered`", remedy)
     return labels

@@ -4,55 +4,87 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.imputation.settings import METHOD_NAMES, Settings
+from fourfold.analyses.imputation.checks import imputation_checks, imputation_sentences
+from fourfold.analyses.imputation.regression import regression
+from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES, Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent
-from fourfold.plots.forest import forest, forest_height
-from fourfold.plots.style import SHADE, legend_above
+from fourfold.plots.forest import forest_height
+from fourfold.plots.imputation import interval_panels
+from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
 MOST_PANELS = 3
 FEW_OUTCOMES = 10
+FAMILY_NAMES = {"poisson": "Poisson", "cox": "Cox", "negative-binomial": "negative binomial"}
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    summary, gaps = results.summary, results.summary["incomplete_records"]
-    analysis, imputation = results.tables["models"].itertuples()
-    rows = _on_reported_scale(results.tables["estimates"], analysis.family)
-    first, quantity = rows.iloc[0], _quantity(analysis)
-    null = {"linear": 0.0, "logistic": 1.0}.get(analysis.family)
-    null = None if analysis.term == "Intercept" else null
+    summary, tables = results.summary, results.tables
+    analysis, _ = tables["models"].itertuples()
+    rows = _on_reported_scale(tables["estimates"], analysis.ratio)
+    opening = imputation_sentences(settings, results)
+    if analysis.family not in ("mean", "proportion"):
+        family = FAMILY_NAMES.get(analysis.family, analysis.family)
+        opening.append(f"The analysis is the {family} regression {analysis.model}.")
+    if settings.weights:
+        opening.append(
+            f"Estimates are weighted by {settings.data.name_of(settings.weights)}; counts of"
+            " records are not."
+        )
+    opening += list(tables["notes"]["note"])
+    if (rarer := summary.get("rarer_outcomes", FEW_OUTCOMES)) < FEW_OUTCOMES:
+        opening.append(
+            f"The rarer outcome is observed in only {count(rarer, 'record')}, so large-sample "
+            "intervals are rough."
+        )
+    if analysis.term:
+        _one_estimate(settings, summary, rows, analysis, " ".join(opening), section)
+    else:
+        section.say(" ".join(opening))
+    if not analysis.term or (tables["coefficients"]["term"] != "Intercept").sum() > 1:
+        regression(settings, results, analysis, section)
+    if not analysis.term and len(rows) > rows["term"].nunique():
+        section.say(Ref("estimates"), " gives every assumption and method that the study names.")
+        _table(settings, rows, analysis, section)
+    if summary["incomplete_records"]:
+        imputation_checks(settings, results, section)
+        section.limitation(
+            "An interval after imputation allows for sampling and for the imputation, but not for "
+            "a wrong assumption about the missing values, which the data cannot check."
+        )
 
-    opening = f"No value is missing, so nothing is imputed{' or shifted' * bool(settings.shifts)}."
-    if gaps:
-        opening = f"The missing values are imputed from {imputation.model}."
-    if analysis.family in ("linear", "logistic"):
-        opening += f" The analysis is the {analysis.family} regression {analysis.model}."
+
+def _one_estimate(
+    settings: Settings,
+    summary: Any,
+    rows: pd.DataFrame,
+    analysis: Any,
+    opening: str,
+    section: Section,
+) -> None:
+    first, quantity, gaps = rows.iloc[0], _quantity(analysis), summary["incomplete_records"]
+    null = None if analysis.term == "Intercept" else 1.0 if analysis.ratio else 0.0
     result = (
         f"the {quantity} is {number(first.estimate)}, with {percent(settings.level)} interval "
         f"{interval((first.low, first.high))}"
     )
-    remarks = _remarks(rows, null, summary.get("bounds"))
-    if (rarer := summary.get("rarer_outcomes", FEW_OUTCOMES)) < FEW_OUTCOMES:
-        remarks.append(
-            f"The rarer outcome is observed in only {count(rarer, 'record')}, so these "
-            "large-sample intervals may cover far less often than stated."
-        )
+    premise = "If values are missing at random (MAR)," if gaps else "In the complete data"
+    method = (
+        "weighted bootstrap"
+        if first.method == DEFAULT
+        else f"{INFERENCE_NAMES[first.method]} method"
+    )
     section.say(
-        f"{opening} {'Under MAR' if gaps else 'In the complete data'} {result} by the "
-        f"{METHOD_NAMES[first.method]} method (",
+        f"{opening} {premise} {result} by the {method} (",
         Ref("intervals"),
         ", ",
         Ref("estimates"),
-        "). " + " ".join(remarks),
+        "). " + " ".join(_remarks(rows, null, summary.get("bounds"), bool(analysis.ratio))),
     )
     premise = "If values are missing at random" if gaps else "With nothing missing"
     section.finding(f"{premise}, {result}.")
-    section.limitation(
-        "An interval after imputation allows for sampling and for the imputation, but not for a "
-        "wrong assumption about the missing values, which the data cannot check."
-    )
     _figure(settings, rows, analysis, null, summary.get("bounds"), section)
     _table(settings, rows, analysis, section)
     section.compare(
@@ -60,13 +92,13 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     )
 
 
-def _on_reported_scale(estimates: pd.DataFrame, family: str) -> pd.DataFrame:
-    """Odds ratios in place of their logarithms, and Monte Carlo errors to match."""
+def _on_reported_scale(estimates: pd.DataFrame, ratio: str) -> pd.DataFrame:
+    """Ratios in place of their logarithms, and Monte Carlo errors to match."""
     rows = estimates.assign(width=estimates["high"] - estimates["low"])
     errors = estimates[[f"{name}_monte_carlo_error" for name in ("estimate", "low", "high")]]
     errors = errors.to_numpy()
-    if family == "logistic":
-        ratios = estimates[["odds_ratio", "odds_ratio_low", "odds_ratio_high"]].to_numpy()
+    if ratio:
+        ratios = estimates.filter(like=ratio.replace(" ", "_")).to_numpy()
         rows[["estimate", "low", "high"]], errors = ratios, errors * ratios
     rows[["error", "low_error", "high_error"]] = errors
     return rows.assign(assumption=rows["assumption"].str.replace(" -", " −"))
@@ -76,27 +108,29 @@ def _quantity(analysis: Any) -> str:
     if analysis.family in ("mean", "proportion"):
         mean = f"mean of {analysis.model.removesuffix(' ~ 1')}"
         return mean if analysis.family == "mean" else "chance of the event"
-    against = f" against {analysis.against}" * bool(analysis.against)
-    if analysis.family == "linear":
-        return f"coefficient of {analysis.term}{against}"
-    return f"{_axis(analysis).lower()} for {analysis.term}{against}"
+    if not analysis.term:
+        return f"{_axis(analysis).lower()} of each term"
+    against = f" against {analysis.against}" if analysis.against else ""
+    return f"{_axis(analysis).lower()} {'for' if analysis.ratio else 'of'} {analysis.term}{against}"
 
 
 def _axis(analysis: Any) -> str:
-    if analysis.family == "logistic" and analysis.term == "Intercept":
-        return "Odds"
-    names = {"mean": "Mean", "proportion": "Chance of the event", "linear": "Coefficient"}
-    return names.get(analysis.family, "Odds ratio")
+    if analysis.ratio:
+        name = analysis.ratio.capitalize()
+        return name.removesuffix(" ratio") if analysis.term == "Intercept" else name
+    return {"mean": "Mean", "proportion": "Chance of the event"}.get(analysis.family, "Coefficient")
 
 
-def _remarks(rows: pd.DataFrame, null: float | None, bounds: dict[str, float] | None) -> list[str]:
+def _remarks(
+    rows: pd.DataFrame, null: float | None, bounds: dict[str, float] | None, log: bool
+) -> list[str]:
     remarks, mar = [], rows[rows["assumption"] == "MAR"]
     shifted = rows[rows["method"] == rows["method"].iloc[0]].iloc[1:]
     if len(mar) > 1 and mar["width"].min() > 0:
         excess = mar["width"].max() / mar["width"].min() - 1
         remarks.append(
             f"Among the methods, the widest interval is {percent(excess, 0)} wider than the "
-            f"narrowest{' on the log scale' * ('odds_ratio' in rows)}."
+            f"narrowest{' on the log scale' if log else ''}."
         )
     if len(shifted) > MOST_PANELS:
         span = interval((shifted["estimate"].min(), shifted["estimate"].max()))
@@ -114,7 +148,9 @@ def _remarks(rows: pd.DataFrame, null: float | None, bounds: dict[str, float] | 
         elif excluding in (0, len(rows)):
             verdict = f"Every interval {'excludes' if excluding else 'includes'}"
         else:
-            verdict = f"{excluding} of the {len(rows)} intervals exclude{'s' * (excluding == 1)}"
+            verdict = (
+                f"{excluding} of the {len(rows)} intervals exclude{'s' if excluding == 1 else ''}"
+            )
         remarks.append(f"{verdict} {null:g}.")
     if bounds and bounds["low"] < bounds["high"]:
         ruled_out = mar["low"].iloc[0] > bounds["low"] or mar["high"].iloc[0] < bounds["high"]
@@ -127,8 +163,6 @@ def _remarks(rows: pd.DataFrame, null: float | None, bounds: dict[str, float] | 
                 else ", which the main interval contains."
             )
         )
-    if rows["failed"].any():
-        remarks.append("Resamples that could not be fitted are left out; the table counts them.")
     return remarks
 
 
@@ -140,49 +174,29 @@ def _figure(
     bounds: dict[str, float] | None,
     section: Section,
 ) -> None:
-    rows = rows.assign(label=rows["method"].map(METHOD_NAMES))
+    rows = rows.assign(label=rows["method"].map(INFERENCE_NAMES), panel="")
     if len(settings.inference) == 1:
-        groups = [("", rows.assign(label=rows["assumption"]))]
+        rows["label"] = rows["assumption"]
     elif len(settings.shifts) >= MOST_PANELS:
-        groups = [("", rows.assign(label=rows["label"] + ", " + rows["assumption"]))]
+        rows["label"] += ", " + rows["assumption"]
     else:
-        groups = list(rows.groupby("assumption", sort=False))
-    height = forest_height(len(groups[0][1])) + 0.1
-    figure, (panel_row,) = panels(1, len(groups), height=height, sharey=True, squeeze=False)
-    reach = []
-    for axes, (title, part) in zip(panel_row, groups, strict=True):
-        forest(
-            axes,
-            list(part["label"]),
-            part[["low", "high"]],
-            estimates=part["estimate"],
-            null=null,
-            log=analysis.family == "logistic",
-            names=(f"{percent(settings.level)} interval", "Estimate", ""),
-        )
-        axes.set(xlabel=_axis(analysis), title=title if len(groups) > 1 else "")
-        reach += axes.get_xlim()
-        if bounds:
-            axes.axvspan(bounds["low"], bounds["high"], color=SHADE, zorder=0, label="Bounds")
-            reach += [bounds["low"] - 0.02, bounds["high"] + 0.02]
-    for axes in panel_row:
-        axes.set_xlim(min(reach), max(reach))
+        rows["panel"] = rows["assumption"]
+    columns = rows["panel"].nunique()
+    height = forest_height(len(rows) // columns) + 0.1
+    figure, (axes,) = panels(1, columns, height=height, sharey=True, squeeze=False)
+    name, log = f"{percent(settings.level)} interval", bool(analysis.ratio)
+    interval_panels(axes, rows, axis=_axis(analysis), name=name, null=null, log=log, bounds=bounds)
     legend_above(figure)
+    keys = {shift.key for shift in settings.shifts} | ({"bounds"} if bounds else set())
+    notes = {
+        "imor": "An informative missingness odds ratio (IMOR) multiplies the odds of an imputed"
+        " event or higher level.",
+        "delta": "A delta is added to each imputed value, which stays a possible one.",
+        "bounds": "The band shows the bounds, which assume nothing.",
+    }
+    caption = f"The {_quantity(analysis)} after multiple imputation (MI). MAR is missing at random."
     section.figure(
-        "intervals",
-        figure,
-        f"The {_quantity(analysis)} after multiple imputation (MI). {_assumptions(settings)}"
-        + " The band shows the bounds, which assume nothing." * bool(bounds),
-    )
-
-
-def _assumptions(settings: Settings) -> str:
-    keys = {shift.key for shift in settings.shifts}
-    return (
-        "MAR is missing at random."
-        + " An informative missingness odds ratio (IMOR) multiplies the odds of an imputed event."
-        * ("imor" in keys)
-        + " A delta is added to each imputed value." * ("delta" in keys)
+        "intervals", figure, " ".join([caption, *(notes[k] for k in notes if k in keys)])
     )
 
 
@@ -195,9 +209,14 @@ def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Secti
             for value, error in zip(values, errors, strict=True)
         ]
 
-    columns = {
-        "Assumption": rows["assumption"].mask(rows["assumption"].duplicated(), ""),
-        "Method": rows["method"].map(METHOD_NAMES),
+    labels = {"Method": rows["method"].map(INFERENCE_NAMES)}
+    if settings.shifts:
+        labels = {
+            "Assumption": rows["assumption"].mask(rows["assumption"].duplicated(), "")
+        } | labels
+    if "term" in rows:
+        labels["Term"] = rows["term"]
+    columns = labels | {
         "B": [count(b) if b else "–" for b in rows["bootstraps"]],
         "M": rows["imputations"].map(count),
         _axis(analysis).removesuffix(" of the event"): with_error(rows["estimate"], rows["error"]),
@@ -206,14 +225,12 @@ def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Secti
     }
     if rows["failed"].any():
         columns["Left out"] = rows["failed"].map(count)
-    if not settings.shifts:
-        del columns["Assumption"]
     unit = f"cluster ({settings.cluster})" if settings.cluster else "record"
+    within = f" within {listed(settings.strata)}" if settings.strata else ""
     section.table(
         "estimates",
         columns,
         f"The {_quantity(analysis)} with {percent(settings.level)} limits, from B resamples by "
-        f"{unit}{f' within {listed(settings.strata)}' * bool(settings.strata)} and M imputations. "
-        "Monte Carlo errors are in brackets.",
-        align=("ll" if settings.shifts else "l").ljust(len(columns), "r"),
+        f"{unit}{within} and M imputations. Monte Carlo errors are in brackets.",
+        align=("l" * len(labels)).ljust(len(columns), "r"),
     )

@@ -1,3 +1,4 @@
+import math
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -16,12 +17,18 @@ METHOD_NAMES = {
     "boot-mi-pooled": "Boot MI pooled",
     "von-hippel": "Von Hippel",
 }
+DEFAULT = "weighted-bootstrap"
+Inference = Literal["weighted-bootstrap", Method]
+INFERENCE_NAMES = {DEFAULT: "Weighted bootstrap"} | METHOD_NAMES
+Family = Literal[
+    "mean", "proportion", "linear", "logistic", "poisson", "negative-binomial", "ordinal", "cox"
+]
+Imputer = Literal["logistic", "ordinal", "multinomial", "donors", "normal", "negative-binomial"]
 Ratio = Annotated[float, Field(gt=0)]
 
 
-def _all_six(methods: object) -> object:
-    """The default first, because the first method is the main one."""
-    return list(METHOD_NAMES)[-1:] + list(METHOD_NAMES)[:-1] if methods == "all" else methods
+def _every_method(methods: object) -> object:
+    return list(INFERENCE_NAMES) if methods == "all" else methods
 
 
 class Shift(Strict):
@@ -31,7 +38,8 @@ class Shift(Strict):
         None, description="Added to imputed numbers: one value, or one for each of some arms."
     )
     imor: Ratio | dict[Text, Ratio] | None = Field(
-        None, description="Multiplies the odds of imputed events: one value, or one by arm."
+        None,
+        description="Multiplies the odds of imputed events or higher levels; also by arm.",
     )
     column: Text | None = Field(
         None, description="The column shifted: by default the outcome, or the only incomplete one."
@@ -54,7 +62,9 @@ class Shift(Strict):
     @property
     def name(self) -> str:
         sizes = self.size if isinstance(self.size, dict) else {"": self.size}
-        shown = ", ".join(f"{size:.12g}{f' in {arm}' * bool(arm)}" for arm, size in sizes.items())
+        shown = ", ".join(
+            f"{size:.12g} in {arm}".removesuffix(" in ") for arm, size in sizes.items()
+        )
         column = f" for {self.column}" if self.column else ""
         return f"{'IMOR' if self.key == 'imor' else 'delta'} {shown}{column}"
 
@@ -63,9 +73,9 @@ class Settings(Analysis):
     data: Data
     formula: str = Field(description="The analysis, such as `y ~ arm + age` or `y ~ 1`.")
     term: Text | None = Field(
-        None, description="The coefficient reported: by default `arm`'s, or the only one."
+        None, description="The coefficient of interest: by default `arm`'s, or the only one."
     )
-    family: Literal["mean", "proportion", "linear", "logistic"] | None = Field(
+    family: Family | None = Field(
         None, description="By default whichever suits the outcome and the formula."
     )
     outcome: Binary | None = None
@@ -73,24 +83,42 @@ class Settings(Analysis):
     binary: Annotated[list[Binary], OneOrMore] = Field(
         [], description="Other columns with two meanings, each coded as `outcome` is."
     )
+    ordered: dict[Text, Values] = Field({}, description="By column, its labels from the lowest.")
+    weights: Text | None = Field(None, description="Column of survey weights.")
     missing: dict[Text, Values] = Field({}, description="More missing codes, by column.")
     auxiliary: Columns = Field([], description="Columns that only the imputation uses.")
     imputation: Columns = Field(
         [], description="A formula for each incomplete column whose default model will not do."
     )
-    sweeps: int = Field(
-        10, ge=1, le=1000, description="Rounds of chained imputation, for several columns."
+    imputers: dict[Text, Imputer] = Field({}, description="By column, in place of the default.")
+    ranges: dict[Text, tuple[float | None, float | None]] = Field(
+        {}, description="By column, the least and the greatest possible value; `null` for none."
+    )
+    sweeps: int | None = Field(
+        None, ge=1, le=1000, description="Rounds of chained imputation: by default, until settled."
     )
     shifts: Annotated[list[Shift], OneOrMore, Field(max_length=20)] = Field(
         [], description="Departures from missing at random, each analysed beside it."
     )
     inference: Annotated[
-        list[Method], OneOrMore, BeforeValidator(_all_six), Field(min_length=1)
-    ] = Field(["von-hippel"], description="Some of the six, or `all`. The first is the main one.")
-    bootstraps: int = Field(200, ge=2, le=100_000, description="Bootstrap resamples.")
-    imputations: int | None = Field(
-        None, ge=1, le=100_000, description="By default 2 for von-hippel and 10 for the others."
+        list[Inference], OneOrMore, BeforeValidator(_every_method), Field(min_length=1)
+    ] = Field(["weighted-bootstrap"], description="Some, or `all`. The first is the main one.")
+    bootstraps: int | None = Field(
+        None,
+        ge=2,
+        le=100_000,
+        description="Resamples: by default until the limits are steady, or 200 for a named method.",
     )
+    imputations: int | None = Field(
+        None,
+        ge=1,
+        le=100_000,
+        description="By default 2 for weighted-bootstrap and von-hippel, and 10 for the others.",
+    )
+    completed: int | None = Field(
+        None, ge=1, le=1000, description="Write this many completed data sets to completed.csv."
+    )
+    keep: Columns = Field([], description="Columns, such as an id, to copy into completed.csv.")
     strata: Columns = Field([], description="Resample within the groups of these columns.")
     cluster: Text | None = Field(None, description="Resample whole clusters, within any strata.")
     level: Level = 0.95
@@ -107,9 +135,17 @@ class Settings(Analysis):
                 raise ValueError(f"give each {what} only once")
         if not self.arm and any(isinstance(shift.size, dict) for shift in self.shifts):
             raise ValueError("a shift by arm needs arm")
-        if self.inference == ["rubin"] and (self.strata or self.bootstraps != 200):
+        if self.inference == ["rubin"] and (self.strata or self.bootstraps not in (None, 200)):
             raise ValueError("rubin does not resample, so remove strata and bootstraps")
+        if self.keep and not self.completed:
+            raise ValueError("keep has no effect without completed")
         return self
+
+    def limits(self) -> dict[str, tuple[float, float]]:
+        return {
+            name: (-math.inf if low is None else low, math.inf if high is None else high)
+            for name, (low, high) in self.ranges.items()
+        }
 
     def coded(self) -> list[Binary]:
         return [self.outcome, *self.binary] if self.outcome else self.binary

@@ -1,37 +1,19 @@
-"""`bootstrap_mi`: one estimate from an incomplete frame, by any of the six methods."""
+"""`bootstrap_mi`: an analysis of an incomplete frame."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fourfold.core.arguments import confidence_level, one_of
-from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Interval
+from fourfold.core.streams import root_entropy
 from fourfold.core.types import Seed
-from fourfold.imputation.imputers.functions import Analyse, Impute
-from fourfold.imputation.inference.pooling import Pooled
-from fourfold.imputation.inference.tabular import Names, TableModel
-from fourfold.imputation.methods import METHODS, Draws, default_imputations
-
-
-@dataclass(frozen=True, kw_only=True)
-class ImputedEstimate(Pooled):
-    """A pooled estimate with the models that gave it. `missing` counts the values imputed."""
-
-    term: str | None
-    family: str | None
-    analysis: str
-    imputation: str
-    assumption: str
-    rows: int
-    missing: int
-
-    def confidence_interval(self, level: float | None = None) -> Interval:
-        return _possible(super().confidence_interval(level), self.family)
+from fourfold.imputation.inference.functions import Analyse, Impute
+from fourfold.imputation.inference.results import ALL_METHODS, result_of
+from fourfold.imputation.inference.run import Run
+from fourfold.imputation.inference.tabular import TableModel
+from fourfold.imputation.model import Names
 
 
 def bootstrap_mi(
@@ -39,15 +21,21 @@ def bootstrap_mi(
     analysis: str | Analyse,
     *,
     term: str | None = None,
-    method: str = "von-hippel",
-    bootstraps: int = 200,
+    method: str = "weighted-bootstrap",
+    bootstraps: int | None = None,
     imputations: int | None = None,
     level: float = 0.95,
     family: str | None = None,
     reference: Mapping[str, object] | None = None,
-    imputation: Names | Impute = (),
+    weights: str | None = None,
+    arm: str | None = None,
     auxiliary: Names = (),
-    sweeps: int = 10,
+    imputation: Names | Impute = (),
+    imputers: Mapping[str, str] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    ordered: Mapping[str, Sequence[object]] | None = None,
+    missing: Mapping[str, Any] | None = None,
+    sweeps: int | None = None,
     delta: Any = None,
     imor: Any = None,
     jump_to: Mapping[str, object] | None = None,
@@ -56,26 +44,84 @@ def bootstrap_mi(
     cluster: str | None = None,
     batch: int | None = None,
     rng: Seed = None,
-) -> ImputedEstimate:
-    """Impute the missing values of `data`, analyse, and pool by `method`.
+) -> Any:
+    """Impute the missing values of a frame, analyse it, and pool the results.
 
-    `analysis` is a formula, of which `term` names one coefficient, or a function of a completed
-    frame. `family` is mean, proportion, linear or logistic, by default whichever suits the
-    outcome, and `reference` maps a column of labels to the level that others are compared with.
+    Parameters
+    ----------
+    data : pandas.DataFrame
+        One row a record.
+    analysis : str or callable
+        A formula such as "y ~ x * z" or "Surv(time, died) ~ age", or a function of a completed
+        frame.
+    term : str, optional
+        The coefficient of interest. If it is a grouping, the imputation differs by it.
+    method : str
+        The default, or one of the six published methods: "rubin", "mi-boot-rubin",
+        "mi-boot-pooled", "boot-mi", "boot-mi-pooled" and "von-hippel".
+    bootstraps : int, optional
+        By default as many as make the limits steady, or 200 for a published method.
+    imputations : int, optional
+        Of each resample: 2, or 10 for a published method other than von Hippel's.
+    level : float
+        Of the intervals.
+    family : str, optional
+        "mean", "proportion", "linear", "logistic", "poisson", "negative-binomial", "ordinal" or
+        "cox". By default whichever suits the outcome.
+    reference : mapping, optional
+        For a column of labels, the level that the others are compared with.
+    weights : str, optional
+        The column of survey weights.
+    arm : str, optional
+        A complete column by which every imputation model differs.
+    auxiliary : str or list of str
+        More columns to impute from.
+    imputation : str, list of str or callable
+        Formulas that replace some columns' models, or a function `(frame, rng) -> frame`.
+    imputers : mapping, optional
+        By column: "normal", "donors", "negative-binomial", "logistic", "ordinal" or "multinomial".
+    ranges : mapping, optional
+        By column, the least and the greatest possible value. Either may be None.
+    ordered : mapping, optional
+        By column, its labels from the lowest. An ordered pandas category needs none.
+    missing : mapping, optional
+        By column, codes that stand for a missing value.
+    sweeps : int, optional
+        Rounds of chained imputation. By default as many as the chains need.
+    delta, imor : float, array_like or mapping, optional
+        Added to imputed numbers, or multiplying the odds of imputed events: one number, one for
+        each row, or either by column.
+    jump_to : mapping, optional
+        Such as {"arm": "placebo"}, to impute the outcome as in that arm.
+    earlier_visit : str, optional
+        Under `jump_to`, a predictor that keeps the mean of its own arm.
+    strata : str or list of str
+        Columns to resample within.
+    cluster : str, optional
+        The column to resample by.
+    batch : int, optional
+        Resamples held at once by a published method. It changes nothing but rounding.
+    rng : int or numpy.random.Generator, optional
+        The seed.
 
-    Each incomplete column is imputed from the analysis's other variables and the `auxiliary` ones,
-    in `sweeps` rounds if there are several. `imputation` replaces that default with formulas, or
-    with a function `(frame, rng) -> frame`. `imputations` is 2 for von-hippel and otherwise 10.
+    Returns
+    -------
+    ImputedEstimate or ImputedRegression
+        The second where there are several coefficients and no `term`.
 
-    Values are taken to be missing at random, unless `delta` is added to the imputed numbers or
-    `imor` multiplies the odds of imputed events. Each is a number, one number a row, or a mapping
-    from columns to either. `jump_to={"arm": "placebo"}` imputes the outcome as in that arm, which
-    is jump to reference; a predictor that is an `earlier_visit` keeps the mean of its own arm.
-
-    Resampling is by row or by `cluster`, within any `strata`. `batch`, the number of resamples
-    held at once, does not change the result.
+    Examples
+    --------
+    >>> rng = np.random.default_rng(1)
+    >>> frame = pd.DataFrame({"x": rng.normal(size=400), "z": rng.normal(size=400)})
+    >>> frame["y"] = frame["x"] + rng.normal(size=400)
+    >>> frame.loc[:99, "x"] = np.nan
+    >>> fit = ff.bootstrap_mi(frame, "y ~ x + z", rng=1)
+    >>> fit.to_frame()["term"].tolist()
+    ['Intercept', 'x', 'z']
+    >>> fit["x"].interval.low < 1 < fit["x"].interval.high
+    True
     """
-    one_of("method", method, METHODS)
+    one_of("method", method, ALL_METHODS)
     level = confidence_level(level)
     model = TableModel(
         data,
@@ -83,8 +129,14 @@ def bootstrap_mi(
         term=term,
         family=family,
         reference=reference,
-        imputation=imputation,
+        weights=weights,
+        arm=arm,
         auxiliary=auxiliary,
+        imputation=imputation,
+        imputers=imputers,
+        ranges=ranges,
+        ordered=ordered,
+        missing=missing,
         sweeps=sweeps,
         delta=delta,
         imor=imor,
@@ -92,39 +144,10 @@ def bootstrap_mi(
         earlier_visit=earlier_visit,
         strata=strata,
         cluster=cluster,
+        entropy=root_entropy(rng),
     )
-    imputations = default_imputations(method) if imputations is None else imputations
-    draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=rng, batch=batch)
-    result = estimate(model, draws, method, level=level)
-    if result.failed:
-        warnings.warn(
-            f"{result.failed:,} resamples could not be fitted and were left out.", stacklevel=2
-        )
+    run = Run(model, level=level, bootstraps=bootstraps, imputations=imputations, batch=batch)
+    result = result_of(run, method)
+    for note in result.notes:
+        warnings.warn(note, stacklevel=2)
     return result
-
-
-def estimate(
-    model: TableModel, draws: Draws, method: str, *, level: float, imputations: int | None = None
-) -> ImputedEstimate:
-    """One method's result from `draws` of `model`, which other methods may share."""
-    draws.check(method, imputations)
-    original = draws.original  # first, because faults in the data themselves are named here
-    if method == "rubin" and np.isnan(original.variances).any():
-        raise ArgumentError("method 'rubin' needs analysis to return (estimate, variance).")
-    (pooled,) = draws.pool(method, level=level, imputations=imputations)
-    table, family = model.table, model.analysis.family
-    gaps = table.frame[list(table.variables)] if table.variables else table.frame
-    return ImputedEstimate(
-        **vars(replace(pooled, interval=_possible(pooled.interval, family))),
-        term=model.analysis.term,
-        family=family,
-        analysis=str(model.analysis),
-        imputation=str(model.imputer),
-        assumption=model.assumption,
-        rows=len(table.frame),
-        missing=int(gaps.isna().to_numpy().sum()),
-    )
-
-
-def _possible(interval: Interval, family: str | None) -> Interval:
-    return Interval(*np.clip(interval, 0, 1).tolist()) if family == "proportion" else interval

@@ -16,8 +16,14 @@ from fourfold.core.types import Floats
 class Pooled(Result):
     """An estimate with its interval at `level` and its two-sided p-value against zero.
 
-    `df` is None for a percentile interval, `monte_carlo_error` is that of the estimate, and
-    `failed` counts the resamples that could not be fitted and so were left out.
+    Attributes
+    ----------
+    df : float or None
+        None for a percentile interval.
+    monte_carlo_error : float
+        That of the estimate.
+    failed : int
+        The resamples that could not be fitted, and so were left out.
     """
 
     method: str
@@ -34,11 +40,18 @@ class Pooled(Result):
     values: Floats | None = field(default=None, repr=False, compare=False)
 
     def confidence_interval(self, level: float | None = None) -> Interval:
+        """The interval at another level, from the same fits.
+
+        Parameters
+        ----------
+        level : float, optional
+            By default the result's own.
+        """
         if level is None:
             return self.interval
         if self.values is not None:
             return _quantiles(self.values, level)
-        return _t_interval(self.estimate, self.standard_error, self.df or np.inf, level)
+        return t_interval(self.estimate, self.standard_error, self.df or np.inf, level)
 
 
 def pool_rubin(
@@ -46,7 +59,24 @@ def pool_rubin(
 ) -> Pooled:
     """Rubin's rules for one estimate and one variance from each imputation.
 
-    `df` is the analysis's degrees of freedom in complete data (Barnard and Rubin's correction).
+    Parameters
+    ----------
+    estimates, variances : array_like
+        One of each from each imputation.
+    df : float
+        The analysis's degrees of freedom in complete data, for Barnard and Rubin's correction.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Pooled
+
+    Examples
+    --------
+    >>> pooled = ff.pool_rubin([1.1, 1.4, 0.9, 1.3, 1.25], [0.04, 0.05, 0.045, 0.06, 0.038], df=30)
+    >>> round(pooled.estimate, 2), round(pooled.df, 1)
+    (1.19, 7.6)
     """
     t = _checked("estimates", estimates, "imputations", least=(2,))
     w = _checked("variances", variances, "imputations", least=(2,))
@@ -61,11 +91,28 @@ def pool_rubin(
     if np.isfinite(df) and lost < 1:
         inverse += (df + 3) / (df * (df + 1) * (1 - lost))
     freedom = 1 / inverse if inverse > 1e-300 else np.inf
-    return _t_result("rubin", t.mean(), total, freedom, between / m, level, 0, m)
+    return t_result("rubin", t.mean(), total, freedom, between / m, level, 0, m)
 
 
 def pool_von_hippel(estimates: ArrayLike, *, level: float = 0.95) -> Pooled:
-    """Von Hippel's rule. `estimates` has a row for each resample, a column for each imputation."""
+    """Von Hippel's rule for estimates from resamples that were each imputed several times.
+
+    Parameters
+    ----------
+    estimates : array_like
+        A row for each resample and a column for each imputation.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Pooled
+
+    Examples
+    --------
+    >>> round(ff.pool_von_hippel([[1, 2], [4, 5], [2, 3], [5, 6]]).estimate, 2)
+    3.5
+    """
     t = _checked("estimates", estimates, "bootstraps, imputations", least=(2, 2))
     b, m = t.shape
     if not separates_variances(t):
@@ -79,17 +126,32 @@ def pool_von_hippel(estimates: ArrayLike, *, level: float = 0.95) -> Pooled:
     df = np.inf
     if variance:
         df = max(3.0, 1 / ((parts / variance) ** 2 / (b - 1, b * (m - 1))).sum())
-    return _t_result("von-hippel", t.mean(), variance, df, between / (b * m), level, b, m)
+    return t_result("von-hippel", t.mean(), variance, df, between / (b * m), level, b, m)
 
 
 def pool_percentile(
     values: ArrayLike, *, estimates: ArrayLike | None = None, level: float = 0.95
 ) -> Pooled:
-    """The percentile interval of `values`, which have a row for each resample.
+    """The percentile interval of estimates from resamples.
 
-    Pass each resample's mean for `boot-mi`, and a column for each imputation for the pooled
-    methods. The estimate is the mean of `estimates`, which come from imputing the original data;
-    without them it is the mean of `values`.
+    Parameters
+    ----------
+    values : array_like
+        A row for each resample: its mean for `boot-mi`, or a column for each imputation for the
+        pooled methods.
+    estimates : array_like, optional
+        From imputing the original data. The estimate is their mean, or else that of `values`.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Pooled
+
+    Examples
+    --------
+    >>> print(ff.pool_percentile(np.arange(101), level=0.9).interval)
+    [5, 95]
     """
     t = _checked("values", values, "bootstraps, imputations", least=(2, 1), column=True)
     centre = t.mean(axis=1)
@@ -123,7 +185,7 @@ def _mean_squares(estimates: Floats) -> tuple[float, float]:
     return float(between), float(estimates.var(axis=1, ddof=1).mean())
 
 
-def _t_result(
+def t_result(
     method: str,
     estimate: float,
     variance: float,
@@ -139,7 +201,7 @@ def _t_result(
         method=method,
         estimate=float(estimate),
         standard_error=error,
-        interval=_t_interval(estimate, error, df, level),
+        interval=t_interval(estimate, error, df, level),
         level=level,
         pvalue=float(2 * (stdtr(df, z) if np.isfinite(df) else ndtr(z))),
         df=float(df),
@@ -149,7 +211,7 @@ def _t_result(
     )
 
 
-def _t_interval(estimate: float, error: float, df: float, level: float) -> Interval:
+def t_interval(estimate: float, error: float, df: float, level: float) -> Interval:
     upper = (1 + confidence_level(level)) / 2
     half = error * (stdtrit(df, upper) if np.isfinite(df) else ndtri(upper))
     return Interval(float(estimate - half), float(estimate + half))

@@ -1,36 +1,58 @@
-"""How the six methods behave over many simulated data sets."""
+"""How the methods behave over many simulated data sets."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtr, bdtrc, betaincinv
 
 from fourfold.core.arguments import confidence_level, one_of, whole_number
 from fourfold.core.errors import FitError
+from fourfold.core.results import Result
 from fourfold.core.streams import named_streams, root_entropy
 from fourfold.core.types import Seed
+from fourfold.imputation.inference.results import ALL_METHODS
+from fourfold.imputation.inference.run import Run
 from fourfold.imputation.inference.tabular import TableModel
-from fourfold.imputation.methods import METHODS, Draws, default_imputations, least_imputations
+from fourfold.imputation.inference.weighted_bootstrap import NAME
+from fourfold.imputation.methods import METHODS, Draws, least_imputations
+from fourfold.imputation.model import Names, listed
 from fourfold.imputation.simulation.scenarios import SCENARIOS
 
 MOST_REPLICATES = 100_000
-SURPRISE = 0.01  # the level of the two-sided exact test behind a verdict
 _CELL = ["design", "method", "imputations"]
 
 
 @dataclass(frozen=True, eq=False)
-class CoverageStudy:
-    """`replicates` has a row for each simulated data set and method."""
+class CoverageStudy(Result):
+    """How often intervals covered the truth in simulated data sets.
+
+    Parameters
+    ----------
+    replicates : pandas.DataFrame
+        A row for each data set and method, from `coverage_study`. Several can be joined.
+    level : float
+        That of the intervals.
+
+    Examples
+    --------
+    >>> parts = [ff.coverage_study("trial-mar", replicates=range(k, 4, 2), rng=1) for k in (0, 1)]
+    >>> whole = ff.CoverageStudy(pd.concat(part.replicates for part in parts), 0.95)
+    >>> whole.to_frame()["replicates"].tolist()
+    [4, 4, 4, 4, 4, 4]
+    """
 
     replicates: pd.DataFrame = field(repr=False)
     level: float
+    test_level: ClassVar[float] = 0.01  # of the two-sided exact test behind a verdict
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each design, method and number of imputations.
 
         A column that ends in `_error` is the Monte Carlo error of the one before it.
+        `coverage_low` and `coverage_high` are an exact 95% interval for the coverage.
         """
         ordered = self.replicates.sort_values("replicate", kind="stable")
         return pd.DataFrame(
@@ -38,27 +60,86 @@ class CoverageStudy:
             for cell, rows in ordered.groupby(_CELL, sort=False)
         )
 
-    def __str__(self) -> str:
-        shown = ["method", "imputations", "bias", "width", "coverage", "coverage_error", "verdict"]
-        return self.to_frame()[shown].to_string(index=False, float_format="{:.4f}".format)
+    def percentile_coverage(self, bootstraps: int) -> float:
+        """What a percentile interval would cover if the bootstrap's law were exactly right.
+
+        The k-th of B values has on average k/(B + 1) of the law below it, so few resamples make
+        the interval too short.
+
+        Parameters
+        ----------
+        bootstraps : int
+            The number of resamples.
+        """
+        bootstraps = whole_number("bootstraps", bootstraps, least=2)
+        return self.level * (bootstraps - 1) / (bootstraps + 1)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Each method's coverage, with two Monte Carlo errors either side.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's. It is returned.
+        """
+        from fourfold.plots.coverage import coverages
+        from fourfold.plots.style import axes_or_new
+
+        ax, rows = axes_or_new(ax), self.to_frame().query("main")
+        coverages(ax, rows, list(rows["design"] + ", " + rows["method"]), self.level)
+        ax.set_xlabel("Coverage (%)")
+        ax.legend()
+        return ax
+
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame()[[*_CELL, "bias", "width", "coverage", "coverage_error", "verdict"]]
 
 
 def coverage_study(
     design: str,
     *,
     replicates: int | range = 200,
+    inference: Names = METHODS,
     bootstraps: int = 200,
     imputations: int = 10,
     compare_imputations: Sequence[int] = (),
     level: float = 0.95,
     rng: Seed = None,
 ) -> CoverageStudy:
-    """Run all six methods on data sets from `design`, von Hippel's with two imputations.
+    """Simulate data sets whose truth is known, and see how often each interval covers it.
 
-    Each is also run with every smaller number in `compare_imputations`, from the same fits.
-    A replicate depends only on `rng` and its number, so ranges of `replicates` can be run apart.
+    Parameters
+    ----------
+    design : str
+        "trial-mar", "trial-j2r", "subgroup", "unequal-variances", "omitted-interaction",
+        "skewed-errors", "square", "product", "skewed-covariate" or "unlike-arms".
+    replicates : int or range
+        Data sets. Each depends only on `rng` and its number, so ranges can be run apart.
+    inference : str or list of str
+        Methods of `bootstrap_mi`: by default the six published ones.
+    bootstraps : int
+        Resamples.
+    imputations : int
+        For every method but "von-hippel" and "weighted-bootstrap", which use 2.
+    compare_imputations : list of int
+        Smaller numbers, with which the published methods are also pooled from the same fits.
+    level : float
+        Of the intervals.
+    rng : int or numpy.random.Generator, optional
+        The seed.
+
+    Returns
+    -------
+    CoverageStudy
+
+    Examples
+    --------
+    >>> study = ff.coverage_study("trial-j2r", replicates=5, inference=["rubin", "boot-mi"], rng=1)
+    >>> study.to_frame()["width"].round(1).tolist()
+    [0.3, 0.2]
     """
     scenario = SCENARIOS[one_of("design", design, SCENARIOS)]
+    methods = [one_of("inference", method, ALL_METHODS) for method in listed(inference)]
     level = confidence_level(level)
     imputations = whole_number("imputations", imputations, least=2)
     fewer = [
@@ -67,15 +148,21 @@ def coverage_study(
     ]
     if not isinstance(replicates, range):
         replicates = range(whole_number("replicates", replicates, least=2, most=MOST_REPLICATES))
-    cells = list(_cells(imputations, fewer))
+    cells = list(_cells(methods, imputations, fewer))
     entropy, rows = root_entropy(rng), []
     for replicate in replicates:
         stream = named_streams(entropy, design)(replicate)
-        model = TableModel(scenario.sample(stream), **scenario.options)
+        own = root_entropy(named_streams(entropy, design)(replicate, "default"))
+        model = TableModel(scenario.sample(stream), **scenario.options, entropy=own)
         draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=stream)
+        run = Run(model, level=level, bootstraps=bootstraps, imputations=None, batch=None)
+        term = model.analysis.main or 0
         for method, m, main in cells:
             try:
-                (pooled,) = draws.pool(method, level=level, imputations=m)
+                if method == NAME:
+                    pooled = run.pool(method, term)
+                else:
+                    (pooled,) = draws.pool(method, level=level, imputations=m, only=[term])
                 numbers = (pooled.estimate, pooled.standard_error, *pooled.interval)
             except FitError:
                 numbers = (np.nan,) * 4
@@ -84,10 +171,13 @@ def coverage_study(
     return CoverageStudy(pd.DataFrame(rows, columns=columns), level)
 
 
-def _cells(imputations: int, fewer: Sequence[int]) -> Iterable[tuple[str, int, bool]]:
-    for method in METHODS:
-        main = default_imputations(method) if method == "von-hippel" else imputations
-        for m in sorted({main, *fewer, *[imputations] * bool(fewer)}):
+def _cells(
+    methods: Sequence[str], imputations: int, fewer: Sequence[int]
+) -> Iterable[tuple[str, int, bool]]:
+    for method in methods:
+        main = 2 if method in ("von-hippel", NAME) else imputations
+        others = [*fewer, imputations] if fewer and method != NAME else []
+        for m in sorted({main, *others}):
             if m >= least_imputations(method):
                 yield method, m, m == main
 
@@ -121,10 +211,12 @@ def _performance(rows: pd.DataFrame, level: float) -> dict[str, object]:
         "coverage": covered / n,
         "coverage_error": _share_error(covered, n),
         "verdict": "nominal"
-        if min(under, over) >= SURPRISE / 2
+        if min(under, over) >= CoverageStudy.test_level / 2
         else "under"
         if under < over
         else "over",
+        "coverage_low": betaincinv(covered, n - covered + 1, 0.025) if covered else 0.0,
+        "coverage_high": betaincinv(covered + 1, n - covered, 0.975) if covered < n else 1.0,
     }
 
 

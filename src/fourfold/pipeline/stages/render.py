@@ -9,7 +9,7 @@ from fourfold.publishing.style import use_style
 from fourfold.publishing.values import MOST_ROWS, citable
 
 # Result tables of records, or with labels that may be private. Their cells are never given names.
-RECORD_TABLES = ("weights", "units")
+RECORD_TABLES = ("completed", "weights", "units")
 OTHER_TABLE = "The study's words on these data were written for another table, and are left out."
 
 

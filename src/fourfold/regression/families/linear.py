@@ -32,7 +32,9 @@ class Linear(Family):
 
     def log_density(self, rows: Rows, parameters: Floats, linear: Floats) -> Floats:
         """The last parameter is the residual standard deviation."""
-        return (rows.y - linear) ** 2 * (-0.5 / parameters[..., -1:] ** 2)
+        squares = np.square(rows.y - linear)
+        squares *= -0.5 / parameters[..., -1:] ** 2
+        return squares
 
     def dispersion(self, fit: Fit, df: float) -> Floats:
         return fit.deviance / df

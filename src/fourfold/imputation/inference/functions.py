@@ -12,7 +12,7 @@ import pandas as pd
 from fourfold.core.errors import ArgumentError
 from fourfold.core.streams import Streams
 from fourfold.core.types import Floats
-from fourfold.imputation.completed import Sets, Table, rows_of
+from fourfold.imputation.completed import Resamples, Sets, Table, rows_of
 from fourfold.imputation.inference.resampling import Weights
 from fourfold.imputation.methods import Fits
 
@@ -31,8 +31,10 @@ class FunctionImputer:
     def __str__(self) -> str:
         return _described(self.function)
 
-    def fill(self, weights: Weights, imputations: int, streams: Streams, *, strict: bool) -> Sets:
-        table, copies = self.table, self.table.copies(weights)
+    def fill(
+        self, resamples: Resamples, imputations: int, streams: Streams, *, strict: bool
+    ) -> Sets:
+        table, weights, copies = self.table, resamples.weights, resamples.own
         failed = np.zeros((len(weights), imputations), bool)
         imputed = {name: np.zeros((*failed.shape, copies.shape[-1])) for name in table.incomplete}
         frames = {}
@@ -48,7 +50,7 @@ class FunctionImputer:
                 if strict:
                     raise
                 failed[b, m] = True
-        return Sets(table, weights, copies, imputed, failed, frames)
+        return Sets(table, resamples, imputed, failed, frames)
 
     def _checked(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         index = frame.index
@@ -99,7 +101,7 @@ class UserFunction:
 
 
 class FunctionAnalysis(UserFunction):
-    term = family = against = None
+    names, main, family = ("estimate",), 0, None
 
     def __init__(self, table: Table, function: Analyse) -> None:
         self.function, self.width = function, table.frame.shape[1]
@@ -108,7 +110,7 @@ class FunctionAnalysis(UserFunction):
         estimates = np.full(sets.failed.shape, np.nan)
         for place, frame in sets.frames():
             estimates[place] = self.attempt(frame)
-        return estimates
+        return estimates[..., None]
 
     def completed(self, sets: Sets) -> "_Completed":
         return _Completed(self, sets)

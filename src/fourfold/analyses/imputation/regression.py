@@ -1,0 +1,92 @@
+"""The table and the forest plot of every coefficient."""
+
+from typing import Any
+
+import pandas as pd
+
+from fourfold.analyses.imputation.settings import INFERENCE_NAMES, Settings
+from fourfold.analyses.products import Results
+from fourfold.core.formatting import UNDEFINED, count, interval, listed, number, percent, pvalue
+from fourfold.plots.forest import forest_height
+from fourfold.plots.imputation import coefficient_forest
+from fourfold.plots.style import legend_above
+from fourfold.publishing.section import Ref, Section
+from fourfold.publishing.style import panels
+
+
+def regression(settings: Settings, results: Results, analysis: Any, section: Section) -> None:
+    table, summary = results.tables["coefficients"], results.summary
+    slopes, level = table[table["term"] != "Intercept"], percent(settings.level)
+    quantity, null = (analysis.ratio, 1) if analysis.ratio else ("coefficient", 0)
+    clear = slopes.loc[(slopes["interval_low"] > 0) | (slopes["interval_high"] < 0), "term"]
+    premise = (
+        "If values are missing at random"
+        if summary["incomplete_records"]
+        else "With nothing missing"
+    )
+    finding = (
+        f"{premise}, the {level} interval of the {quantity} excludes {null} for "
+        f"{listed(clear) or 'no term'}, with no allowance for the number of terms."
+    )
+    cases = count(summary["complete_cases"], "record")
+    section.say(
+        Ref("coefficients"),
+        " and ",
+        Ref("forest"),
+        f" give every {quantity}, beside the fit to the {cases} with no gap in the formula's "
+        f"columns. {' '.join([finding, *_tests(results.tables.get('tests'))])}",
+    )
+    if not analysis.term:
+        section.finding(finding)
+
+    ours, theirs = ["estimate", "interval_low", "interval_high"], ["estimate", "low", "high"]
+    if analysis.ratio:
+        ours = theirs = ["ratio", "ratio_low", "ratio_high"]
+    against = listed(dict.fromkeys(filter(None, table["against"].str.split(", ").sum())))
+    notes = [
+        f"Each {quantity} with its {level} interval ({INFERENCE_NAMES[table['method'].iloc[0]]})."
+    ]
+    if analysis.ratio and len(slopes) < len(table):
+        notes.append(
+            f"The intercept is the {quantity.removesuffix(' ratio')} where all terms are 0."
+        )
+    if against:
+        notes.append(f"Levels are compared with {against}.")
+    section.table(
+        "coefficients",
+        {
+            "Term": table["term"],
+            quantity.capitalize(): _with_interval(table[ours]),
+            "p": table["pvalue"].map(pvalue),
+            "FMI": [percent(share, 0) for share in table["missing_information"]],
+            "Complete cases": _with_interval(table[[f"complete_case_{name}" for name in theirs]]),
+        },
+        " ".join([*notes, "FMI is the fraction of missing information."]),
+        align="lrrrr",
+    )
+    figure, axes = panels(height=forest_height(len(slopes)) + 0.06 * min(len(slopes), 20))
+    coefficient_forest(axes, table, analysis.ratio or None)
+    legend_above(figure)
+    caption = (
+        f"Each {quantity} with its {level} interval, after imputation and in the complete cases."
+    )
+    section.figure("forest", figure, caption)
+
+
+def _with_interval(table: pd.DataFrame) -> list[str]:
+    return [
+        UNDEFINED if pd.isna(estimate) else f"{number(estimate)} {interval(ends)}"
+        for estimate, *ends in table.to_numpy()
+    ]
+
+
+def _tests(tests: pd.DataFrame | None) -> list[str]:
+    if tests is None or tests.empty:
+        return []
+    found = [
+        f"no answer for {row.term}"
+        if pd.isna(row.pvalue)
+        else f"p = {pvalue(row.pvalue)} for {row.term} ({count(row.coefficients, 'coefficient')})"
+        for row in tests.itertuples()
+    ]
+    return [f"A joint Wald test that a term has no effect gives {listed(found)}."]

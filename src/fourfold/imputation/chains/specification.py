@@ -1,0 +1,206 @@
+"""An imputation model for each incomplete column, made to agree with the analysis."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fourfold.core.errors import ArgumentError, FitError
+from fourfold.core.types import Array, Floats
+from fourfold.imputation.chains.batch import Equation
+from fourfold.imputation.completed import Table
+from fourfold.imputation.imputers.choice import abnormality, imputer_for, normal_scale
+from fourfold.imputation.imputers.imputer import Imputer
+from fourfold.imputation.imputers.normal import Normal
+from fourfold.imputation.imputers.possible import Possible, possible_values
+from fourfold.imputation.imputers.survival import Survival
+from fourfold.regression.design import Design
+from fourfold.regression.families.family import Family
+from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, distinct
+
+HAZARD = "(cumulative hazard)"  # with the event, it stands for a survival time as a predictor
+SCALES = ("", "sqrt", "cbrt", "log")
+MOST_PARAMETERS = 600
+MOST_BY_ARM = 120  # coefficients
+LEAST_IN_ARM = 15  # observed values, and for each parameter 3 numbers or 8 labels
+OUTCOME_IMPUTERS = {
+    "linear": "normal",
+    "logistic": "logistic",
+    "poisson": "negative-binomial",
+    "negative-binomial": "negative-binomial",
+    "ordinal": "ordinal",
+}
+
+
+@dataclass
+class Specification:
+    """`others` are the factors that only the imputation uses, and `given` the user's formulas."""
+
+    table: Table
+    analysis: Design | None
+    others: Sequence[Factor]
+    given: Mapping[str, Formula]
+    imputers: Mapping[str, str]
+    ranges: Mapping[str, tuple[float, float]]
+    arm: str | None
+
+    def __post_init__(self) -> None:
+        self.formula = self.analysis.formula if self.analysis else Formula((), ())
+        self.family = self.analysis.family.name if self.analysis else "linear"
+        self.outcomes = [factor.column for factor in self.formula.outcomes]
+        offset = [(self.formula.offset,)] if self.formula.offset else []
+        self.terms = [INTERCEPT, *self.formula.terms, *offset, *((f,) for f in self.others)]
+
+    def equations(self) -> tuple[list[Equation], Equation | None]:
+        """Those of the columns, and the outcome's model if any column is weighed by it."""
+        names = self.table.incomplete
+        scales = {name: self._compatible_scale(name) for name in names}
+        compatible = {name: found for name, found in scales.items() if found}
+        equations = [
+            self._compatible(name, compatible) if name in compatible else self._direct(name)
+            for name in names
+        ]
+        if not compatible:
+            return equations, None
+        variable = self.table.variables[self.outcomes[0]]
+        imputer: Imputer = Survival(variable) if self.family == "cox" else Normal(variable)
+        if self.family not in ("cox", "linear"):
+            imputer = imputer_for(
+                variable, OUTCOME_IMPUTERS[self.family], self._possible(variable.name)
+            )
+        return equations, Equation(self._outcome_design(imputer), imputer)
+
+    def _direct(self, name: str) -> Equation:
+        """The column is drawn from its own regression on everything else."""
+        variable, possible = self.table.variables[name], self._possible(name)
+        formula = self.given.get(name)
+        if formula is None and name in self.outcomes:
+            formula = Formula(self.formula.outcomes, distinct(self.terms))
+        elif formula is None:
+            outcomes = self.formula.outcomes
+            explained = (Factor(HAZARD), outcomes[1]) if self.family == "cox" else outcomes
+            terms = _without(name, [*self.terms, *((factor,) for factor in explained)])
+            formula = Formula((Factor(name),), distinct(terms))
+        chosen = self.imputers.get(name)
+        if not chosen and name in self.outcomes and self.family != "linear":
+            chosen = OUTCOME_IMPUTERS[self.family]
+        elif not chosen and self._is_number(name):
+            scale = "" if formula.outcome.function == "C" else formula.outcome.function
+            found = normal_scale(variable, possible, self._known(name, formula.terms), [scale])
+            chosen = None if found is None else "normal"
+        imputer = imputer_for(variable, chosen, possible)
+        if name in self.given:
+            design = self._design(formula, imputer)
+        elif name in self.outcomes:
+            design = self._outcome_design(imputer)
+        else:
+            design = self._by_arm(formula, imputer)
+        return Equation(design, imputer, possible if imputer.shifted_by == "delta" else None)
+
+    def _compatible_scale(self, name: str) -> tuple[Factor, str | None] | None:
+        """The scale and the imputer of a covariate that no regression on the outcome would suit."""
+        uses = [term for term in self.terms if name in (factor.column for factor in term)]
+        if name in self.given or name not in (f.column for f in self.formula.predictors):
+            return None
+        plain = all(len(term) == 1 and term[0].function in ("", "C") for term in uses)
+        plain &= self.family in ("linear", "logistic") and self.formula.offset != Factor(name)
+        chosen = self.imputers.get(name)
+        if chosen or not self._is_number(name):
+            return None if plain else (Factor(name), chosen)
+        variable, known = self.table.variables[name], self._known(name, self.terms)
+        scale = normal_scale(variable, self._possible(name), known, SCALES)
+        # A plain covariate gains only if it is skewed, and only if the outcome's model holds.
+        if plain and not (scale and self._outcome_fits):
+            return None
+        if scale is None:
+            logged = any(f == Factor(name, "log") for term in uses for f in term)
+            return Factor(name, "log" if logged else ""), "donors"
+        return Factor(name, scale), "normal"
+
+    def _compatible(self, name: str, scales: Mapping[str, tuple[Factor, str | None]]) -> Equation:
+        """The column's regression on the other covariates, each on the scale of its own."""
+        factors = [
+            scales[factor.column][0] if factor.column in scales else factor
+            for term in self.terms
+            for factor in term
+        ]
+        terms = distinct([INTERCEPT, *_without(name, ((factor,) for factor in factors))])
+        (outcome, chosen), possible = scales[name], self._possible(name)
+        imputer = imputer_for(self.table.variables[name], chosen, possible)
+        design = self._by_arm(Formula((outcome,), terms), imputer)
+        return Equation(design, imputer, possible if imputer.shifted_by == "delta" else None, True)
+
+    def _outcome_design(self, imputer: Imputer) -> Design:
+        offset = None if isinstance(imputer, Normal) else self.formula.offset
+        terms = [term for term in self.terms if term != (offset,) or term in self.formula.terms]
+        return self._by_arm(Formula(self.formula.outcomes, distinct(terms), offset), imputer)
+
+    def _by_arm(self, formula: Formula, imputer: Imputer) -> Design:
+        """With every term differing by arm, if each arm has the values to fit that."""
+        design = self._design(formula, imputer)
+        if self.arm is None:
+            return design
+        arms, variable = self.table.variables[self.arm].values, imputer.variable
+        informative = ~variable.missing
+        if isinstance(imputer, Survival):
+            informative = design.rows().matrix[design.size + 1] == 1  # the events
+        sizes = [np.count_nonzero(informative[arms == arm]) for arm in np.unique(arms)]
+        parameters = len(imputer.family.start(design.size))
+        needed = max(LEAST_IN_ARM, parameters * (3 if isinstance(imputer, Normal) else 8))
+        if min(sizes) < needed or parameters * len(sizes) > MOST_BY_ARM:
+            return design
+        arm = next(f for term in formula.terms for f in term if f.column == self.arm)
+        crossed = [(*term, arm) for term in _without(self.arm, formula.terms)]
+        return self._design(formula._replace(terms=distinct([*formula.terms, *crossed])), imputer)
+
+    def _design(self, formula: Formula, imputer: Imputer) -> Design:
+        if formula.outcome.function not in ("", "C") and not isinstance(imputer, Normal):
+            raise ArgumentError(f"{formula}: the {imputer.name} imputer needs a plain outcome.")
+        if formula.offset and isinstance(imputer, Normal):
+            formula = Formula(formula.outcomes, distinct([*formula.terms, (formula.offset,)]))
+        design, variable = Design(formula, self.table.variables, imputer.family), imputer.variable
+        where, remedy = f"The imputation model {formula}", "Give a smaller one under imputation."
+        if isinstance(imputer, Normal) and len(variable.observed) <= design.size:
+            raise FitError(
+                f"{where} has {design.size:,} coefficients, but column {variable.name!r} has only"
+                f" {len(variable.observed):,} observed values. {remedy}"
+            )
+        if (size := len(imputer.family.start(design.size))) > MOST_PARAMETERS:
+            raise FitError(
+                f"{where} has {size:,} parameters for {variable.level_list}, and the limit is"
+                f" {MOST_PARAMETERS}. Merge levels. {remedy}"
+            )
+        return design
+
+    def _possible(self, name: str) -> Possible:
+        counts = name in self.outcomes and OUTCOME_IMPUTERS.get(self.family) == "negative-binomial"
+        return possible_values(self.table.variables[name], self.ranges.get(name), counts=counts)
+
+    def _is_number(self, name: str) -> bool:
+        variable = self.table.variables[name]
+        return variable.levels is None and variable.pair is None
+
+    def _known(self, name: str, terms: Iterable[Term]) -> Floats:
+        """The terms that have no gaps, where this column is observed."""
+        gaps = set(self.table.incomplete)
+        complete = [term for term in terms if gaps.isdisjoint(f.column for f in term)]
+        design = Design(Formula((), distinct(complete)), self.table.variables, Family())
+        return design.rows(np.flatnonzero(~self.table.variables[name].missing)).x
+
+    @cached_property
+    def _outcome_fits(self) -> bool:
+        """Whether a linear analysis has normal residuals in the rows that can show it."""
+        assert self.analysis
+        if self.family != "linear":
+            return True
+        rows = self.analysis.rows(observed_rows(self.table, self.formula.columns))
+        return len(rows.y) > 5 * rows.size and abnormality(rows.y, rows.x) < 1
+
+
+def observed_rows(table: Table, names: Iterable[str]) -> Array:
+    return np.flatnonzero(~np.any([table.variables[name].missing for name in names], axis=0))
+
+
+def _without(name: str, terms: Iterable[Term]) -> list[Term]:
+    return [term for term in terms if name not in (factor.column for factor in term)]

@@ -1,0 +1,181 @@
+"""Checks of an imputation, as tables and plots. None of them lists a record."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fourfold.core.arguments import one_of
+from fourfold.core.errors import ArgumentError
+from fourfold.core.results import Readable
+from fourfold.core.streams import named_streams
+from fourfold.core.types import Floats
+from fourfold.imputation.chains.chained import ChainedImputer
+from fourfold.imputation.chains.settling import Settled
+from fourfold.imputation.chains.specification import HAZARD
+from fourfold.imputation.model import ImputationModel
+
+PERCENTILES = (10, 25, 50, 75, 90)
+IMPUTATIONS = 10  # from which the imputed values are summarised
+
+
+class Diagnostics(Readable):
+    """What is missing, what was imputed, and whether the chains settled.
+
+    Attributes
+    ----------
+    sweeps : int
+        Rounds of each chain after its start from a settled one. 1 where no chain is needed.
+    settled : bool
+        Whether the chains forget their start within those sweeps.
+    """
+
+    def __init__(self, model: ImputationModel) -> None:
+        self._model, self._data = model, model.table
+
+    @property
+    def sweeps(self) -> int:
+        return self._pilot.sweeps if self._pilot else 1
+
+    @property
+    def settled(self) -> bool:
+        return not (self._pilot and self._pilot.unsettled)
+
+    @property
+    def notes(self) -> list[str]:
+        if not self._pilot or self.settled:
+            return []
+        return [
+            f"The chains of {', '.join(self._pilot.unsettled)} did not settle in {self.sweeps:,}"
+            " sweeps, so the results are in doubt. Look at the traces, and raise sweeps or leave"
+            " out columns that nearly determine each other."
+        ]
+
+    def columns(self) -> pd.DataFrame:
+        """A row for each column of the models: how many values it lacks, and how it is imputed.
+
+        The draws of a `compatible` column are weighed by the outcome's model.
+        """
+        equations = {e.name: e for e in getattr(self._model.imputer, "equations", ())}
+        rows = []
+        for name, variable in self._data.variables.items():
+            how = ("", False, False, "")
+            if equation := equations.get(name):
+                crossed = [f.column for t in equation.design.formula.terms if len(t) > 1 for f in t]
+                how = (
+                    equation.imputer.name,
+                    self._model.arm in crossed,
+                    equation.compatible,
+                    str(equation),
+                )
+            if name != HAZARD:
+                rows.append((name, int(variable.missing.sum()), *how))
+        return pd.DataFrame(
+            rows, columns=["column", "missing", "imputer", "by_arm", "compatible", "model"]
+        )
+
+    def patterns(self) -> pd.DataFrame:
+        """The records with each pattern, commonest first. A pattern has a character for each
+        incomplete column, in the order of `columns`: "x" where it is missing, or else "."."""
+        table = self._data
+        gaps = np.array([table.variables[name].missing for name in table.incomplete], bool)
+        patterns, counts = np.unique(
+            gaps.reshape(-1, len(table.frame)).T, axis=0, return_counts=True
+        )
+        rows = [
+            (
+                "".join(np.where(row, "x", ".")),
+                ", ".join(np.compress(row, table.incomplete)) or "none",
+                n,
+            )
+            for row, n in zip(patterns, counts, strict=True)
+        ]
+        frame = pd.DataFrame(rows, columns=["pattern", "missing", "records"])
+        return frame.sort_values("records", ascending=False, kind="stable", ignore_index=True)
+
+    def distributions(self) -> pd.DataFrame:
+        """Imputed against observed values: percentiles, mean and SD, or each label's share."""
+        rows = [
+            (name, statistic, observed, imputed)
+            for name, values in self._imputed.items()
+            for (statistic, observed), (_, imputed) in zip(
+                self._summary(name, self._data.variables[name].observed),
+                self._summary(name, values),
+                strict=True,
+            )
+        ]
+        return pd.DataFrame(rows, columns=["column", "statistic", "observed", "imputed"])
+
+    def traces(self) -> pd.DataFrame:
+        """The mean and SD of each column's imputed values along the chains, from random starts."""
+        rows = [
+            (name, chain + 1, sweep + 1, *trace[sweep, chain])
+            for name, trace in (self._pilot.traces if self._pilot else {}).items()
+            for chain, sweep in np.ndindex(trace.shape[1], len(trace))
+        ]
+        return pd.DataFrame(rows, columns=["column", "chain", "sweep", "mean", "sd"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """The same as `columns`."""
+        return self.columns()
+
+    def plot(self, ax: Any = None, *, show: str = "distributions") -> Any:
+        """One of the tables as a figure.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's. It is returned.
+        show : {"distributions", "patterns", "traces"}
+            Which table.
+        """
+        from fourfold.plots import imputation as plots
+        from fourfold.plots.style import axes_or_new
+
+        table = getattr(self, one_of("show", show, ("distributions", "patterns", "traces")))()
+        if table.empty or not self._data.incomplete:
+            raise ArgumentError(f"There are no {show} to show: nothing, or no chain, was imputed.")
+        ax = axes_or_new(ax)
+        if show == "patterns":
+            plots.patterns(ax, table, self._data.incomplete)
+        elif show == "traces":
+            plots.traces(ax, table)
+        else:
+            plots.distributions(ax, table)
+            ax.legend()
+        return ax
+
+    def _shown(self) -> dict[str, Any]:
+        return {"sweeps": self.sweeps, "settled": self.settled}
+
+    def _table(self) -> pd.DataFrame:
+        return self.columns().drop(columns="model")
+
+    @property
+    def _pilot(self) -> Settled | None:
+        imputer = self._model.imputer
+        return imputer.pilot if isinstance(imputer, ChainedImputer) and imputer.iterates else None
+
+    @cached_property
+    def _imputed(self) -> dict[str, Floats]:
+        table = self._data
+        streams = named_streams(self._model.entropy, "diagnostics")
+        sets = self._model.imputer.fill(table.whole(), IMPUTATIONS, streams, strict=True)
+        return {
+            name: sets.imputed[name][..., table.variables[name].missing[table.incomplete_rows]]
+            for name in table.incomplete
+        }
+
+    def _summary(self, name: str, values: Floats) -> Iterator[tuple[str, float]]:
+        variable = self._data.variables[name]
+        if variable.levels is not None:
+            for level, label in enumerate(variable.levels):
+                yield f"share of {label}", (values == level).mean()
+        elif variable.pair:
+            yield f"share of {variable.pair[1]:g}", (values == variable.pair[1]).mean()
+        else:
+            yield from (("mean", values.mean()), ("sd", values.std()))
+            names = (f"p{share}" for share in PERCENTILES)
+            yield from zip(names, np.percentile(values, PERCENTILES), strict=True)

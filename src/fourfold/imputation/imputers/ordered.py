@@ -1,0 +1,30 @@
+"""Proportional odds, for labels with an order."""
+
+import numpy as np
+
+from fourfold.core.types import Floats
+from fourfold.imputation.imputers.imputer import Candidates, Imputer, Step
+from fourfold.regression.families.logistic import chance
+from fourfold.regression.families.ordinal import Ordinal
+from fourfold.regression.rows import Rows
+from fourfold.regression.variables import Variable
+
+
+class Ordered(Imputer):
+    name, takes, shifted_by = "ordinal", "ordered labels", "imor"
+    family: Ordinal
+
+    def __init__(self, variable: Variable) -> None:
+        self.variable, self.family = variable, Ordinal(variable.level_count)
+
+    @staticmethod
+    def suits(variable: Variable) -> bool:
+        return variable.ordered
+
+    def candidates(self, step: Step, parameters: Floats, wanted: Rows, count: int) -> Candidates:
+        thresholds = np.moveaxis(self.family.thresholds(parameters), -1, 0)[..., None]
+        at_most = chance(thresholds - wanted.predict(parameters))
+        chances = np.diff(at_most, axis=0, prepend=0, append=1).clip(min=1e-300)
+        return Candidates(
+            np.arange(len(chances), dtype=float).reshape(-1, 1, 1, 1), np.log(chances)
+        )

@@ -1,0 +1,71 @@
+"""The values that a column of numbers can take."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.core.errors import ArgumentError
+from fourfold.core.types import Floats
+from fourfold.regression.variables import Variable
+
+FEW_VALUES = 10  # a scale, on which nothing lies between or beyond the values seen
+HEAP = 0.05  # this share of the values at an extreme makes it a floor or a ceiling
+NEAR = 3  # standard deviations from the mean, within which a limit shapes the distribution
+
+
+class Possible(NamedTuple):
+    low: float
+    high: float
+    whole: bool
+    scale: Floats | None
+    near: tuple[bool, bool]  # whether the values come close to `low`, and to `high`
+
+    def nearest(self, values: Floats, uniform: Callable[[], Floats]) -> Floats:
+        """A value between two possible ones goes to either at random, which keeps its mean."""
+        if self.low > -np.inf or self.high < np.inf:
+            values = values.clip(self.low, self.high)
+        if self.scale is not None:
+            places = np.interp(values, self.scale, np.arange(len(self.scale)))
+            return self.scale.take((places + uniform()).astype(int), mode="clip")
+        return np.floor(values + uniform()) if self.whole else values
+
+
+def possible_values(
+    variable: Variable, stated: tuple[float, float] | None, *, counts: bool = False
+) -> Possible:
+    """Of the column's type, and within the `stated` range or else the one that the data show."""
+    observed = variable.observed
+    distinct, times = np.unique(observed, return_counts=True)
+    whole, scale = not (distinct % 1).any(), None
+    if stated is not None:
+        low, high = stated
+        if outside := np.count_nonzero((observed < low) | (observed > high)):
+            raise ArgumentError(
+                f"ranges: column {variable.name!r} has {outside:,} values outside {low:g} to"
+                f" {high:g}; they run from {distinct[0]:g} to {distinct[-1]:g}. Correct the data"
+                " or the range."
+            )
+    elif counts:
+        low, high = 0, np.inf
+    elif len(distinct) <= min(FEW_VALUES, len(observed) / 5):
+        low, high, scale = distinct[0], distinct[-1], distinct
+    else:
+        heaped = times >= max(5, HEAP * len(observed))
+        low = distinct[0] if heaped[0] and times[0] > times[1] else _of_its_sign(distinct[0])
+        high = (
+            distinct[-1] if heaped[-1] and times[-1] > times[-2] else -_of_its_sign(-distinct[-1])
+        )
+        if low >= 0 and 0.5 < distinct[-1] <= 1:  # shares
+            high = min(high, 1)
+        if whole and distinct[0] > 0:
+            low = min(low, 1) if low < distinct[0] else low
+    if whole:
+        low, high = np.ceil(low), np.floor(high)
+    mean, reach = observed.mean(), NEAR * observed.std()
+    return Possible(low, high, whole, scale, (low >= mean - reach, high <= mean + reach))
+
+
+def _of_its_sign(least: float) -> float:
+    """A limit near zero that a positive column stays above, so that it has a logarithm."""
+    return least / 100 if least >= 0 else -np.inf

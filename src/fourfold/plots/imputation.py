@@ -1,0 +1,144 @@
+"""Figures of an analysis after imputation, and of the imputation itself."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
+
+from fourfold.plots.forest import MOST_ROWS, forest, short_labels
+from fourfold.plots.style import BLACK, BLUE, SHADE, VERMILION, literal
+
+MOST_PATTERNS = 15
+MOST_CHAINS = 5
+APART = 0.17  # of a row, between two things compared in it
+
+
+def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> None:
+    """`table` is `ImputedRegression.coefficients()`. The intercept is drawn only if alone."""
+    table = table[(table["term"] != "Intercept") | (len(table) == 1)]
+    estimate, ends = "estimate", ["interval_low", "interval_high"]
+    theirs = ["complete_case_estimate", "complete_case_low", "complete_case_high"]
+    if ratio:
+        estimate, ends = "ratio", ["ratio_low", "ratio_high"]
+        theirs = [f"complete_case_{name}" for name in (estimate, *ends)]
+    forest(
+        axes,
+        list(table["term"]),
+        table[ends],
+        estimates=table[estimate],
+        null=None if table["term"].iloc[0] == "Intercept" else 1 if ratio else 0,
+        log=bool(ratio),
+        names=("_interval", "Imputed", ""),
+    )
+    edges, rows = axes.get_xlim(), np.arange(len(table)) + 1.6 * APART
+    points, low, high = table[theirs].to_numpy(float).T
+    axes.hlines(rows, low, high, color=VERMILION, linewidth=0.9)
+    axes.plot(points, rows, "s", color=VERMILION, markersize=3, label="Complete cases")
+    # Far wider intervals run off the axis, and do not squeeze those of interest.
+    scale = axes.xaxis.get_transform()
+    first, last = scale.transform(edges)
+    with np.errstate(all="ignore"):
+        reach = scale.transform(np.concatenate([low, high, edges]))
+    room = (last - first) / 2
+    reach = np.array([np.nanmin(reach), np.nanmax(reach)]).clip(first - room, last + room)
+    axes.set(xlim=scale.inverted().transform(reach), xlabel=(ratio or "coefficient").capitalize())
+
+
+def interval_panels(
+    panels: Sequence[Axes],
+    table: pd.DataFrame,
+    *,
+    axis: str,
+    name: str,
+    null: float | None,
+    log: bool,
+    bounds: Mapping[str, float] | None,
+) -> None:
+    """Rows of `panel`, `label`, `estimate`, `low` and `high`, on one scale and over any bounds."""
+    reach = [] if bounds is None else [bounds["low"] - 0.02, bounds["high"] + 0.02]
+    for axes, (title, rows) in zip(panels, table.groupby("panel", sort=False), strict=True):
+        ends, names = rows[["low", "high"]], (name, "Estimate", "")
+        forest(
+            axes,
+            list(rows["label"]),
+            ends,
+            estimates=rows["estimate"],
+            null=null,
+            log=log,
+            names=names,
+        )
+        axes.set(xlabel=axis, title=literal(title) if len(panels) > 1 else "")
+        reach += axes.get_xlim()
+        if bounds:
+            axes.axvspan(bounds["low"], bounds["high"], color=SHADE, zorder=0, label="Bounds")
+    for axes in panels:
+        axes.set_xlim(min(reach), max(reach))
+
+
+def patterns(axes: Axes, table: pd.DataFrame, columns: Sequence[str]) -> None:
+    """The commonest patterns side by side, with a filled cell where a column is missing."""
+    shown = table.head(MOST_PATTERNS)
+    gaps = np.array([list(pattern) for pattern in shown["pattern"]]).T == "x"
+    edges = (np.arange(size + 1) - 0.5 for size in gaps.shape[::-1])
+    colours = ListedColormap([SHADE, VERMILION])
+    axes.pcolormesh(*edges, gaps, cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
+    axes.set_xticks(range(len(shown)), [f"{n:,}" for n in shown["records"]], rotation=90)
+    rest = len(table) - len(shown)
+    axes.set_xlabel(f"Records ({rest:,} rarer patterns not shown)" if rest else "Records")
+    axes.spines[:].set_visible(False)
+    _label_rows(axes, columns)
+
+
+def distributions(axes: Axes, table: pd.DataFrame) -> None:
+    """`table` is `Diagnostics.distributions()`. Every column has a scale of its own."""
+    for row, (_, rows) in enumerate(columns := table.groupby("column", sort=False)):
+        values = rows.set_index("statistic")[["observed", "imputed"]]
+        spread = values[values.index.str.fullmatch(r"p\d+")]
+        spread = (
+            (spread - spread.min(axis=None)) / (np.ptp(spread.to_numpy()) or 1)
+            if len(spread)
+            else spread
+        )
+        for place, name, colour in (
+            (row - APART, "observed", BLUE),
+            (row + APART, "imputed", VERMILION),
+        ):
+            label = name.capitalize() if row == 0 else None
+            if len(spread):
+                low, first, middle, third, high = spread[name]
+                axes.hlines(place, low, high, color=colour, linewidth=0.8)
+                axes.barh(place, third - first, 1.6 * APART, first, color=colour, label=label)
+                axes.plot(middle, place, "|", color=BLACK, markersize=5, zorder=3)
+            else:
+                shares = values[name].to_numpy()
+                left = shares.cumsum() - shares
+                axes.barh(place, 1, 1.6 * APART, color=SHADE)
+                axes.barh(
+                    place, shares, 1.6 * APART, left, color=colour, edgecolor="white", label=label
+                )
+    axes.set(xticks=[], xlim=(-0.02, 1.02), xlabel="Percentiles, or shares of labels")
+    _label_rows(axes, list(columns.groups))
+
+
+def traces(axes: Axes, table: pd.DataFrame) -> None:
+    """`table` is `Diagnostics.traces()`: the mean imputed, in a band for each column."""
+    table = table[table["chain"] <= MOST_CHAINS]
+    for row, (_, rows) in enumerate(columns := table.groupby("column", sort=False)):
+        means = rows.pivot(index="sweep", columns="chain", values="mean")
+        low, span = means.min(axis=None), np.ptp(means.to_numpy()) or 1
+        for place, (_, chain) in enumerate(means.items()):
+            axes.plot(row + 0.4 - 0.8 * (chain - low) / span, color=f"C{place}", linewidth=0.6)
+    axes.set_xlabel("Sweep")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    _label_rows(axes, list(columns.groups))
+
+
+def _label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    shown = list(map(str, labels)) if len(labels) <= MOST_ROWS else []
+    axes.set_yticks(range(len(shown)), list(map(literal, short_labels(shown, 20))))
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
