@@ -96,7 +96,7 @@ def incomplete_trial(n: int) -> pd.DataFrame:
 
 
 def von_hippel(frame: pd.DataFrame) -> object:
-    return ff.bootstrap_mi(frame, "y ~ arm + x", term="arm", rng=1)
+    return ff.bootstrap_mi(frame, "y ~ arm + x", term="arm", method="von-hippel", rng=1)
 
 
 @cache
@@ -107,7 +107,7 @@ def _statsmodels_seconds(n: int) -> float:
 def _imputation(n: int) -> Workload:
     frame = incomplete_trial(n)
     return Workload(
-        DATA | {"formula": "y ~ arm + x", "term": "arm"},
+        DATA | {"formula": "y ~ arm + x", "term": "arm", "inference": "von-hippel"},
         {FILE: frame},
         partial(von_hippel, frame),
         partial(_statsmodels_seconds, n),

@@ -69,7 +69,7 @@ def newton(
     point = np.broadcast_to(start, (*shape, q)).reshape(-1, q)
     count, prior = len(point), np.eye(q) * precision
     fit = Fit(*(np.full((count, *axes), np.nan) for axes in ((q,), (q, q), (q, q), ())))
-    least = UNDETERMINED * sum(rows.weights.sum(axis=1) for rows in blocks)
+    least = UNDETERMINED * np.sum([rows.weights.sum(axis=1) for rows in blocks], axis=0)
     active, step, best = np.arange(count), np.zeros_like(point), np.full(count, -np.inf)
     for _ in range(MOST_STEPS):
         with np.errstate(all="ignore"):

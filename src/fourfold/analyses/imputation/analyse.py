@@ -25,7 +25,9 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     # One seed for all assumptions, so that they differ by no noise of their own.
     options, reference = _options(settings, frame, formula.columns)
     options["rng"] = root_entropy(rng)
-    inference = settings.model_dump(include={"bootstraps", "imputations", "level"}) | {
+    inference: dict[str, Any] = settings.model_dump(
+        include={"bootstraps", "imputations", "level"}
+    ) | {
         "method": settings.inference[0],
         "reference": reference,
         "strata": list(stratum_columns(settings)),

@@ -2,7 +2,7 @@
 
 from fourfold.analyses.imputation.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, interval, listed
+from fourfold.core.formatting import count, listed, plain
 from fourfold.plots import imputation as plots
 from fourfold.plots.forest import forest_height
 from fourfold.plots.style import legend_above
@@ -38,7 +38,10 @@ def imputation_sentences(settings: Settings, results: Results) -> list[str]:
             if imputed[flag].any():
                 sentences.append(f"{what} {listed(imputed.loc[imputed[flag], 'column'])}.")
     if settings.ranges:
-        ranges = (f"{name} within {interval(ends)}" for name, ends in settings.limits().items())
+        ranges = (
+            f"{name} from {plain(low)} to {plain(high)}"
+            for name, (low, high) in settings.limits().items()
+        )
         sentences.append(f"The study keeps {listed(ranges)}.")
     if summary["settled"] and (len(imputed) > 1 or imputed["compatible"].any()):
         sentences.append(

@@ -24,10 +24,10 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
         if summary["incomplete_records"]
         else "With nothing missing"
     )
-    finding = (
-        f"{premise}, the {level} interval of the {quantity} excludes {null} for "
-        f"{listed(clear) or 'no term'}, with no allowance for the number of terms."
-    )
+    verdict = f"includes {null} for every term"
+    if len(clear):
+        verdict = f"excludes {null} for {listed(clear)}, with no allowance for the number of terms"
+    finding = f"{premise}, the {level} interval of the {quantity} {verdict}."
     cases = count(summary["complete_cases"], "record")
     section.say(
         Ref("coefficients"),

@@ -161,7 +161,8 @@ class _Chains:
         if step.equation.possible:  # a number
             values = np.concatenate([values, batch.column(name, step.places)[None]])
         design, rows = self.outcome.design, self.outcome.rows_at(step.places)
-        linear, change = rows.predict(self.theta), 0.0
+        linear = rows.predict(self.theta)
+        change: Floats | float = 0.0
         for j, feature in enumerate(design.features):
             if name in feature.columns:
                 slope = self.theta[..., j, None] if j < design.size else 1.0  # else the offset

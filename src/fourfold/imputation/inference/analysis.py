@@ -145,7 +145,7 @@ class CompletedTable:
         analysis, design = self.analysis, self.analysis.design
         design.refuse_singular(_structure(self.rows.x).null, analysis.where)
         found = analysis.covariances(self.rows)
-        lost = np.isnan(found.estimates).any(axis=0)
+        lost = np.isnan(found.estimates.sum(axis=0))
         if lost.all() or (analysis.main is not None and lost[analysis.main]):
             raise FitError(
                 f"{analysis.where} does not converge: the predictors separate the outcomes, as when"

@@ -89,7 +89,7 @@ class WeightedBootstrap:
     def _needed(self, df: Floats, level: float) -> tuple[float, float]:
         """How many resamples, and how many imputations of the data."""
         bootstraps = imputations = 0.0
-        for k in np.flatnonzero(~np.isnan(df + self.estimates.sum(axis=0))):
+        for k in np.flatnonzero(~np.isnan(df + self.estimates.sum(axis=0))).tolist():
             try:
                 variance, error, _ = self.variance(k)
             except FitError:  # it is raised again if this coefficient is asked for

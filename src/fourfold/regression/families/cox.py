@@ -103,7 +103,7 @@ class _RiskSets:
         self.weight = self.weight / self.ties * self.alive
         self.total = np.where(self.alive, self._over_risk_set(self.risk, self.gone), 1)
 
-    def among_ties(self, values: Floats) -> Floats:
+    def among_ties(self, values: Array) -> Floats:
         running = _running(values)
         return _at(running, self.tied_span[1]) - _at(running, self.tied_span[0])
 
