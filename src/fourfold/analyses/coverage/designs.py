@@ -14,8 +14,8 @@ NAMES = {
 }
 
 _SIZE = (
-    "In the designs after the source, a data set has 500 records, and each outcome is missing with "
-    "chance one half."
+    "In the designs after Bartlett and Hughes, a data set has 500 records, and each outcome is "
+    "missing with chance one half."
 )
 _DEFAULTS = (
     "The designs that test the default imputation are those that it was built to pass. Their x, z "

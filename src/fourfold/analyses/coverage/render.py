@@ -137,7 +137,12 @@ def _coverage_figure(settings: Settings, cells: pd.DataFrame, section: Section) 
         "coverage",
         figure,
         f"Coverage of {percent(settings.level)} intervals after multiple imputation (MI), with two "
-        "Monte Carlo errors either side. The dotted line is the stated level.",
+        "Monte Carlo errors either side. The dotted line is the stated level."
+        + (
+            f" Squares are {settings.peer.name}, and the other marks are ours."
+            if settings.peer
+            else ""
+        ),
     )
 
 

@@ -6,7 +6,8 @@ Hippel and Bartlett 2021). No weight is zero, so no level is emptied and no fit 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import stdtrit
@@ -18,7 +19,13 @@ from fourfold.core.streams import Streams, named_streams
 from fourfold.core.types import Floats
 from fourfold.imputation.inference.resampling import SWING
 from fourfold.imputation.inference.tabular import TableModel
-from fourfold.imputation.methods import MOST_BOOTSTRAPS, MOST_IMPUTATIONS, check_fits, fitted
+from fourfold.imputation.methods import (
+    MOST_BOOTSTRAPS,
+    MOST_DOUBLINGS,
+    MOST_IMPUTATIONS,
+    check_fits,
+    fitted,
+)
 
 NAME = "weighted-bootstrap"
 # Monte Carlo errors, in standard errors. Together they are a twentieth, so that two seeds' limits
@@ -57,6 +64,9 @@ class WeightedBootstrap:
         check_fits(wanted, self.each)
         self._extend(wanted, 0 if self.complete else wanted // 4)
         self.steady = True
+        for doublings in range(1, MOST_DOUBLINGS + 1):
+            if any(variance <= 0 < error for _, variance, error in self._variances(df)):
+                self._extend(wanted * 2**doublings, 0)  # imputation noise has hidden a variance
         while bootstraps is None:
             needed = self._needed(df, level)
             self.steady = needed[0] <= len(self.resampled) and needed[1] <= len(self.estimates)
@@ -86,14 +96,15 @@ class WeightedBootstrap:
     def between_imputations(self, k: int) -> float:
         return 0.0 if self.complete else self.estimates[:, k].var(ddof=1)
 
+    def _variances(self, df: Floats) -> Iterator[tuple[int, float, float]]:
+        for k in np.flatnonzero(~np.isnan(df + self.estimates.sum(axis=0))).tolist():
+            with suppress(FitError):  # it is raised again if this coefficient is asked for
+                yield k, *self.variance(k)[:2]
+
     def _needed(self, df: Floats, level: float) -> tuple[float, float]:
         """How many resamples, and how many imputations of the data."""
         bootstraps = imputations = 0.0
-        for k in np.flatnonzero(~np.isnan(df + self.estimates.sum(axis=0))).tolist():
-            try:
-                variance, error, _ = self.variance(k)
-            except FitError:  # it is raised again if this coefficient is asked for
-                continue
+        for k, variance, error in self._variances(df):
             if error:
                 variance = max(variance, error)
                 margin = stdtrit(df[k], (1 + level) / 2) * error / (2 * variance)
