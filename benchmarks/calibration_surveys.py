@@ -41,6 +41,19 @@ def heavy_events(rng):
     return survey.confidence_interval()
 
 
+def events_with_weights(rng):
+    """The chance of the event is in proportion to the weight, and no stratum says so."""
+    weights = rng.lognormal(size=300)
+    outcome = rng.random(300) < 0.01 * weights
+    return ff.Survey.from_records(outcome, weights=weights).confidence_interval()
+
+
+def paired_clusters(rng):
+    outcome, cluster = cluster_sample(rng, 16, 40, 0.03, 0.05)
+    design = {"weights": rng.lognormal(0, 0.8, 640), "strata": cluster // 2, "cluster": cluster}
+    return ff.Survey.from_records(outcome, **design).confidence_interval()
+
+
 def small_population(rng):
     outcome = rng.permutation(300)[:200] < 12
     return ff.Survey.from_records(outcome, fpc=np.full(200, 300)).confidence_interval()
@@ -84,6 +97,9 @@ DESIGNS = [
     _design("30 clusters of 50, p = 0.01, correlation 0.05", 0.01, clustered, 30, 50, 0.01, 0.05),
     _design("Jackknife, 15 × 30, p = 0.05, correlation 0.1", 0.05, jackknifed, 15, 30, 0.05, 0.1),
     _design("Two strata, most events among 30 heavy records", 0.045, heavy_events),
+    _design("n = 300, risk in proportion to the weight", 0.01 * np.e, events_with_weights),
+    _design("8 strata of 2 weighted clusters of 40, p = 0.03", 0.03, paired_clusters),
+    _design("100 clusters of 10, p = 0.02, correlation 0.5", 0.02, clustered, 100, 10, 0.02, 0.5),
     _design("200 of a population of 300 with 12 events", 0.04, small_population),
     _design("Raked to two margins that predict the outcome", 0.45, raked),
     _design("Difference, 8% less 2%, 12 clusters", 0.06, difference, (0.08, 0.02), 0.5),

@@ -83,10 +83,24 @@ def replicated(columns: dict[str, np.ndarray], weights: np.ndarray) -> ff.Interv
     return survey.confidence_interval()
 
 
-def raking(frame: pd.DataFrame) -> ff.Raking:
+def sample_to_rake(n: int) -> pd.DataFrame:
+    rng = np.random.default_rng(3)
+    categories = {name: rng.integers(size, size=n) for name, size in MARGINS.items()}
+    return pd.DataFrame(records(n, 15, 1) | categories)
+
+
+def census() -> dict[str, dict[int, float]]:
     shares = {name: 1 + np.arange(1, size + 1) / size for name, size in MARGINS.items()}
-    census = {name: dict(enumerate(1e6 * each / each.sum())) for name, each in shares.items()}
-    return ff.rake(frame, census, weights="weights")
+    return {name: dict(enumerate((1e6 * x / x.sum()).tolist())) for name, x in shares.items()}
+
+
+def raking(frame: pd.DataFrame) -> ff.Raking:
+    return ff.rake(frame, census(), weights="weights")
+
+
+def raking_in_r(n: int) -> float | None:
+    setup = RECORDS.format(n=n, strata=15, groups=1) + CENSUS + DESIGN
+    return survey_time(setup, "rake(design, margins, census)", design="")
 
 
 def raked_survey(frame: pd.DataFrame) -> ff.Interval:
@@ -105,12 +119,12 @@ def real_designs(n: int = 100_000) -> Iterator[Comparison]:
         survey_time(setup + REPLICATES, BOTH_ENDS, REPLICATE_DESIGN, repeats=1),
         10,
     )
-    frame = pd.DataFrame(columns | {name: rng.integers(k, size=n) for name, k in MARGINS.items()})
+    frame = sample_to_rake(n)
     yield Comparison(
         f"Raking to 4 margins, {n:,} records",
         best_time(partial(raking, frame)),
         "R survey",
-        survey_time(setup + CENSUS + DESIGN, RAKE.replace("design <-", ""), design=""),
+        raking_in_r(n),
         10,
     )
     yield Comparison(

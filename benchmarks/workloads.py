@@ -56,6 +56,16 @@ def _missing(n: int) -> Workload:
     )
 
 
+def _rake(n: int) -> Workload:
+    frame = surveys.sample_to_rake(n)
+    return Workload(
+        DATA | {"margins": surveys.census(), "weights": "weights"},
+        {FILE: frame},
+        partial(surveys.raking, frame),
+        partial(surveys.raking_in_r, n),
+    )
+
+
 def _matched(n: int) -> Workload:
     columns = surveys.records(n, 1, 50)
     common, outcome = {key: columns[key] for key in ("by", "weights")}, columns["outcome"]
@@ -192,6 +202,7 @@ def _information(size: int) -> Workload:
 
 KINDS = {
     "missing": Kind(_missing, 1_000, 30_000, "records", "A survey's interval", "R survey"),
+    "rake": Kind(_rake, 1_000, 100_000, "records", "Raking to 4 margins", "R survey"),
     "matched": Kind(_matched, 1_000, 30_000, "records", "Bounds in 50 strata", "R xtabs"),
     "two-arm": Kind(_two_arm, 100, 1_000, "patients", "Melded interval", "SciPy quad and brentq"),
     "ecological": Kind(

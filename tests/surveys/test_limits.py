@@ -35,7 +35,8 @@ def test_no_added_event_lowers_a_limit(spread):
 def test_one_light_event_raises_the_limit_that_it_lowers_in_r():
     weights, outcomes = np.repeat([1, 10], 100), one_more_event(200)[:2]
     none, one = limits(outcomes, weights)[1]
-    assert none == approx(1 - 0.025 ** (10100 / 1100**2))  # Clopper–Pearson at Kish's size
+    # An exponential of mean 10 over a gamma of Kish's shape has a tail in closed form.
+    assert none / (1 - none) == approx(10 * 1100 / 10100 * (0.025 ** (-10100 / 1100**2) - 1))
     assert none < one
     assert limits(outcomes, weights, method="korn-graubard")[1, 1] < none / 5
 
@@ -51,6 +52,12 @@ def test_rare_events_under_unequal_weights_are_covered(size, risk, spread):
     rng, shape = np.random.default_rng(2), (600, size)
     low, high = limits(rng.random(shape) < risk, rng.lognormal(0, spread, shape))
     assert np.mean((low <= risk) & (risk <= high)) > 0.93
+
+
+def test_events_that_go_with_the_weights_are_covered():
+    weights, risks = np.repeat([30, 1], [10, 300]), np.repeat([0.2, 0.01], [10, 300])
+    low, high = limits(np.random.default_rng(5).random((600, 310)) < risks, weights)
+    assert np.mean((low <= 0.105) & (high >= 0.105)) > 0.93
 
 
 def test_rare_events_in_few_clusters_are_covered():

@@ -3,7 +3,7 @@
 The weights inside and outside the share are taken as two gamma variables, and one unseen record is
 added outside. With equal weights that gives Clopper and Pearson's limit, or Korn and Graubard's.
 Theirs gives the unseen record the weight of the events seen, so that one light event makes the
-sample look large. Here it has the weight of a typical record, whatever was seen.
+sample look large. Here it has the weight of a heavy record, whatever was seen.
 """
 
 from typing import NamedTuple

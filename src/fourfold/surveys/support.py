@@ -16,6 +16,7 @@ from fourfold.surveys.shares import Shares
 
 METHODS = ("weighted-beta", "korn-graubard")
 LEAST_EFFECT = 1e-9  # a design effect below this is rounding error
+HEAVIER = 1.5  # than a typical record is the unseen one, as events may go with the weights
 
 
 class Support(NamedTuple):
@@ -141,7 +142,8 @@ class Estimates(NamedTuple):
 
     def _unseen(self, whole: Array) -> Array:
         """The share of the weight that one more event would have."""
-        support, record = self.support, ratio(self.support.typical, whole)
+        support = self.support
+        record = ratio(np.minimum(HEAVIER * support.typical, support.heaviest), whole)
         correction = np.sqrt(support.unsampled)
         if not self.clustered:
             return correction * record
