@@ -82,3 +82,10 @@ def test_delete_all_output_deletes_every_result_and_nothing_else(study):
 
 def test_the_workflow_passes_lint(unbuilt):
     assert "Congratulations" in unbuilt.call("snakemake", "-s", PROJECT / "Snakefile", "--lint")
+
+
+def test_a_run_that_snakemake_did_not_make_is_no_success(study, tmp_path):
+    (tmp_path / "config.yaml").write_text("dry-run: true")
+    study.environment = {"SNAKEMAKE_PROFILE": str(tmp_path)}
+    study.replace("one.csv", "yes,6", "yes,7")
+    assert "is not current" in study.fourfold("run", succeeds=False)

@@ -1,6 +1,7 @@
 """No file is lost that a receipt of this study does not account for."""
 
 import json
+import shutil
 
 import pytest
 
@@ -58,7 +59,8 @@ def test_a_second_study_needs_a_folder_of_its_own(study, original, stages, folde
 
 def test_a_renamed_study_keeps_its_results(study):
     (study / "study.yaml").rename(study / "final.yaml")
-    check_ownership(load_study(study / "final.yaml"))
-    (study / "study.yaml").write_text("half: written")
-    with pytest.raises(StudyError, match=r"holds the results of study\.yaml"):
-        check_ownership(load_study(study / "final.yaml"))
+    assert study.fourfold("run", "final.yaml").startswith("Nothing to do")
+    shutil.copy(study / "final.yaml", study / "study.yaml")
+    study.append("final.yaml", "half: written")
+    with pytest.raises(StudyError, match=r"holds the results of final\.yaml"):
+        check_ownership(load_study(study / "study.yaml"))

@@ -1,6 +1,5 @@
 """What a running job may read and write. Its outputs appear only when all are complete."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +9,6 @@ from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256, state_of
 from fourfold.pipeline.jobs import Job
-from fourfold.pipeline.locations import OWNER
 from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.receipts import Receipt
 from fourfold.pipeline.results_folder import ResultsFolder, kept_note
@@ -127,13 +125,11 @@ class JobFiles:
             outputs={file: sha256(self.scratch / file) for file in self._outputs},
             columns=self._columns,
         )
-        records = {self.job.receipt: receipt.model_dump_json(indent=1)}
-        if self.task.results.owner() != self.task.study_file:
-            records = {OWNER: json.dumps({"study": self.task.study_file})} | records
-        for file, text in records.items():
-            self._staged(file).write_text(text + "\n", encoding="utf-8", newline="\n")
+        text = receipt.model_dump_json(indent=1) + "\n"
+        self._staged(self.job.receipt).write_text(text, encoding="utf-8", newline="\n")
+        self.task.results.claim(self.task.study_file)
         self._make_room(receipt.outputs)
-        for file in [*self._outputs, *records]:
+        for file in [*self._outputs, self.job.receipt]:
             self.path(file).parent.mkdir(parents=True, exist_ok=True)
             (self.scratch / file).replace(self.path(file))
 

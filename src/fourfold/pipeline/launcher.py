@@ -87,9 +87,8 @@ def _reporting(run: Run, reporter: Reporter) -> Iterator[None]:
         undo.callback(logger.removeHandler, reporter)
         undo.enter_context(reporter.bars)
         if current_thread() is main_thread():
-            undo.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, reporter.interrupt)
-            )
+            previous = signal.signal(signal.SIGINT, reporter.interrupt)
+            undo.callback(signal.signal, signal.SIGINT, previous)
         handover.launched = run
         undo.callback(setattr, handover, "launched", None)
         yield
@@ -155,6 +154,8 @@ def launch(
     place = ", ".join(str(path.parent / shown(f"{RESULTS}/{name}")) for name in only)
     where = f"The results are in {place}" if only else f"The paper is {path.parent / shown(PAPER)}"
     if not extra and not any(map(run.plan.is_due, goals)):
+        with suppress(OSError):  # the study file may have a new name, and the folder be read-only
+            run.study.results.claim(run.study.path.name)
         return f"Nothing to do. {where}"
 
     arguments = [*(shown(goal.receipt) for goal in goals if only), "--cores", str(cores)]
@@ -175,6 +176,8 @@ def launch(
         status = _snakemake(run, arguments)
     if status or reporter.interrupted:
         raise StudyError(_failure(run, reporter, status, logged=not extra))
+    if not extra and not run.checked:  # a profile of the user's may have kept Snakemake from it
+        run.finish(goals)
     # Extra arguments may have asked for a dry run, a graph or other targets.
     return where if run.checked.issuperset(goals) else ""
 

@@ -44,7 +44,7 @@ def command_line(words: Sequence[str]) -> str:
 def open_afresh(path: Path) -> TextIO:
     """A new text file. In a stranger's study, the old one may be a link to a file of yours."""
     path.unlink(missing_ok=True)
-    return path.open("x", buffering=1, encoding="utf-8", errors="replace")
+    return path.open("x", buffering=1, encoding="utf-8", errors="replace", newline="\n")
 
 
 def files_at(folder: Path, name: str) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.locations import KEPT, OUTDATED, OWNER, RESULTS
+from fourfold.pipeline.paths import open_afresh
 from fourfold.pipeline.receipts import Receipt, read_receipt
 
 
@@ -48,6 +49,12 @@ class ResultsFolder:
         with suppress(OSError, ValueError, LookupError, TypeError):
             return Path(json.loads(self.path(OWNER).read_bytes())["study"]).name
         return None
+
+    def claim(self, study_file: str) -> None:
+        if self.owner() != study_file:
+            self.path(OWNER).parent.mkdir(parents=True, exist_ok=True)
+            with open_afresh(self.path(OWNER)) as file:
+                print(json.dumps({"study": study_file}), file=file)
 
     def receipt(self, name: str) -> Receipt | None:
         return read_receipt(self.path(name))
