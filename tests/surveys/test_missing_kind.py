@@ -207,9 +207,12 @@ def test_weighted_bounds_stand_beside_weighted_shares_and_a_difference(build, pe
         build(SURVEY | {"by": "g", "reference": "d"})
 
 
-def test_a_survey_with_nothing_missing_speaks_of_no_missing_outcome(build, people):
-    built = build(SURVEY, {"t.csv": people.fillna(0).to_csv()})
-    assert "No outcome is missing, and the weighted share of events is 0.341." in built.text
+@pytest.mark.parametrize(
+    ("settings", "said"), [(SURVEY, "weighted share of events is 0.341"), (RECORDS, "share of")]
+)
+def test_with_nothing_missing_the_section_gives_only_an_estimate(build, people, settings, said):
+    built = build(settings, {"t.csv": people.fillna(0).to_csv()})
+    assert f"No outcome is missing, and the {said}" in built.text
     assert "MCAR" not in built.text
     assert not (built.folder / "figures").exists()
 

@@ -36,8 +36,11 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             section.limitation(
                 "Binomial intervals and corroboration take the records to be independent."
             )
-        if "curve" in results.tables:
+        # With nothing missing the bounds are one point, of which corroboration says little.
+        if "curve" in results.tables and (summary["counts"]["missing"] or settings.curve_keys()):
             _corroboration(settings, results, section)
+        if settings.models is not None:
+            show_models(settings.models, results, section)
     with section.one_paragraph():
         if settings.by:
             describe_groups(settings, results, section, THETA)
@@ -107,7 +110,6 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
         )
         return
     errors, sizes = design["standard_error"], design["effective_size"]
-    users = "the intervals use" if settings.by else "corroboration is normal and uses"
     precision = (
         f"The two bounds have standard errors of {number(errors['low'])} and "
         f"{number(errors['high'])}, and effective sample sizes of {count(sizes['low'])} and "
@@ -119,7 +121,7 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
             f"{count(sizes['low'])}."
         )
     section.say(
-        f"The binomial law does not hold under this design, so {users} the design's variances. "
+        f"The binomial law does not hold under this design, so its own variances are used. "
         f"{precision}"
     )
     cite_limits(section, settings.method)
@@ -129,11 +131,6 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     tests = results.tables["tests"]
-    if "design" in results.summary and not results.summary["counts"]["missing"]:
-        # The bounds are then one point, and a normal law gives a point no chance.
-        section.say("With no outcome missing, normal corroboration adds nothing to the interval.")
-        shared.tests(section, tests)
-        return
     shared.peak_and_curve(section, results.summary, "curves" if settings.curves else None)
     if settings.curves and "design" in results.summary:
         shared.curve_figure(section, results, THETA, SURVEY_CURVE)
@@ -145,5 +142,3 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
     for theta, ratio in zip(tests["theta"], tests.get("profile_ratio", []), strict=False):
         label = f"Profile likelihood ratio at {plain(theta)}"
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)
-    if settings.models is not None:
-        show_models(settings.models, results, section)

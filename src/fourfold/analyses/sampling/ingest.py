@@ -118,7 +118,8 @@ class WholeSample:
         """Stops, naming the file and if it can the rows, if the design does not hold together."""
         settings = self._settings
         with naming(self._records.file):
-            design = design_of(settings, table) | {"single_cluster": "certainty"}
+            design = design_of(settings, table)
+            design["single_cluster"] = "certainty"  # so that a refusal can name the file's rows
             survey = Survey.from_records(outcome, by=table.get("group"), **design)
         if settings.single_cluster == "refuse" and (lonely := survey.single_cluster_strata):
             wrong, own = np.zeros(len(self._records), bool), table[: len(self._outcomes.outcome)]
