@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import stats
+from scipy import optimize, stats
 from statsmodels.stats.proportion import proportion_confint
 
 import fourfold as ff
@@ -13,6 +13,16 @@ import fourfold as ff
 @pytest.fixture(scope="module")
 def frame(simulate):
     return simulate(200, effect=-0.5).assign(site=lambda f: np.where(f["id"] % 5 < 2, "a", "b"))
+
+
+def score(x1, x0, difference):
+    """Miettinen and Nurminen's statistic for arms of 100, by a search of the likelihood."""
+    p0 = optimize.minimize_scalar(
+        lambda p: -stats.binom.logpmf([x1, x0], 100, [p + difference, p]).sum(),
+        bounds=(max(0, -difference), min(1, 1 - difference)),
+    ).x
+    risks = np.array([p0 + difference, p0])
+    return abs((x1 - x0) / 100 - difference) / np.sqrt(risks @ (1 - risks) / 100 * 200 / 199)
 
 
 def tables(last, responds):
@@ -35,6 +45,9 @@ def test_non_responder_imputation_is_a_two_by_two_table(frame, trial_of, options
     risks = table.table[:, 0] / 100
     assert difference.estimate == pytest.approx(risks[0] - risks[1])
     assert difference.standard_error**2 == pytest.approx((risks * (1 - risks)).sum() / 100)
+    (x1, _), (x0, _) = table.table
+    for end in difference.interval:
+        assert score(x1, x0, end) == pytest.approx(stats.norm.ppf(0.975), rel=1e-4)
     assert ratio.estimate == pytest.approx(table.oddsratio)
     assert ratio.confidence_interval(0.9) == pytest.approx(table.oddsratio_confint(0.1))
     assert placebo.interval == pytest.approx(
@@ -49,6 +62,7 @@ def test_strata_have_mantel_haenszel_weights(frame, trial_of):
     *_, difference, ratio = trial_of(frame).responders(at_most=11, strata="site", strategy="NRI")
     pooled = sm.stats.StratifiedTable(list(counts))
     assert ratio.interval == pytest.approx(pooled.oddsratio_pooled_confint())
+    assert difference.pvalue == pytest.approx(pooled.test_null_odds().pvalue)
     sizes = counts.sum(axis=2)
     risks, weights = counts[..., 0] / sizes, sizes.prod(axis=1) / sizes.sum(axis=1)
     weights /= weights.sum()

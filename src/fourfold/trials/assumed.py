@@ -1,7 +1,6 @@
 """The work behind `Trial`'s methods: each analysis under one assumption, on the model that fits."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,25 +9,25 @@ import pandas as pd
 
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.streams import named_streams, root_entropy
-from fourfold.core.types import Floats, Seed
+from fourfold.core.types import Array, Floats, Seed
 from fourfold.imputation.inference.pooling import Pooled
 from fourfold.trials.ancova import Ancova, Quantities
 from fourfold.trials.choice import Models, described
 from fourfold.trials.completed import CompletedTrials, Frames, OwnAnalysis
 from fourfold.trials.diagnosis import converged
-from fourfold.trials.estimates import Estimate, OddsRatio, Responders, Risk
+from fourfold.trials.estimates import Estimate
 from fourfold.trials.events import Delta, Events, Strategy
 from fourfold.trials.inference import MOST_VALUES, Inference
 from fourfold.trials.mmrm import MMRM, mmrm
 from fourfold.trials.model import Analysis, TrialModel
 from fourfold.trials.patients import Patients
 from fourfold.trials.reml import Reml
+from fourfold.trials.responder_results import Responders, labelled
 from fourfold.trials.responders import (
-    Comparison,
     ResponderAnalysis,
     Response,
     estimable_ratios,
-    strata_of,
+    observed_minority,
 )
 
 BATCH_FLOATS = 10**6
@@ -91,46 +90,23 @@ class Assumed:
             )
         )
 
-    def responders(
-        self, response: Response, strata: list[str], inference: Inference, *, as_failures: bool
-    ) -> Responders:
-        """With `as_failures`, a missing outcome is no response, and no model is fitted."""
-        data, stratum = self.data, strata_of(self.data, strata)
-        if as_failures:
-            response = response._replace(observed=np.nan_to_num(response.observed))
+    def responders(self, response: Response, stratum: Array, inference: Inference) -> Responders:
+        data = self.data
         # A resample without a responder, or a non-responder, in some arm has an infinite ratio.
-        least = {"wald": 1, "rubin": 1, "jackknife": 2}.get(inference.method, 5)
+        least = {"rubin": 1, "jackknife": 2}.get(inference.method, 5)
         ratios = estimable_ratios(data, response, stratum, least)
-        comparison, everyone = Comparison(data.arm, stratum, ratios), np.ones((1, len(stratum)))
-        if as_failures:
-            fits = comparison.fits(response.observed[None], everyone)
-            results = inference.unsimulated(fits.estimates[0], np.sqrt(fits.variances[0]), np.inf)
-            labels = {"strategy": "NRI", "assumption": "NRI", "arms": "none", "covariance": "none"}
-        else:
-            options = {"response": response, "shifts": self._shifts[0], "stratum": stratum}
-            analysis = partial(ResponderAnalysis, **options, ratios=ratios)
-            results, labels = self._pooled(analysis, 3 * len(data.arms), inference)
-        sizes = comparison.totals(everyone)[0]
-        unmatched = sizes[(sizes[:, 0] == 0) | (sizes[:, 1:].sum(axis=1) == 0)].sum()
-        shared: dict[str, Any] = labels | {"visit": data.visits[response.visit]}
-        found, rows = iter(results), []
-        for arm, size in zip(data.arms, sizes.sum(axis=0), strict=True):
-            fields: dict[str, Any] = vars(next(found)) | shared | {"pvalue": np.nan}
-            rows.append(
-                _with_interval(Risk(**fields, quantity="risk", arm=arm, patients=int(size)))
+        fewest = observed_minority(data, response)
+        if not np.maximum(fewest[1:], fewest[0]).all():
+            raise ArgumentError(
+                "In two arms that are compared, the observed patients all respond or all fail to,"
+                " so the difference has no standard error. Check the threshold and its direction."
             )
-        for arm in data.arms[1:]:
-            rows.append(
-                Estimate(**vars(next(found)), **shared, quantity="risk difference", arm=arm)
-            )
-        unknown = dict.fromkeys(("estimate", "standard_error", "pvalue"), np.nan) | {"values": None}
-        for arm, estimable in zip(data.arms[1:], ratios, strict=True):
-            fields = (
-                vars(next(found)) | shared if estimable else vars(results[0]) | shared | unknown
-            )
-            fields["estimate"] = float(np.exp(fields["estimate"]))
-            rows.append(_with_interval(OddsRatio(**fields, quantity="odds ratio", arm=arm)))
-        return Responders(tuple(rows), int(unmatched))
+        options = {"response": response, "shifts": self._shifts[0], "stratum": stratum}
+        analysis = partial(ResponderAnalysis, **options, ratios=ratios)
+        results, labels = self._pooled(analysis, 3 * len(data.arms), inference)
+        return labelled(
+            data, results, stratum, ratios, labels | {"visit": data.visits[response.visit]}
+        )
 
     def own(
         self, function: Callable[[pd.DataFrame], Any], columns: list[str], inference: Inference
@@ -193,7 +169,3 @@ class Assumed:
         adjusted = inference.method == "kenward-roger"
         found = mmrm(converged(self.data, reml), quantities, adjusted=adjusted)
         return inference.unsimulated(*found), self._labels | described(reml)
-
-
-def _with_interval(estimate: Estimate) -> Estimate:
-    return replace(estimate, interval=estimate.confidence_interval(estimate.level))

@@ -1,15 +1,13 @@
 """What the analysis of a trial returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from fourfold.core.arguments import confidence_level
-from fourfold.core.results import Interval, Readable
+from fourfold.core.results import Readable
 from fourfold.imputation.inference.pooling import Pooled
 
 LABELS = ("quantity", "arm", "visit", "strategy", "assumption")
@@ -43,33 +41,6 @@ class Estimate(Pooled):
             hidden += ["monte_carlo_error", "bootstraps", "imputations", "failed"]
         ordered = dict.fromkeys(LABELS) | shown
         return {name: value for name, value in ordered.items() if name not in hidden}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Risk(Estimate):
-    """An arm's share of responders. Its interval is Wilson's, for the size its error implies."""
-
-    patients: int
-
-    def confidence_interval(self, level: float | None = None) -> Interval:
-        if level is None or self.values is not None:
-            return super().confidence_interval(level)
-        share, z = self.estimate, float(ndtri((1 + confidence_level(level)) / 2))
-        spread = share * (1 - share)
-        pull = z**2 * (self.standard_error**2 / spread if spread > 1e-9 else 1 / self.patients)
-        half = np.sqrt(pull * max(spread, 0) + pull**2 / 4)
-        return Interval(*((share + pull / 2 + half * np.array([-1, 1])) / (1 + pull)).tolist())
-
-
-@dataclass(frozen=True, kw_only=True)
-class OddsRatio(Estimate):
-    """Its standard error and Monte Carlo error are those of its logarithm."""
-
-    def confidence_interval(self, level: float | None = None) -> Interval:
-        if level is None:
-            return self.interval
-        logarithm = replace(self, estimate=float(np.log(self.estimate)))
-        return Interval(*np.exp(Estimate.confidence_interval(logarithm, level)).tolist())
 
 
 @dataclass(frozen=True)
@@ -124,35 +95,3 @@ class Estimates(Readable):
         frame = self.to_frame()
         varying = [name for name in ("assumption", "method") if frame[name].nunique() > 1]
         return frame[[*varying, "quantity", "arm", "visit", *NUMBERS]]
-
-
-@dataclass(frozen=True)
-class Responders(Estimates):
-    """Each arm's `risk` of response, and its `risk difference` and `odds ratio` to the reference.
-
-    An odds ratio is NaN where too few patients were seen to respond, or not to. `unmatched` counts
-    the patients in strata that lack the reference or every other arm, who add nothing to those two.
-    """
-
-    unmatched: int = 0
-
-    def plot(self, ax: Any = None) -> Any:
-        """The risk differences, as a forest plot.
-
-        Parameters
-        ----------
-        ax : matplotlib axes, optional
-            By default, those of a new figure. They are returned.
-        """
-        from fourfold.plots import style, trials
-
-        ax, rows = style.axes_or_new(ax), self.to_frame().query("quantity == 'risk difference'")
-        trials.effects(ax, rows, list(rows["assumption"]))
-        return ax
-
-    def __add__(self, other: Estimates) -> "Responders":
-        return replace(self, rows=self.rows + other.rows)
-
-    def _shown(self) -> dict[str, Any]:
-        extra = {"patients_in_one-armed_strata": self.unmatched} if self.unmatched else {}
-        return super()._shown() | extra

@@ -158,21 +158,19 @@ def strata_of(data: TrialData, columns: list[str]) -> Array:
     return values.groupby(columns, observed=True).ngroup().to_numpy()
 
 
+def observed_minority(data: TrialData, response: Response) -> Array:
+    """In each arm, the fewer of the patients who were seen to respond and those seen not to."""
+    responders, others = (np.bincount(data.arm, response.observed == value) for value in (1, 0))
+    return np.minimum(responders, others)
+
+
 def estimable_ratios(data: TrialData, response: Response, stratum: Array, least: int) -> Array:
     """The arms whose odds ratio rests on `least` observed responders and non-responders an arm."""
-    seen, everyone = ~np.isnan(response.observed), np.ones(len(data.arms) - 1, bool)
-    comparison = Comparison(data.arm, stratum, everyone)
-    responses = np.nan_to_num(response.observed)[None]
-    fewest = np.minimum(
-        *(comparison.totals(each)[0].sum(0) for each in (responses, seen - responses))
-    )
-    if not np.maximum(fewest[1:], fewest[0]).all():
-        raise ArgumentError(
-            "In two arms that are compared, the observed patients all respond or all fail to, so"
-            " the difference has no standard error. Check the threshold and its direction."
-        )
-    estimates = comparison.fits(responses, seen[None] * 1.0).estimates[0]
+    comparison = Comparison(data.arm, stratum, np.ones(len(data.arms) - 1, bool))
+    seen = np.isfinite(response.observed[None]).astype(float)
+    estimates = comparison.fits(np.nan_to_num(response.observed)[None], seen).estimates[0]
     differences, ratios = np.split(estimates[len(data.arms) :], 2)
     if np.isnan(differences).any():
         raise ArgumentError("No stratum has patients of both arms. Choose other `strata`.")
+    fewest = observed_minority(data, response)
     return (np.minimum(fewest[1:], fewest[0]) >= least) & np.isfinite(ratios)

@@ -1,7 +1,6 @@
 """A longitudinal trial, analysed under stated assumptions about what follows patients' events."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ from fourfold.trials.assumed import Assumed, Wanted
 from fourfold.trials.choice import Models, described
 from fourfold.trials.completed import CompletedTrials
 from fourfold.trials.data import Roles, TrialData
-from fourfold.trials.estimates import Estimate, Estimates, Responders
+from fourfold.trials.estimates import Estimate, Estimates
 from fourfold.trials.events import Delta, Events, Strategy, finite
 from fourfold.trials.inference import Inference
 from fourfold.trials.mmrm import user_deviance
 from fourfold.trials.patients import up_to_last
-from fourfold.trials.responders import define_response
+from fourfold.trials.responder_results import Responders, as_non_responders
+from fourfold.trials.responders import define_response, strata_of
 from fourfold.trials.tipping import (
     MOST_GRID,
     SEARCH_POINTS,
@@ -378,12 +378,12 @@ class Trial(Readable):
         """
         how = Inference(inference, level, bootstraps, imputations, rng).checked()
         response = define_response(self._data, self._visit(visit), at_most, at_least, of)
-        if as_failures := isinstance(strategy, str) and strategy.upper() == "NRI":
-            if self._events.deltas(delta).any():
-                raise ArgumentError("NRI imputes no outcome, so it takes no delta.")
-            strategy, how = "MAR", replace(how, method="wald")
-        assumed = self._assumed(strategy, delta, growing)
-        return assumed.responders(response, _listed(strata), how, as_failures=as_failures)
+        stratum = strata_of(self._data, _listed(strata))
+        if not isinstance(strategy, str) or strategy.upper() != "NRI":
+            return self._assumed(strategy, delta, growing).responders(response, stratum, how)
+        if self._events.deltas(delta).any():
+            raise ArgumentError("NRI imputes no outcome, so it takes no delta.")
+        return as_non_responders(self._data, response, stratum, how)
 
     def impute(
         self,

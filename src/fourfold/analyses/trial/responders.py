@@ -74,7 +74,8 @@ def responders(settings: Settings, results: Results, reference: str, section: Se
     caption = (
         f"Responders in each arm against {reference}, with the difference in percentage points, the"
         f" odds ratio and their {percent(settings.level)} intervals ({INFERENCE[first.inference]};"
-        " Wald for NRI). Covariates enter the imputation, but not the comparison."
+        " for NRI, the score interval of the difference). Covariates enter the imputation, but not"
+        " the comparison."
     )
     if ratios["estimate"].isna().any():
         caption += " No odds ratio is given where too few patients were seen to respond, or not to."

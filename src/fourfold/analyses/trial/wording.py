@@ -22,7 +22,6 @@ INFERENCE = {
     "jackknife": "jackknife",
     "kenward-roger": "MMRM, Kenward–Roger",
     "satterthwaite": "MMRM, Satterthwaite",
-    "wald": "Wald",
     **METHOD_NAMES,
 }
 COVARIANCES = {

@@ -1,0 +1,121 @@
+"""What an analysis of responders returns, and non-responder imputation, which needs no model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from fourfold.core.arguments import confidence_level
+from fourfold.core.results import Interval
+from fourfold.core.types import Array
+from fourfold.imputation.inference.pooling import Pooled
+from fourfold.trials.data import TrialData
+from fourfold.trials.estimates import Estimate, Estimates
+from fourfold.trials.inference import Inference
+from fourfold.trials.responders import Comparison, Response, estimable_ratios
+from fourfold.trials.score import by_score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk(Estimate):
+    """An arm's share of responders. Its interval is Wilson's, for the size its error implies."""
+
+    patients: int
+
+    def confidence_interval(self, level: float | None = None) -> Interval:
+        if level is None or self.values is not None:
+            return super().confidence_interval(level)
+        share, z = self.estimate, float(ndtri((1 + confidence_level(level)) / 2))
+        spread = share * (1 - share)
+        pull = z**2 * (self.standard_error**2 / spread if spread > 1e-9 else 1 / self.patients)
+        half = np.sqrt(pull * max(spread, 0) + pull**2 / 4)
+        return Interval(*((share + pull / 2 + half * np.array([-1, 1])) / (1 + pull)).tolist())
+
+
+@dataclass(frozen=True, kw_only=True)
+class OddsRatio(Estimate):
+    """Its standard error and Monte Carlo error are those of its logarithm."""
+
+    def confidence_interval(self, level: float | None = None) -> Interval:
+        if level is None:
+            return self.interval
+        logarithm = replace(self, estimate=float(np.log(self.estimate)))
+        return Interval(*np.exp(Estimate.confidence_interval(logarithm, level)).tolist())
+
+
+@dataclass(frozen=True)
+class Responders(Estimates):
+    """Each arm's `risk` of response, and its `risk difference` and `odds ratio` to the reference.
+
+    An odds ratio is NaN where too few patients were seen to respond, or not to. `unmatched` counts
+    the patients in strata that lack the reference or every other arm, who add nothing to those two.
+    """
+
+    unmatched: int = 0
+
+    def plot(self, ax: Any = None) -> Any:
+        """The risk differences, as a forest plot.
+
+        Parameters
+        ----------
+        ax : matplotlib axes, optional
+            By default, those of a new figure. They are returned.
+        """
+        from fourfold.plots import style, trials
+
+        ax, rows = style.axes_or_new(ax), self.to_frame().query("quantity == 'risk difference'")
+        trials.effects(ax, rows, list(rows["assumption"]))
+        return ax
+
+    def __add__(self, other: Estimates) -> "Responders":
+        return replace(self, rows=self.rows + other.rows)
+
+    def _shown(self) -> dict[str, Any]:
+        extra = {"patients_in_one-armed_strata": self.unmatched} if self.unmatched else {}
+        return super()._shown() | extra
+
+
+def labelled(
+    data: TrialData, results: list[Pooled], stratum: Array, ratios: Array, labels: dict[str, Any]
+) -> Responders:
+    """From the pooled quantities of a `Comparison`, in its order."""
+    sizes = Comparison(data.arm, stratum, ratios).totals(np.ones((1, len(stratum))))[0]
+    found = (vars(result) | labels for result in results)
+    unknown = dict.fromkeys(("estimate", "standard_error", "pvalue"), np.nan) | {"values": None}
+    rows: list[Estimate] = []
+    for arm, size in zip(data.arms, sizes.sum(axis=0), strict=True):
+        risk = Risk(**next(found), quantity="risk", arm=arm, patients=int(size))
+        rows.append(replace(risk, pvalue=np.nan, interval=risk.confidence_interval(risk.level)))
+    rows += [Estimate(**next(found), quantity="risk difference", arm=arm) for arm in data.arms[1:]]
+    for arm, estimable in zip(data.arms[1:], ratios, strict=True):
+        fields: dict[str, Any] = next(found) if estimable else vars(results[0]) | labels | unknown
+        fields["estimate"] = float(np.exp(fields["estimate"]))
+        ratio = OddsRatio(**fields, quantity="odds ratio", arm=arm)
+        rows.append(replace(ratio, interval=ratio.confidence_interval(ratio.level)))
+    unmatched = sizes[(sizes[:, 0] == 0) | (sizes[:, 1:].sum(axis=1) == 0)].sum()
+    return Responders(tuple(rows), int(unmatched))
+
+
+def as_non_responders(
+    data: TrialData, response: Response, stratum: Array, inference: Inference
+) -> Responders:
+    """A missing outcome is no response."""
+    response = response._replace(observed=np.nan_to_num(response.observed))
+    ratios = estimable_ratios(data, response, stratum, least=1)
+    comparison, columns = Comparison(data.arm, stratum, ratios), np.ones((2, 1, len(stratum)))
+    columns[0] = response.observed
+    (estimates,), (variances,), df = comparison.fits(*columns)
+    results = replace(inference, method="wald").unsimulated(estimates, np.sqrt(variances), df)
+    labels = {"strategy": "NRI", "assumption": "NRI", "arms": "none", "covariance": "none"}
+    found = labelled(
+        data, results, stratum, ratios, labels | {"visit": data.visits[response.visit]}
+    )
+
+    rows, arms = list(found), len(data.arms)
+    counts = comparison.totals(columns[:, 0])  # responders and patients, by stratum and arm
+    rows[:arms] = (replace(risk, method="score") for risk in rows[:arms])  # as Wilson's is
+    for arm in range(1, arms):
+        both = np.vstack([counts[..., arm], counts[..., 0]])
+        rows[arms + arm - 1] = by_score(rows[arms + arm - 1], both)
+    return replace(found, rows=tuple(rows))
