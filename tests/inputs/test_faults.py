@@ -12,7 +12,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet
 
+from fourfold.analyses.columns import with_shared_labels
 from fourfold.core.errors import DataError
+from fourfold.inputs.spelling import keys_of
 from fourfold.inputs.vocabulary import Arm, Counts
 
 
@@ -214,6 +216,7 @@ def test_counts_from_several_columns(read):
         ["2020-02-01", "2020/02/13"],
         ["01/02/2020", "13/02/2020"],
         ["2/1/2020", "2/13/2020"],
+        ["2020-02-01T00:00:00+09:00", "2020-02-13T00:00Z"],
         ["1.2.2020", "13.02.2020"],
         ["01FEB2020", "13-Feb-2020"],
         ["February 1, 2020", "13 Feb 2020"],
@@ -247,3 +250,9 @@ def test_readable_labels(read):
     ]
     with pytest.raises(DataError, match="the label of another value"):
         read(column(1, 2), labels={"y": {"values": {1: "2"}}}).labels("y")
+
+
+def test_labels_that_are_kept_apart_stay_apart(read):
+    labels = read(column("AA", "Aa", "1", "1.0"), read_as={"y": "exact"}).labels("y")
+    assert len(with_shared_labels([labels, labels[:1]]).categories) == 4
+    assert keys_of(["Aa"], labels.categories) == ["Aa"] and keys_of(["Aa"], ["AA"]) == ["aa"]

@@ -81,7 +81,9 @@ def _or_no_group(groups: pd.Categorical) -> pd.Categorical:
 def with_shared_labels(readings: Sequence[pd.Categorical]) -> pd.Categorical:
     """Several readings end to end, where spellings of one label are one label."""
     spelled = readings[0].categories.append([each.categories for each in readings[1:]])
-    key = keys(texts(spelled)).dictionary_encode()
+    # Spellings that one reading has kept apart, such as AA and Aa, must not be merged here.
+    apart = any(not keys(texts(each.categories)).to_pandas().is_unique for each in readings)
+    key = (texts(spelled) if apart else keys(texts(spelled))).dictionary_encode()
     order, label = natural_order(key.dictionary), key.indices.to_numpy()
     first = np.unique(label, return_index=True)[1]
     starts = np.cumsum([len(each.categories) for each in readings])[:-1]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.numerals import Reading
-from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, tidy
+from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, unpadded
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Column:
 
     def keyed(self, text: pa.Array) -> pa.Array:
         """One spelling for all that count as one value of this column."""
-        return tidy(text) if "exact" in self.read_as else keys(text)
+        return unpadded(text) if "exact" in self.read_as else keys(text)
 
     @cached_property
     def keys(self) -> pa.Array:

@@ -15,15 +15,15 @@ def read_dates(column: Column) -> np.ndarray:
     """Each value's date, or NaT. The other values settle 01/02/2024, unless the study does."""
     text = unpadded(column.values).to_pandas()
     iso = text.where(text.str.match(r"\d{4}[-/]\d\d?[-/]\d"))
-    found = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
+    local = iso.str.replace(r"(:[\d.]+) ?(Z|UTC|[+-]\d\d:?\d*)$", r"\1", regex=True)
+    found = pd.to_datetime(local, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
     text = text.str.replace(r"[-/, ]+", " ", regex=True)
 
     def read(*forms: str) -> pd.Series:
         parsed = found.astype("datetime64[s]")
         for form in (form + time for form in forms for time in ("", " %H:%M", " %H:%M:%S")):
-            parsed = parsed.fillna(
-                pd.to_datetime(text[parsed.isna()], format=form, errors="coerce")
-            )
+            unread = text[parsed.isna()]
+            parsed = parsed.fillna(pd.to_datetime(unread, format=form, errors="coerce"))
         return parsed.astype("datetime64[s]")
 
     found = read(*_FORMATS)

@@ -31,6 +31,7 @@ def withhold(
     They are numbered by what their rows hold in the `others` columns. Any order that came from
     the labels themselves would let a reader with a list of the names undo it.
     """
+    hidden = hidden | labels.categories.str.startswith("(withheld ")  # by an earlier analysis
     rows = np.zeros(len(labels), np.uint64)
     for column in others:
         key = column.label_keys

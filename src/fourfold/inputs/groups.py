@@ -18,12 +18,12 @@ _MANY_IDS = 100  # among more, two random ids may look like one word by chance
 
 def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Categorical:
     """Each value's group. Groups stand in natural order, each under its commonest spelling."""
-    if ids and "exact" not in column.read_as:
-        key, spelling = keys(column.values, identifiers=True), tidy(column.values)
-    elif ids or column.labels is None:
-        key, spelling = column.keys, tidy(column.values)
-    else:
+    if column.labels is not None and not ids:
         key, spelling = _told_apart(column, absent)
+    elif "exact" in column.read_as:
+        key = spelling = column.keys
+    else:
+        key, spelling = keys(column.values, identifiers=ids), tidy(column.values)
     found = pc.if_else(absent, None, key).dictionary_encode()
     rank = np.append(np.argsort(natural_order(found.dictionary)), -1)
     groups = rank[found.indices.fill_null(-1).to_numpy()]
@@ -39,9 +39,8 @@ def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Catego
 def _told_apart(column: Column, absent: np.ndarray) -> tuple[pa.Array, pa.Array]:
     """Keys and names of labelled values. Two codes with one label are "Label (1)", "Label (2)"."""
     values = pd.DataFrame({"label": column.label_keys, "code": tidy(column.values)}).astype(str)
-    shared = (
-        values.mask(pd.Series(absent), axis=0).groupby("label")["code"].transform("nunique") > 1
-    )
+    codes = values[~absent].groupby("label")["code"].nunique()
+    shared = values["label"].map(codes) > 1
     suffix = (" (" + values["code"] + ")").where(shared & column.has_label, "")
     return texts(values["label"] + suffix), texts(tidy(column.labelled).to_pandas() + suffix)
 
@@ -54,9 +53,8 @@ def _doubtful_merges(
     merged = pd.DataFrame({"group": groups[several], "text": spelling.filter(several).to_pandas()})
     merged = merged.drop_duplicates()
     spellings = merged[merged.duplicated("group", keep=False)].groupby("group")["text"]
-    return np.isin(
-        groups, [key for key, each in spellings if not _is_one(each.tolist(), by_chance)]
-    )
+    doubtful = [key for key, each in spellings if not _is_one(each.tolist(), by_chance)]
+    return np.isin(groups, doubtful)
 
 
 def _is_one(spellings: list[str], by_chance: bool) -> bool:

@@ -39,7 +39,8 @@ def binary(column: Column, spec: Binary) -> tuple[np.ndarray, np.ndarray]:
     """Which values are events, and which are missing."""
     for way in (column, replace(column, read_as=["exact"])):  # the study may tell AA from Aa
         event, nonevent, listed = map(way.named, (spec.event, spec.nonevent, way.missing or []))
-        if not (twice := event.astype(int) + nonevent + listed > 1).any():
+        twice = event.astype(int) + nonevent + listed > 1
+        if len(pc.unique(column.keys.filter(twice))) == twice.sum():
             break
     column.refuse(twice, "has two meanings in the study", "Give each value one.")
     absent = listed | column.missing_by_default & ~event & ~nonevent

@@ -69,8 +69,10 @@ def keys(text: pa.Array, *, identifiers: bool = False) -> pa.Array:
     return rewrite(text, ~flags(pc.ascii_is_alnum(text)) | flags(pc.starts_with(text, "0")), *rules)
 
 
-def keys_of(values: Iterable[object]) -> list[str]:
-    return keys(texts(values)).to_pylist()
+def keys_of(values: Iterable[object], labels: Iterable[object] = ()) -> list[str]:
+    """Keys for matching `values` with `labels`. Labels that were kept apart stay apart."""
+    known, text = keys(texts(labels)), texts(values)
+    return (keys(text) if len(pc.unique(known)) == len(known) else unpadded(text)).to_pylist()
 
 
 def natural_order(key: pa.Array) -> np.ndarray:

@@ -50,10 +50,10 @@ def _lead(settings: Settings, names: list[str], place: str) -> list[str]:
     """The categories that `lead` names, as the file spells them."""
     if not settings.lead:
         return []
-    spelled = dict(zip(keys_of(names), names, strict=True))
+    spelled = dict(zip(keys_of(names, names), names, strict=True))
     pair = [
         str(value) if str(value) in names else spelled.get(key, "")
-        for value, key in zip(settings.lead, keys_of(settings.lead), strict=True)
+        for value, key in zip(settings.lead, keys_of(settings.lead, names), strict=True)
     ]
     if not all(pair) or pair[0] == pair[1]:
         raise DataError(

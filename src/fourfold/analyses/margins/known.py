@@ -43,10 +43,10 @@ def with_known_sums(table: pd.DataFrame, settings: Settings) -> pd.DataFrame:
 def _matched(table: pd.DataFrame, side: str, sums: dict[str, float], file: str) -> pd.Series:
     """The sums under the table's own labels, and then those of labels that it lacks."""
     labels = table.axes[side == "columns"]
-    by_key = dict(zip(keys_of(sums), sums.items(), strict=True))
+    by_key = dict(zip(keys_of(sums, labels), sums.items(), strict=True))
     if len(by_key) < len(sums):
         raise DataError(f"`sums.{side}` spells one label in two ways. Give each label once.")
-    present = dict(zip(keys_of(labels), labels, strict=True))
+    present = dict(zip(keys_of(labels, labels), labels, strict=True))
     if lacking := [quoted(label) for key, label in present.items() if key not in by_key]:
         raise DataError(
             f"{file}: `sums.{side}` has no probability for {listing(lacking)}. "
@@ -79,14 +79,14 @@ def _overlapping_sums(members: pd.DataFrame, counts: pd.Series, settings: Settin
 
 
 def _chosen(labels: Collection[str], wanted: list[str], place: str) -> np.ndarray:
-    present = keys_of(labels)
-    for label, key in zip(wanted, keys_of(wanted), strict=True):
+    present = keys_of(labels, labels)
+    for label, key in zip(wanted, keys_of(wanted, labels), strict=True):
         if key not in present:
             raise DataError(
                 f"{place} {quoted(label)}, which the table lacks. It has "
                 f"{listing(map(quoted, labels))}."
             )
-    return np.isin(present, keys_of(wanted) or present)
+    return np.isin(present, keys_of(wanted, labels) or present)
 
 
 def _group_sums(settings: Settings, other_cells: bool) -> dict[str, float] | None:

@@ -39,7 +39,8 @@ def _groups(settings: Settings, records: Records) -> pd.Categorical:
     refuse_ids(records, settings.by[-1], groups, "Check `by`.")
     if settings.reference is None:
         return records.shown(groups, settings.by)
-    named = groups.categories[np.isin(keys_of(groups.categories), keys_of([settings.reference]))]
+    names = groups.categories
+    named = names[np.isin(keys_of(names, names), keys_of([settings.reference], names))]
     if len(named) != 1:
         shown = records.shown(groups, settings.by).categories
         raise DataError(
