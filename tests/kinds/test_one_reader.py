@@ -43,7 +43,7 @@ KINDS = {
     | {"kind": "odds-ratio", "arm": ARM, "strata": "smokes", "covariates": ["site", "age"]},
     "rate-ratio": Y | {"arm": ARM, "strata": "site", "time": "time"},
     "truncation": {"time": "time", "truncation": "limit", "by": "site", "families": []},
-    "imputation": {"formula": "score ~ site + age", "bootstraps": 20},
+    "imputation": {"formula": "score ~ site + age + smokes", "bootstraps": 20},
     "trial": {"arm": ARM, "outcome": {"column": "score"}, "covariates": ["site", "age"]},
 }
 
@@ -120,6 +120,12 @@ def test_an_absent_row_is_a_blank_outcome(name, people, tmp_path):
         ingest(name, visits, tmp_path, where={"week": 8})
     found = ingest(name, visits, tmp_path, where={"week": 8}, subject="patient", least_shown=1)[0]
     pd.testing.assert_frame_equal(found, ingest(name, blank, tmp_path, least_shown=1)[0])
+
+
+def test_an_answer_that_never_changes_is_not_carried_forward(people, tmp_path):
+    visits = pd.concat([people.assign(week=4), people[:45].assign(week=8)])
+    table = ingest("categories", visits, tmp_path, where={"week": 8}, subject="patient")[0]
+    assert table["records"].iloc[-1] == 15
 
 
 @pytest.mark.parametrize("name", ["adjusted", "imputation", "trial"])

@@ -97,6 +97,9 @@ class ImputationModel:
         names = [name for model in formulas for name in model.columns] + listed(options.auxiliary)
         if not names and not callable(options.imputation):
             apart = (options.cluster, options.weights)
+            # Numbers with one stray word would otherwise pass for ids, and be left out.
+            text = [name for name in data.select_dtypes(exclude="number") if name not in apart]
+            data = checked_frame(data, text, missing=options.missing)
             names = [name for name in data if name not in apart and _informs(column_of(data, name))]
         names = list(dict.fromkeys(names + listed(options.arm)))
         reference = options.by_column("reference", names)

@@ -193,12 +193,14 @@ class Records:
         missing: Sequence[Value] = (),
         allow_missing: bool = False,
         private: bool = False,
+        outcome: bool = False,
     ) -> pd.Categorical:
         """Groups in natural order. Pass any that will be printed through `shown`.
 
-        Those that are `private` are ids, which stay out of the coding.
+        Those that are `private` are ids, which stay out of the coding. An `outcome` is missing
+        for a subject with no row.
         """
-        cells = self._column(column, missing)
+        cells = self._column(column, missing, outcome=outcome)
         groups = self._groups(cells, (), allow_missing, private)
         return pd.Categorical.from_codes(cells.by_row(groups.codes), dtype=groups.dtype)
 

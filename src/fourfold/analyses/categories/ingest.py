@@ -21,7 +21,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     """
     column = settings.outcome.column
     records = read_sample(settings, settings.data, folder, [column])
-    labels = records.labels(column, missing=settings.outcome.missing, allow_missing=True)
+    labels = records.labels(
+        column, missing=settings.outcome.missing, allow_missing=True, outcome=True
+    )
     names, place = list(labels.categories), f"{records.file}, column {quoted(column)}"
     if not 2 <= len(names) <= MOST_CATEGORIES:
         raise DataError(

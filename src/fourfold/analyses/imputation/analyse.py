@@ -107,9 +107,9 @@ def _shift(shift: Shift, settings: Settings, frame: pd.DataFrame) -> dict[str, A
         assert settings.arm
         arms = frame[settings.arm.column]
         labels = sorted(arms.unique())
-        known = dict(zip(keys_of(labels), labels, strict=True))
+        known = dict(zip(keys_of(labels, labels), labels, strict=True))
         by_arm = dict.fromkeys(labels, float(shift.key == "imor"))
-        for key, (name, value) in zip(keys_of(list(size)), size.items(), strict=True):
+        for key, (name, value) in zip(keys_of(size, labels), size.items(), strict=True):
             if key not in known:
                 raise StudyError(
                     f"shifts: there is no arm {quoted(name)}, only {listing(map(quoted, labels))}."

@@ -93,20 +93,22 @@ def _code(
     unstated = Binary(column=name, missing=settings.missing.get(name, []))
     spec = next((spec for spec in settings.coded() if spec.column == name), unstated)
     if spec.event or spec.nonevent or spec in settings.binary:
-        return records.binary(spec)
+        return records.binary(spec, outcome=outcome)
     if name in settings.ordered:
-        return _ordered(records, name, list(map(str, settings.ordered[name])), spec)
+        return _ordered(records, name, list(map(str, settings.ordered[name])), spec, outcome)
     if not labelled:
         with suppress(DataError):  # yes and no go without saying
-            return records.binary(spec)
+            return records.binary(spec, outcome=outcome)
         if outcome and records.is_numeric(name, spec.missing):
             return records.measurements(name, spec.missing)
     values = records.variable(name, spec.missing, factor=labelled)
     return values if isinstance(values, np.ndarray) else records.shown(values, name)
 
 
-def _ordered(records: Records, name: str, stated: list[str], spec: Binary) -> pd.Categorical:
-    labels = records.labels(name, missing=spec.missing, allow_missing=True)
+def _ordered(
+    records: Records, name: str, stated: list[str], spec: Binary, outcome: bool
+) -> pd.Categorical:
+    labels = records.labels(name, missing=spec.missing, allow_missing=True, outcome=outcome)
     unlisted = np.flatnonzero(~np.isin(keys_of(list(labels.categories)), keys_of(stated)))
     remedy = "Add it there, or list it under `missing`."
     records.refuse(np.isin(labels.codes, unlisted), name, "is not listed under `ordered`", remedy)
