@@ -160,6 +160,7 @@ def _analyses(profiles: list[Profile]) -> Iterator[tuple[dict[str, Any], list[Pr
             any(each is arm for arm in arms),
             not re.search(_OUTCOME, each.name, re.I),
             not each.missing.any(),
+            each.holds != "yes/no",
             each.size != 2,
         )
     )
