@@ -256,3 +256,11 @@ def test_labels_that_are_kept_apart_stay_apart(read):
     labels = read(column("AA", "Aa", "1", "1.0"), read_as={"y": "exact"}).labels("y")
     assert len(with_shared_labels([labels, labels[:1]]).categories) == 4
     assert keys_of(["Aa"], labels.categories) == ["Aa"] and keys_of(["Aa"], ["AA"]) == ["aa"]
+
+
+def test_percentages_of_a_workbook_whose_formats_cannot_be_read(read):
+    records = read(column(0.9, 0.125))
+    records.file = "t.xlsb"  # no library writes the format
+    assert list(records.shares("y")) == [0.9, 0.125]
+    with pytest.raises(DataError, match="may be shown as a percentage"):
+        records.shares("y", 100)

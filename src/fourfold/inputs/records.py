@@ -151,6 +151,9 @@ class Records:
         if percent.any():
             cells = replace(cells, read_as=[*cells.read_as, "number"])
         values = self._numbers(cells, True, np.inf)
+        if whole != 1 and self.file.lower().endswith(".xlsb") and not (values > 1).any():
+            problem = "may be shown as a percentage, which a .xlsb file does not tell"
+            cells.refuse_rows((values > 0) & ~percent.any(), problem, "Save it as .xlsx.")
         return np.where(cells.by_row(percent), values * whole / 100, values)
 
     def whole_numbers(self, column: str) -> np.ndarray:
