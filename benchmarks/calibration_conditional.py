@@ -78,7 +78,7 @@ def matched_sets(rng: Generator, sets: int, size: int, cases: int) -> ff.Interva
 
 
 def design(default: str, name: str, truth: float, interval: Callable, *given: object) -> Design:
-    return Design(default, name, truth, lambda rng: interval(rng, *given))
+    return Design(default, name, truth, lambda rng: interval(rng, *given), 1000)
 
 
 UNEQUAL = [100, 150, 200, 300, 500, 800, 1500, 3000]
@@ -88,6 +88,7 @@ truncation = partial(design, "Truncation")
 
 DESIGNS = [
     odds("8 trials of 1,000 an arm, SD 0.4; leading", 0.6, leading, [1000] * 8, 0.2, 0.4),
+    odds("8 trials of 400 an arm, SD 0.4; leading", 0.6, leading, [400] * 8, 0.2, 0.4),
     odds("8 trials of 100 to 3,000 an arm, SD 0.4; leading", 0.6, leading, UNEQUAL, 0.2, 0.4),
     odds("8 trials of 200 an arm, SD 0.4; leading", 0.6, leading, [200] * 8, 0.2, 0.4),
     odds(
@@ -133,6 +134,7 @@ DESIGNS = [
         gamma_rates(3, (1, 1)),
         10,
     ),
+    rate("25 matched pairs, shape 1", 1.5, people, (25, 25), 1.5, gamma_rates(2, (1, 1)), 25),
     rate("30 + 30 people, Poisson", 0.7, people, (30, 30), 0.7, lambda rng, arm: 4),
     truncation(
         "500 Weibull(3, 6) delays in 10 days, to the day; the scale",

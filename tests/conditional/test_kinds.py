@@ -237,6 +237,11 @@ def test_degenerate_times(build, rows, settings, words):
     assert words in build(TIMES | settings, file("y,t", rows)).text
 
 
+def test_times_off_a_stated_grid_are_named(build):
+    with pytest.raises(DataError, match=r"x.csv, column 'y': each time must be a mult.*not 0.5"):
+        build(TIMES | {"resolution": 1}, file("y,t", [(0.5, 9), (2, 9), (5, 9)]))
+
+
 def test_one_group_with_no_fit_leaves_the_other_fitted(build):
     rows = [("a", 2, 3), ("b", 1, 5), ("b", 2, 4), ("b", 1.5, 9)]
     public = {"data": {"file": "x.csv", "least_shown": 1}}

@@ -123,6 +123,16 @@ def test_no_point_of_a_grid_beats_the_fit(family, seed):
     assert fit.profile(low) == pytest.approx(-stats.chi2.ppf(0.9, 1) / 2)
 
 
+def test_a_search_along_the_ridge_ends_at_the_power_law():
+    rng = np.random.default_rng(1)
+    for _ in range(150):
+        limit = rng.uniform(1, 2, 6)
+        time = limit * rng.power(5, 6)
+        fit = ff.fit_truncated(time, limit)
+        law = stats.powerlaw(6 / np.log(limit / time).sum(), scale=limit)
+        assert fit.log_likelihood >= law.logpdf(time).sum() - 1e-9
+
+
 @pytest.mark.parametrize("family", LAWS)
 def test_counts_and_units_change_nothing(family):
     time, limit = (np.array(column) for column in aids(0))

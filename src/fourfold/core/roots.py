@@ -128,7 +128,9 @@ def peak_in_plane(
             share /= 3
             if not share * length > 1e-7:
                 return x, y, height
-        x, y, height = x + share * dx, y + share * dy, higher
+        x, y, height, gain = x + share * dx, y + share * dy, higher, higher - height
+        if gain < 1e-10:
+            return x, y, height
         reach = max(2 * share * length, 1)
     raise FitError("The likelihood has no maximum that can be computed.")
 

@@ -6,7 +6,7 @@ import pandas as pd
 from fourfold import fit_truncated, lynden_bell
 from fourfold.analyses.products import Results
 from fourfold.analyses.truncation.settings import Settings
-from fourfold.core.errors import FitError
+from fourfold.core.errors import ArgumentError, DataError, FitError
 
 _NONPARAMETRIC = ("cases", "horizon", "median", "gap", "cases_before_gap")
 _PARAMETRIC = ["shape", "scale", "scale_low", "scale_high", "median", "on_boundary"]
@@ -23,6 +23,12 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
             tables += _fit_tables(settings, rows, headlines)
         except FitError as error:
             headlines["no_fit"] = str(error)
+        except ArgumentError as error:  # ingest has checked all but the times against `resolution`
+            problem = str(error).partition("] ")[2]  # a place in the tidy table would mislead
+            raise DataError(
+                f"{settings.data.file}, column {settings.time or settings.event!r}: each time "
+                f"{problem} Correct the file or `resolution`."
+            ) from None
         for name, frame in tables:
             frame.insert(0, "group", group)
             pieces.setdefault(name, []).append(frame)

@@ -12,6 +12,7 @@ from scipy import special
 from fourfold.conditional.logistic.likelihood import SetLikelihood
 from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.batches import run_batches
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Floats
 from fourfold.regression.design import Design
@@ -136,10 +137,12 @@ class ConditionalLogisticFit(Result):
         """
         names = self._design.names
         frame = pd.DataFrame({"estimate": self.estimates, "standard_error": self.standard_errors})
-        frame[["low", "high"]] = [
-            self.confidence_interval(level, term=name, method=method) for name in names
-        ]
-        frame["pvalue"] = [self.pvalue_at(term=name, method=method) for name in names]
+
+        def inference(name: str) -> list[float]:
+            ends = self.confidence_interval(level, term=name, method=method)
+            return [*ends, self.pvalue_at(term=name, method=method)]
+
+        frame[["low", "high", "pvalue"]] = run_batches(inference, names, doing="Profiling")
         with np.errstate(over="ignore"):
             ratios = np.exp(frame[["estimate", "low", "high"]].to_numpy())
         frame[["ratio", "ratio_low", "ratio_high"]] = ratios

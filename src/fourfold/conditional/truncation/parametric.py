@@ -286,12 +286,9 @@ def _exact(
     make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray
 ) -> tuple[Family, float]:
     """The likelihood, and the log of its unit of time."""
-    seen = Tally.of(np.log(times), cases)
-    cut = _NO_LIMITS if limits is None else Tally.of(np.log(limits), cases)
     if (np.log(_latest(times, limits) / times)).max() < _LEAST_SPREAD:
         raise FitError(_NO_LAW.format("0.1%"))
-    unit = float(seen.counts @ seen.values / seen.counts.sum())
-    return make(Tally(seen.values - unit, seen.counts), Tally(cut.values - unit, cut.counts)), unit
+    return _centred(make, *_tallies(times, limits, cases))
 
 
 def _rounded(
@@ -302,11 +299,21 @@ def _rounded(
     # A single true time gives two recorded ones, as the start moves within its step.
     if ((times >= times.max() - 1) | (times == _latest(times, limits))).all():
         raise FitError(_NO_LAW.format("one step of rounding"))
-    law, unit = _exact(
-        make, np.maximum(times, 0.4), None if limits is None else limits + 0.5, cases
-    )
-    cut = _NO_LIMITS if limits is None else Tally.of(limits, cases)
-    return Rounded(law, Tally.of(times, cases), cut, -unit), unit + math.log(step)
+    seen, cut = _tallies(times, limits, cases)
+    rough = Tally(np.maximum(seen.values, 0.4), seen.counts), Tally(cut.values + 0.5, cut.counts)
+    law, unit = _centred(make, *rough)  # which gives the search its start and its scale
+    return Rounded(law, seen, cut, -unit), unit + math.log(step)
+
+
+def _tallies(
+    times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray
+) -> tuple[Tally, Tally]:
+    return Tally.of(times, cases), _NO_LIMITS if limits is None else Tally.of(limits, cases)
+
+
+def _centred(make: type[Family], seen: Tally, cut: Tally) -> tuple[Family, float]:
+    unit = float(seen.counts @ np.log(seen.values) / seen.counts.sum())
+    return make(*(Tally(np.log(values) - unit, counts) for values, counts in (seen, cut))), unit
 
 
 def _latest(times: np.ndarray, limits: np.ndarray | None) -> np.ndarray:

@@ -13,7 +13,7 @@ from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
-from fourfold.core.quadrature import condense
+from fourfold.core.quadrature import NODES, condense
 from fourfold.core.results import Result
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Tally(NamedTuple):
 
     def condensed(self, width: float) -> Tally:
         """Fewer values that give the same sum of any function that is smooth over `width`."""
+        if len(self.values) <= 4 * NODES:  # too few to repay the work
+            return self
         kept, nodes, weights, _ = condense(self.values, self.counts, width=width)
         values, counts = np.append(self.values[kept], nodes), np.append(self.counts[kept], weights)
         order = values.argsort()
