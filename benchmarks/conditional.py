@@ -147,28 +147,20 @@ def _rate_ratios() -> Iterator[Comparison]:
 
 
 def _truncated_fits() -> Iterator[Comparison]:
-    for cases in (300, 100_000):
-        data = truncated_cases(cases)
+    whole_days = [np.floor(times).astype(int) for times in truncated_cases(300)]
+    for name, data, peer in (
+        ("300 cases", truncated_cases(300), optimised_fit),
+        ("100,000 cases", truncated_cases(100_000), optimised_fit),
+        ("300 rounded cases", whole_days, optimised_rounded_fit),
+    ):
         for family in _LAWS:
             yield Comparison(
-                f"Truncated {family} fit, {cases:,} cases",
+                f"Truncated {family} fit, {name}",
                 best_time(partial(ff.fit_truncated, *data, family=family), budget=0.3),
                 "SciPy BFGS",
-                best_time(partial(optimised_fit, *data, family), budget=0.3),
+                best_time(partial(peer, *data, family), budget=0.3),
                 2,
             )
-
-
-def _rounded_fits() -> Iterator[Comparison]:
-    data = [np.floor(times).astype(int) for times in truncated_cases(300)]
-    for family in _LAWS:
-        yield Comparison(
-            f"Rounded truncated {family} fit, 300 cases",
-            best_time(partial(ff.fit_truncated, *data, family=family), budget=0.3),
-            "SciPy BFGS",
-            best_time(partial(optimised_rounded_fit, *data, family), budget=0.3),
-            2,
-        )
 
 
 def _regressions() -> Iterator[Comparison]:
@@ -209,7 +201,6 @@ def comparisons() -> Iterator[Comparison]:
     yield _random_effects()
     yield from _regressions()
     yield from _truncated_fits()
-    yield from _rounded_fits()
     yield Comparison(
         "Information in two binomials of 2,000",
         best_time(partial(binomial_information, 2_000)),
