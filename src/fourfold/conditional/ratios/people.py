@@ -76,10 +76,11 @@ class Score:
             self._rows.time / time[self._rows.control, self._stratum], 1e-30
         )
         poisson, share, means, weight = self._fitted(estimate)
-        # Fitting the stratum's rate and the ratio shrinks the residuals.
+        # Fitting the stratum's rate and the ratio shrinks the residuals. Undoing that twice over,
+        # as a jackknife does, allows a little for the noise in a small arm's variance.
         free = np.maximum(1 - share - means * weight**2 / poisson.sum(), 1e-6)
-        self._relative = (self._rows.events - means) / means / np.sqrt(free)
-        self._poisson_part = self._rows.events / means**2
+        self._relative = (self._rows.events - means) / means / free
+        self._poisson_part = self._rows.events / means**2 / free
 
     def z(self, theta: float, side: int) -> float:
         """How far the treated count lies above (`side` 1) or below (−1) its mean, less a half."""
