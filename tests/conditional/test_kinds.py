@@ -140,6 +140,12 @@ def test_matched_pairs_are_not_named_and_missing_outcomes_are_counted(build):
         assert "Family" not in (built.folder / name).read_text(encoding="utf-8")
 
 
+def test_unnamed_pairs_are_not_listed(build):
+    built = build(ACROSS, file("a,b,c,d", [(1, 0, 0, 1)] * 3 + [(0, 1, 1, 0)]), until="analyse")
+    assert built.summary["estimate"] == pytest.approx(3)
+    assert not (built.folder / "strata.csv").exists()
+
+
 def test_counts_by_person_and_visit(build):
     rng = np.random.default_rng(1)
     visits = rng.poisson(rng.gamma(1, 5, (40, 1)), (40, 2))

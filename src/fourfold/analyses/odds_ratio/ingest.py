@@ -35,6 +35,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
             strata = shared.strata_of(records, settings, records.people())
         else:
             strata = _one_a_row(np.concatenate(blocks))
+            strata = strata._replace(private=shared.are_matched_sets(settings, records.people()))
         if settings.arm and not settings.strata and len(records) > 2:
             raise DataError(
                 f"{records.file}: {len(records):,} rows of counts make more than one table, and "

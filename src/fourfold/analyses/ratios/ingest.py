@@ -38,12 +38,16 @@ def strata_of(records: Records, settings: Stratified, sizes: np.ndarray) -> Grou
         return Groups(["all"], np.zeros(len(records), np.int8))
     strata = combined([records.labels(name) for name in settings.strata])
     people = whole_sums(strata.codes, sizes, len(strata.categories))
-    # Where most strata are too small to name, they are matched sets, and their labels are ids.
-    private = bool(too_few(people, settings.data.least_shown).mean() > 0.5)
-    if private:
+    private = are_matched_sets(settings, people)
+    if private:  # the labels are ids, which stay out of the coding
         strata = combined([records.labels(name, private=True) for name in settings.strata])
     strata = records.shown(strata, settings.strata, sizes)
     return Groups(strata.categories.tolist(), strata.codes, private)
+
+
+def are_matched_sets(settings: Stratified, people: np.ndarray) -> bool:
+    """Whether most strata, which hold so many people each, are too small to be listed."""
+    return bool(too_few(people, settings.data.least_shown).mean() > 0.5)
 
 
 def places(strata: Groups, arm: np.ndarray) -> np.ndarray:
