@@ -133,3 +133,26 @@ def test_faults_are_named(simulate, run, change, settings, message):
     frame = simulate()
     with pytest.raises(ff.FourfoldError, match=message):
         run(change(frame) if change else frame, **settings)
+
+
+def test_dated_visits_an_average_and_rare_reasons(simulate, trial_of, run):
+    frame = simulate()
+    left = frame.groupby("id")["y"].transform(lambda y: y.isna().iloc[-1])
+    rarest, named = frame["id"][left].unique()[:2]
+    reasons = frame["id"].map({rarest: "Jo Bloggs emigrated", named: "Harm"}).fillna("Moved")
+    dates = frame["week"].map({2: "20/12/2023", 6: "17/01/2024", 10: "14/02/2024"})
+    frame = frame.assign(why=reasons.where(left))
+    built = run(
+        frame.assign(week=dates),
+        until="render",
+        data={"file": "t.csv", "subject": "id"},
+        subject=None,
+        primary_visit="average",
+        event_reason="why",
+        delta={"harm": 5},
+    )
+    expected = trial_of(frame, event_reason="why").effect(visit="average", delta={"Harm": 5})
+    found = built.summary["effects"]["drug"]["MAR"]["jackknife"]
+    assert found["estimate"] == pytest.approx(expected.estimate)
+    assert "(MAR) with a delta" in built.section["finding"]
+    assert set(built.table("tables/events")["Event"].dropna()) == {"Harm", "Moved", "(withheld 1)"}

@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,26 @@ def _patient_columns(settings: Settings, records: Records) -> pd.DataFrame:
     for name in filter(records.__contains__, settings.label_columns()):
         if name not in columns:
             columns[name] = records.labels(name, allow_missing=True)
+    if settings.event_reason and settings.event_reason in columns:
+        columns[settings.event_reason] = _shown_reasons(settings, records, pd.DataFrame(columns))
     return pd.DataFrame(columns)
+
+
+def _shown_reasons(settings: Settings, records: Records, table: pd.DataFrame) -> pd.Categorical:
+    """The section lists reasons, so a rare one is withheld unless the study names it."""
+    column = str(settings.event_reason)
+    reasons = pd.Categorical(table[column])
+    assumptions = [*settings.assumptions().values(), settings.tipping_assumption()]
+    if any(each.reasons for each in assumptions):  # it must name every one that is listed
+        return reasons
+    nested = [
+        keys for each in assumptions for keys in each.delta.values() if isinstance(keys, dict)
+    ]
+    in_study = keys_of(chain(*nested, *(each.delta for each in assumptions)))
+    named = reasons.categories[np.isin(keys_of(reasons.categories), in_study)]
+    subject = settings.subject_column()
+    once = ~table.duplicated([subject, column]).to_numpy() if subject else np.ones(len(table), bool)
+    return records.shown(reasons, column, once.astype(int), named=list(named))
 
 
 def _visit_columns(settings: Settings, records: Records) -> dict[str, Any]:

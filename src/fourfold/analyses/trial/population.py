@@ -86,7 +86,7 @@ def _missing(settings: Settings, results: Results) -> str:
         if set(settings.inference) & set(MMRM):
             text += " The MMRM uses only their covariates."
     if gaps := attendance["gaps"].sum():
-        text += f" It also allows for {count(gaps, 'missed visit')} before a patient's last."
+        text += f" Patients also missed {count(gaps, 'visit')} before their last."
     if lacking := summary["without_baseline"]:
         text += f" The mean baseline stands in for that of {count(lacking, 'patient')}."
     return text

@@ -209,14 +209,14 @@ def _other_models(rows: pd.DataFrame) -> str:
 def _figure(
     settings: Settings, means: pd.DataFrame, effects: pd.DataFrame, reference: str, section: Section
 ) -> None:
-    main = effects.iloc[0]
+    main, name = effects.iloc[0], outcome(settings)
     figure, (left, right) = panels(
         1, 2, height=max(2.2, forest_height(len(effects) + effects["arm"].nunique()))
     )
     plots.adjusted_means(left, means)
     left.set(
         xlabel=shortened(settings.data.name_of(settings.visit or ""), 30),
-        ylabel=f"Adjusted mean {shortened(outcome(settings), 14)}",
+        ylabel=f"Adjusted mean {name}" if len(name) <= 14 else "Adjusted mean",
     )
     legend_above(figure)
     labels = effects["assumption"]
