@@ -13,7 +13,7 @@ CHANGES = ("CHG", "PCHG")
 BASELINE = "baseline rows"
 
 
-def filled(column: pd.Series) -> Array:
+def _filled(column: pd.Series) -> Array:
     """SAS writes missing text as blanks."""
     blanks = [value for value in column.dropna().unique() if not str(value).strip()]
     return (column.notna() & ~column.isin(blanks)).to_numpy(bool)
@@ -40,7 +40,7 @@ def not_observations(
             f" {str(found[1])!r}. Keep the rows of one (in a study, with `where`)."
         )
     reasons = {BASELINE: _flagged(frame, "ABLFL")}
-    derived = filled(frame["DTYPE"]) if "DTYPE" in frame else np.zeros(len(frame), bool)
+    derived = _filled(frame["DTYPE"]) if "DTYPE" in frame else np.zeros(len(frame), bool)
     if baseline_visit is not None:
         if visit is None or not (frame[visit] == baseline_visit).any():
             raise ArgumentError(f"baseline_visit {baseline_visit!r} is not among the rows' visits.")
@@ -49,7 +49,7 @@ def not_observations(
     reasons["derived rows (DTYPE)"] = derived
     if visit and {"ABLFL", "DTYPE", "PARAMCD"} & set(frame):
         reasons["other rows at or before baseline"] = _early(frame, visit, reasons[BASELINE])
-        planned = filled(frame[visit]) if visits is None else frame[visit].isin(list(visits))
+        planned = _filled(frame[visit]) if visits is None else frame[visit].isin(list(visits))
         reasons["rows at no analysis visit"] = ~np.asarray(planned)
 
     left = np.ones(len(frame), bool)

@@ -1,14 +1,14 @@
 """Baseline covariates as columns of numbers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fourfold.core.errors import ArgumentError
-from fourfold.core.types import Floats
+from fourfold.core.types import Array, Floats
 from fourfold.regression.design import design_matrix
 
 MOST_TERMS = 60
@@ -26,6 +26,14 @@ class Covariates(NamedTuple):
     names: list[str]
 
 
+def holds_labels(column: pd.Series) -> bool:
+    """Text that cannot be meant as quantities: words, or whole numbers such as "007"."""
+    if column.dtype.kind != "O":
+        return False
+    texts = [str(value) for value in pd.factorize(column)[1].tolist()]
+    return all(map(str.isdecimal, texts)) or not re.search(r"\d", "".join(texts))
+
+
 def may_be_labels(column: pd.Series) -> bool:
     """Whole numbers that many patients share, unless the column's name says what they measure."""
     name, distinct = str(column.name).lower(), column.nunique()
@@ -37,29 +45,35 @@ def may_be_labels(column: pd.Series) -> bool:
     return shared and _QUANTITIES.isdisjoint(re.findall("[a-z]+", name))
 
 
-def covariate_columns(patients: pd.DataFrame, factors: Collection[str], arms: int) -> Covariates:
+def covariate_columns(
+    patients: Mapping[str, pd.Series], factors: Collection[str], arm: Array
+) -> Covariates:
     """A number enters as it is, and a factor as indicators of all its levels but one."""
-    blocks, sources, names = [np.empty((len(patients), 0))], [], []
+    coded: dict[str, Array] = {}  # under names that any formula can hold
+    terms, commonest, sources, names = [], {}, [], []
     for name, column in patients.items():
-        block, words = column.to_frame(), [f"column {name!r}"]
+        key, words = f"x{len(coded)}", [f"column {name!r}"]
         if name in factors:
-            codes, levels = pd.factorize(column, sort=True)
+            coded[key], levels = pd.factorize(column, sort=True)
             if not 1 < len(levels) <= MOST_TERMS:
                 raise ArgumentError(
                     f"Column {name!r} must hold numbers, or from 2 to {MOST_TERMS} levels,"
                     f" but has {len(levels):,}."
                 )
             # The commonest level is the one left out, so that an error names a rare one.
-            commonest = np.bincount(codes).argmax()
-            block = design_matrix(pd.DataFrame({"x": codes}), "C(x)", reference={"x": commonest})
-            block = block.drop(columns="Intercept")
-            words = [f"level {str(each)!r} of column {name!r}" for each in levels.delete(commonest)]
-        blocks.append(block.to_numpy(float))
-        sources += [str(name)] * len(words)
+            commonest[key] = np.bincount(coded[key]).argmax()
+            words = [f"level {str(level)!r} of column {name!r}" for level in levels.tolist()]
+            del words[commonest[key]]
+        else:
+            coded[key] = column.to_numpy(float)
+        terms.append(f"C({key})" if name in factors else key)
+        sources += [name] * len(words)
         names += words
-    if arms + len(names) > MOST_TERMS:
+    if (size := arm.max() + 1 + len(names)) > MOST_TERMS:
         raise ArgumentError(
-            f"The arms and covariates make {arms + len(names)} terms, and the limit is"
+            f"The arms and covariates make {size} terms, and the limit is"
             f" {MOST_TERMS}. Merge levels, or use fewer covariates."
         )
-    return Covariates(np.hstack(blocks), sources, names)
+    frame = pd.DataFrame(coded, index=range(len(arm)))
+    matrix = design_matrix(frame, " + ".join(["1", *terms]), reference=commonest)
+    return Covariates(matrix.to_numpy(float)[:, 1:], sources, names)

@@ -11,7 +11,7 @@ from fourfold.core.errors import ArgumentError, RowError
 from fourfold.core.frames import checked_frame
 from fourfold.core.types import Array, Floats
 from fourfold.trials import adam
-from fourfold.trials.covariates import MOST_TERMS, covariate_columns, may_be_labels
+from fourfold.trials.covariates import MOST_TERMS, covariate_columns, holds_labels, may_be_labels
 from fourfold.trials.visits import visit_order
 
 
@@ -80,15 +80,16 @@ class TrialData:
     def each_patient(self, name: str, *, required: bool = True) -> pd.Series:
         """A column's one value for each patient. It need stand in only one of their rows."""
         column = self.column(name)
-        if column.dtype.kind == "O":
-            column = column.where(adam.filled(column))
         codes, values = pd.factorize(column, sort=True)
+        if column.dtype.kind == "O":  # SAS writes missing text as blanks
+            blank = np.array([not str(value).strip() for value in values.tolist()] + [True])
+            codes[blank[codes]] = -1
         chosen = np.full(len(self.subjects), -1)
         np.maximum.at(chosen, self._patient, codes)
         torn = np.zeros(len(chosen), bool)
         torn[self._patient[(codes >= 0) & (codes != chosen[self._patient])]] = True
         if torn.any():
-            own = column[self._patient == torn.argmax()].dropna()
+            own = column[(self._patient == torn.argmax()) & (codes >= 0)]
             problem = f"the patient has more than one value of {name!r}, such as {listing(own)}"
             self.refuse_patients(torn, problem, "Give each patient one value.")
         if required:
@@ -99,7 +100,7 @@ class TrialData:
         return pd.Series(values.array.take(chosen, allow_fill=True), name=name)
 
     def column(self, name: str, role: str = "The name") -> pd.Series:
-        if list(self.frame.columns).count(name) != 1:
+        if self.frame.columns.tolist().count(name) != 1:
             raise ArgumentError(
                 f"{role} must name one column, not {name!r}."
                 f" The columns are {listing(self.frame.columns)}."
@@ -118,7 +119,7 @@ class TrialData:
 
     def to_frame(self, outcomes: Floats, columns: Sequence[str] = ()) -> pd.DataFrame:
         """A row for every patient and visit, with these `outcomes` and these further columns."""
-        roles, patients = self.roles, self.traits.copy()
+        roles, patients = self.roles, pd.DataFrame(self.traits)
         for name in columns:
             if name not in patients:
                 patients[name] = self.each_patient(name, required=False)
@@ -181,14 +182,8 @@ class TrialData:
         for name in scores:
             if given[name].dtype.kind not in "iuf" and name not in (roles.missing or {}):
                 self._numbers(given[name])
-        # Whole numbers held as text, such as "007", are labels.
-        self.factors = roles.factors + [
-            name
-            for name in roles.covariates
-            if given[name].dtype.kind == "O"
-            and name not in roles.numbers
-            and pd.Series(given[name].dropna().unique()).astype(str).str.isdecimal().all()
-        ]
+        undecided = [name for name in roles.covariates if name not in roles.numbers]
+        self.factors = roles.factors + [name for name in undecided if holds_labels(given[name])]
         self.frame = frame = checked_frame(
             given, scores + roles.covariates, missing=roles.missing, factors=self.factors
         )
@@ -220,7 +215,7 @@ class TrialData:
     def _read_arms(self) -> None:
         name, reference = self.roles.arm, self.roles.reference
         each = self.each_patient(name)
-        found = each.drop_duplicates().sort_values().tolist()
+        found = pd.factorize(each, sort=True)[1].tolist()
         if reference not in found:
             raise ArgumentError(
                 f"reference {reference!r} is not an arm in column {name!r},"
@@ -232,7 +227,7 @@ class TrialData:
             )
         self.arms = sorted(found, key=lambda label: label != reference)
         self.arm = pd.Index(self.arms).get_indexer(each)
-        self.traits = each.to_frame()
+        self.traits = {name: each}
 
     def _read_outcomes(self, rows: Array) -> None:
         name = self.roles.visit
@@ -268,10 +263,10 @@ class TrialData:
             self.traits[baseline] = self.each_patient(baseline, required=required).astype(float)
         for name in roles.covariates:
             self.traits[name] = self.each_patient(name)
-        covariates = self.traits.iloc[:, 1:]
+        covariates = {name: each for name, each in self.traits.items() if name != roles.arm}
         if baseline is not None:  # the mean of all arms, so that randomisation still holds
-            covariates = covariates.fillna({baseline: covariates[baseline].mean()})
-        self.covariates = covariate_columns(covariates, self.factors, len(self.arms))
+            covariates[baseline] = covariates[baseline].fillna(covariates[baseline].mean())
+        self.covariates = covariate_columns(covariates, self.factors, self.arm)
 
 
 def _joined(frame: pd.DataFrame, subjects: pd.DataFrame | None, roles: Roles) -> pd.DataFrame:

@@ -129,18 +129,19 @@ class Likelihood:
         patients, terms = self.patients, self.patients.terms
         precision, covariance = solution.precision[0], solution.covariance[0]
         squares = self.residual_products(products, solution, 1 if exact else 0.5)[0]
-        weights = precision @ (squares + squares.mT) @ precision
-        weights -= patients.counts(products[0])[:, None, None] * precision
+        expected = patients.counts(products[0])[:, None, None] * precision
+        weights = precision @ (squares + squares.mT) @ precision - expected
         fitted = (
             products[0, :, :terms, :terms]
             @ self.coefficients(solution.estimates)[0, patients.group]
         )
         residuals = (products[0, :, :terms, terms:] - fitted) @ precision
-        gradient, blocks, pulls = self.gradient(products, solution)[0], [], []
+        blocks, pulls = [], []
         for group, cells in enumerate(patients.groups):
             directions = self.structure.directions(covariance[group])
             flat = directions.reshape(len(directions), -1)
-            curvature = self.structure.curvature(covariance[group], gradient[group])
+            gradient = (expected[cells] - weights[cells]).sum(axis=0) / 2
+            curvature = self.structure.curvature(covariance[group], gradient)
             blocks.append(flat @ kronecker(weights[cells], precision[cells]) @ flat.T + curvature)
             pull = kronecker(residuals[cells], precision[cells])
             pulls.append(self.selection[group].T @ pull @ flat.T)
@@ -185,7 +186,8 @@ class Likelihood:
 
 def kronecker(left: Floats, right: Floats) -> Floats:
     """The sum over cells of the Kronecker products of their two matrices."""
-    total = np.tensordot(left, right, axes=(0, 0)).swapaxes(1, 2)
+    total = left.reshape(len(left), -1).T @ right.reshape(len(right), -1)
+    total = total.reshape(*left.shape[1:], *right.shape[1:]).swapaxes(1, 2)
     return total.reshape(left.shape[1] * right.shape[1], -1)
 
 

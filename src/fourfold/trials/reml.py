@@ -15,7 +15,7 @@ from fourfold.trials.patients import Patients, by_visit
 
 MOST_STEPS = 200
 MOST_HALVINGS = 30
-TOLERANCE = 1e-15  # the fall in deviance that a step promises
+TOLERANCE = 1e-12  # the fall in deviance that a step promises
 ROUNDING = 1e-9  # in the deviance, for each patient
 NEAR = 0.5  # the promised fall below which Newton's steps take over from scoring
 RESAMPLE_TOLERANCE = 2e-4  # the error left in a refit, as a share of its first step
