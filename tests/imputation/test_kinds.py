@@ -7,11 +7,13 @@ import pytest
 from scipy import stats
 
 import fourfold as ff
-from fourfold.analyses.coverage.settings import Design
-from fourfold.analyses.imputation.settings import METHOD_NAMES, Method
+from fourfold.analyses.coverage.settings import Design, SourceDesign
+from fourfold.analyses.imputation.settings import METHOD_NAMES, Family, Imputer, Method
+from fourfold.imputation.imputers.choice import IMPUTERS
 from fourfold.imputation.methods import METHODS
 from fourfold.imputation.simulation.coverage import CoverageStudy
 from fourfold.imputation.simulation.scenarios import SCENARIOS
+from fourfold.regression.families.table import FAMILIES
 
 RECURRENCE = {
     "kind": "imputation",
@@ -38,6 +40,7 @@ def trial_file(effect, order=slice(None)):
 def test_settings_list_what_the_library_has():
     assert get_args(Method) == tuple(METHOD_NAMES) == METHODS
     assert get_args(Design) == tuple(SCENARIOS)
+    assert (get_args(Family), get_args(Imputer)) == (tuple(FAMILIES), tuple(IMPUTERS))
 
 
 def test_ocbgt_is_drawn_over_its_bounds(build):
@@ -108,6 +111,56 @@ def test_bad_studies_are_named(build, settings, message):
         build(settings, {"x.csv": trial_file(0)["x.csv"].replace("-99.0", "NA")})
 
 
+def cohort_file():
+    rng = np.random.default_rng(1)
+    grade, size = rng.integers(3, size=150), rng.lognormal(size=150).round(2)
+    frame = pd.DataFrame({"id": [f"P{k}x" for k in range(150)], "size": size})
+    frame["grade"] = np.array(["Mild", "Bad", "Worst"])[grade]
+    frame["days"] = np.ceil(rng.exponential(100 * np.exp(-grade)))
+    frame["status"] = rng.choice(["dead", "alive"], 150, p=[0.7, 0.3])
+    frame["w"] = rng.uniform(1, 3, 150).round(2)
+    frame.loc[::5, "size"] = frame.loc[::7, "grade"] = None
+    return frame, {"x.csv": frame.to_csv(index=False)}
+
+
+def test_a_cox_model_gives_its_table_diagnostics_and_completed_data(build):
+    frame, files = cohort_file()
+    settings = OWN | {"formula": "Surv(days, status) ~ log(size) + grade", "weights": "w"}
+    settings |= {"outcome": {"column": "status", "event": "dead", "nonevent": "alive"}}
+    settings |= {"ordered": {"grade": ["mild", "bad", "worst"]}, "completed": 3, "keep": "id"}
+    built = build(settings | {"bootstraps": 60}, files, until="publish")
+    table = built.table("coefficients").set_index("term")
+    assert list(table.index) == ["log(size)", "grade[Bad]", "grade[Worst]"]
+    assert (
+        table.loc["grade[Worst]", "ratio_low"] < np.exp(2) < table.loc["grade[Worst]", "ratio_high"]
+    )
+    assert built.table("tests")["pvalue"].item() < 0.001
+    assert built.summary["complete_cases"] == len(frame.dropna())
+    for words in ("Cox regression", "weighted by w", "joint Wald test", "patterns of missing"):
+        assert words in built.text
+    completed = built.table("completed")
+    assert len(completed) == 450 and completed["size"].min() > 0
+    third = completed[completed[".imp"] == 3].set_index("id").loc[frame["id"]]
+    assert list(third["grade"][frame["grade"].notna().to_numpy()]) == list(frame["grade"].dropna())
+    for file in ("../report.html", "../numbers.tex", "values.json", "section.json"):
+        assert "P17x" not in (built.folder / file).read_text(encoding="utf-8")
+
+
+def test_the_default_is_shown_beside_a_labelled_peer(build):
+    peer = {"name": "other", "how": "By hand.", "replicates": 100, "covered": {"unlike-arms": 64}}
+    settings = SMALL | {"designs": "unlike-arms", "inference": "weighted-bootstrap", "peer": peer}
+    built = build(settings)
+    (row,) = built.table("coverage").itertuples()
+    assert (row.peer_coverage, row.peer_coverage_error) == pytest.approx((0.64, 0.048))
+    assert "other covered 64.0%. Those figures were not computed in this run." in built.text
+
+
+def test_the_expected_coverage_of_percentiles_is_that_of_a_simulation():
+    low, high = np.quantile(np.random.default_rng(1).random((50, 20_000)), [0.025, 0.975], axis=0)
+    expected = CoverageStudy(pd.DataFrame(), 0.95).percentile_coverage(50)
+    assert expected == pytest.approx((high - low).mean(), abs=0.001)
+
+
 def test_coverage_does_not_depend_on_the_split(build):
     settings = SMALL | {"designs": ["trial-j2r", "subgroup"], "compare_imputations": [1, 2]}
     files = [
@@ -126,7 +179,7 @@ def test_a_published_claim_can_fail(build):
     assert [row["agrees"] for row in rows] == [True, False]
 
 
-@pytest.mark.parametrize("design", SCENARIOS)
+@pytest.mark.parametrize("design", get_args(SourceDesign))
 def test_each_design_has_its_stated_truth(design):
     scenario, rng = SCENARIOS[design], np.random.default_rng(1)
     frame = pd.concat([scenario.sample(rng) for _ in range(20)])

@@ -33,7 +33,7 @@ class Design:
         for factor in formula.factors:
             _check_function(factor, variables[factor.column])
         self._parts = [parts for parts in self._coefficients() if parts or family.intercept]
-        if not self._parts:
+        if not len(family.start(len(self._parts))):
             raise ArgumentError(f"{formula} has nothing for a {family.name} model to estimate.")
         self.size = len(self._parts)
         self.names = [self._name(parts) for parts in self._parts]
@@ -45,7 +45,7 @@ class Design:
             else Feature(())
             for parts in self._parts
         ]
-        centres, scales = np.array([feature[1:] for feature in self.features]).T
+        centres, scales = np.array([feature[1:] for feature in self.features]).reshape(-1, 2).T
         level, unit = 0.0, 1.0
         for factor in formula.outcomes:
             parts = (Part(factor),)
@@ -55,7 +55,7 @@ class Design:
         if formula.offset:
             self.features.append(Feature((Part(formula.offset),), 0, unit))
         self.contrasts, self.shifts = np.diag(unit / scales), np.zeros(self.size)
-        if not self._parts[0]:
+        if () in self._parts:
             self.contrasts[1:, 0] = -unit * (centres / scales)[1:]
             self.shifts[0] = level
 

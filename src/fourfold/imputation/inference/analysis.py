@@ -39,6 +39,8 @@ class FormulaAnalysis:
         # Poisson's own variance is far too small for most real counts.
         self.sandwich = clusters is not None or table.weighted or family == "poisson"
         self.where = f"The analysis {design.formula}"
+        if not design.size:
+            raise FitError(f"{self.where} has no coefficient to estimate. Add a term.")
         if len(table.frame) <= design.size:
             raise FitError(
                 f"{self.where} has {design.size:,} coefficients for only {len(table.frame):,} rows."
