@@ -12,7 +12,8 @@ from scipy.special import expit
 import fourfold as ff
 from fourfold.imputation.simulation.scenarios import SCENARIOS, Generate, without
 
-BOOTSTRAPS = 60
+BOOTSTRAPS = 200
+WITH_CHAINS = {"bootstraps": 60}
 
 
 def design(
@@ -20,7 +21,9 @@ def design(
 ) -> Design:
     def interval(rng: np.random.Generator) -> tuple[float, float]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            fit = ff.bootstrap_mi(sample(rng), analysis, bootstraps=BOOTSTRAPS, rng=rng, **options)
+            fit = ff.bootstrap_mi(
+                sample(rng), analysis, rng=rng, **{"bootstraps": BOOTSTRAPS} | options
+            )
         return fit.interval
 
     return Design("Imputation", name, truth, interval, target=target)
@@ -29,7 +32,7 @@ def design(
 def studied(name: str, key: str, target: float = 0.93) -> Design:
     """One that the paper's coverage study also runs."""
     sample, options, truth = SCENARIOS[key]
-    return design(name, sample, truth, target=target, **options)
+    return design(name, sample, truth, target=target, **options, **WITH_CHAINS)
 
 
 def grouped(strata: int, clusters: int, size: int, spread: float) -> Generate:
@@ -83,10 +86,16 @@ def skewed_errors(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def weighted(rng: np.random.Generator) -> pd.DataFrame:
-    """Weights e^u, for a standard normal u, shift its mean to 1 times their log's SD."""
+    """Weights of exp(0.7u) move the mean of a standard normal u to 0.7."""
     u = rng.standard_normal(400)
     frame = pd.DataFrame({"w": np.exp(0.7 * u), "y": u / 2 + rng.standard_normal(400)})
     return without(frame, "y", expit(u - 1), rng)
+
+
+def small(rng: np.random.Generator) -> pd.DataFrame:
+    x, z, error = rng.standard_normal((3, 30))
+    frame = pd.DataFrame({"x": x, "z": z + x / 2, "y": x + z + error})
+    return without(without(frame, "x", 0.2, rng), "y", 0.2, rng)
 
 
 DESIGNS = [
@@ -138,9 +147,15 @@ DESIGNS = [
         family="ordinal",
     ),
     design(
-        "Cox, the log of a covariate", survival, 0.7, "Surv(time, died) ~ log(x) + z", term="log(x)"
+        "Cox, the log of a covariate",
+        survival,
+        0.7,
+        "Surv(time, died) ~ log(x) + z",
+        term="log(x)",
+        **WITH_CHAINS,
     ),
     design("Four labels, one rare", rare_label, 0.8, "y ~ group", term="group[b]"),
     design("A skewed covariate with skewed, fanning errors", skewed_errors, 0.5, "y ~ x"),
     design("A mean under unequal survey weights", weighted, 0.35, "y ~ 1", weights="w"),
+    design("30 rows, two incomplete columns", small, 0.5, "y ~ x + z", term="x"),
 ]

@@ -1,5 +1,7 @@
 """The default method, and the analyses of every family."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,6 +170,7 @@ def test_the_table_has_complete_cases_missing_information_and_a_joint_test():
     axes = fit.plot(Figure().subplots())
     assert [label.get_text() for label in axes.get_yticklabels()] == ["z", "site[b]", "site[c]"]
     assert fit["z"].interval == tuple(table.loc["z", ["interval_low", "interval_high"]])
+    assert pickle.loads(pickle.dumps(fit))["z"].interval == fit["z"].interval
     with pytest.raises(AttributeError, match=r"result\[term\]"):
         _ = fit.estimate
 

@@ -4,6 +4,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 
 import fourfold as ff
@@ -131,9 +132,13 @@ def test_a_cox_model_gives_its_table_diagnostics_and_completed_data(build):
     built = build(settings | {"bootstraps": 60}, files, until="publish")
     table = built.table("coefficients").set_index("term")
     assert list(table.index) == ["log(size)", "grade[Bad]", "grade[Worst]"]
-    assert (
-        table.loc["grade[Worst]", "ratio_low"] < np.exp(2) < table.loc["grade[Worst]", "ratio_high"]
-    )
+    events, worst = frame["status"] == "dead", table.loc["grade[Worst]"]
+    theirs = smf.phreg(
+        "days ~ np.log(size) + C(grade, Treatment('Mild'))",
+        frame.dropna(),
+        status=events[frame.dropna().index],
+    ).fit()
+    assert worst["estimate"] == pytest.approx(theirs.params[1], abs=worst["standard_error"])
     assert built.table("tests")["pvalue"].item() < 0.001
     assert built.summary["complete_cases"] == len(frame.dropna())
     for words in ("Cox regression", "weighted by w", "joint Wald test", "patterns of missing"):

@@ -38,6 +38,12 @@ class Run:
         self.diagnostics = Diagnostics(model)
         self._draws: dict[int, Draws] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """Random streams cannot be pickled, and the seed makes the same fits again."""
+        return {name: value for name, value in vars(self).items() if name != "_first_draws"} | {
+            "_draws": {}
+        }
+
     def draws(self, method: str) -> Draws:
         """Those of one of the six named methods. Methods with as many imputations share them."""
         count = default_imputations(method) if self.imputations is None else self.imputations

@@ -31,7 +31,9 @@ NAME = "weighted-bootstrap"
 # Monte Carlo errors, in standard errors. Together they are a twentieth, so that two seeds' limits
 # seldom differ by a tenth.
 ESTIMATE_ERROR, MARGIN_ERROR = 0.025, 0.04
-FIRST_BOOTSTRAPS, MOST_BY_DEFAULT = 200, 20_000
+FIRST_BOOTSTRAPS = 200
+MOST_BY_DEFAULT = 20_000  # or more, up to the limit, while that is less than MOST_WORK
+MOST_WORK = 100_000_000  # resamples times the numbers in each
 BATCH_FLOATS = 500_000
 
 
@@ -64,6 +66,7 @@ class WeightedBootstrap:
         check_fits(wanted, self.each)
         self._extend(wanted, 0 if self.complete else wanted // 4)
         self.steady = True
+        most = min(max(MOST_BY_DEFAULT, MOST_WORK // model.footprint), MOST_BOOTSTRAPS)
         for doublings in range(1, MOST_DOUBLINGS + 1):
             if any(variance <= 0 < error for _, variance, error in self._variances(df)):
                 self._extend(wanted * 2**doublings, 0)  # imputation noise has hidden a variance
@@ -71,9 +74,7 @@ class WeightedBootstrap:
             needed = self._needed(df, level)
             self.steady = needed[0] <= len(self.resampled) and needed[1] <= len(self.estimates)
             # In steps, because a first guess from few resamples is rough.
-            sizes = [
-                min(int(1.05 * n) + 1, 8 * len(self.resampled), MOST_BY_DEFAULT) for n in needed
-            ]
+            sizes = [min(int(1.05 * n) + 1, 8 * len(self.resampled), most) for n in needed]
             if self.steady or not self._extend(*sizes):
                 break
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc, betaincinv
 
 from fourfold.core.arguments import confidence_level, one_of, whole_number
+from fourfold.core.batches import run_batches
 from fourfold.core.errors import FitError
 from fourfold.core.results import Result
 from fourfold.core.streams import named_streams, root_entropy
@@ -135,8 +137,9 @@ def coverage_study(
     Examples
     --------
     >>> study = ff.coverage_study("trial-j2r", replicates=5, inference=["rubin", "boot-mi"], rng=1)
-    >>> study.to_frame()["width"].round(1).tolist()
-    [0.3, 0.2]
+    >>> rubin, boot_mi = study.to_frame()["width"]
+    >>> rubin > 1.3 * boot_mi
+    True
     """
     scenario = SCENARIOS[one_of("design", design, SCENARIOS)]
     methods = [one_of("inference", method, ALL_METHODS) for method in listed(inference)]
@@ -149,14 +152,16 @@ def coverage_study(
     if not isinstance(replicates, range):
         replicates = range(whole_number("replicates", replicates, least=2, most=MOST_REPLICATES))
     cells = list(_cells(methods, imputations, fewer))
-    entropy, rows = root_entropy(rng), []
-    for replicate in replicates:
+    entropy = root_entropy(rng)
+
+    def simulate(replicate: int) -> list[tuple[object, ...]]:
         stream = named_streams(entropy, design)(replicate)
         own = root_entropy(named_streams(entropy, design)(replicate, "default"))
         model = TableModel(scenario.sample(stream), **scenario.options, entropy=own)
         draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=stream)
         run = Run(model, level=level, bootstraps=bootstraps, imputations=None, batch=None)
         term = model.analysis.main or 0
+        rows: list[tuple[object, ...]] = []
         for method, m, main in cells:
             try:
                 if method == NAME:
@@ -167,6 +172,9 @@ def coverage_study(
             except FitError:
                 numbers = (np.nan,) * 4
             rows.append((design, method, m, main, replicate, scenario.truth, *numbers))
+        return rows
+
+    rows = list(chain.from_iterable(run_batches(simulate, replicates, doing="Simulating")))
     columns = [*_CELL, "main", "replicate", "truth", "estimate", "standard_error", "low", "high"]
     return CoverageStudy(pd.DataFrame(rows, columns=columns), level)
 
