@@ -70,6 +70,13 @@ def test_bcg(build):
     assert len(built.table("tests")) == 7
 
 
+def test_weak_signs_of_unlike_strata_give_both_ratios(build):
+    built = build(ACROSS, file("a,b,c,d", [(30, 70, 30, 70), (45, 55, 27, 73), (35, 65, 30, 70)]))
+    assert 0.1 < built.summary["heterogeneity"]["pvalue"] < 0.25
+    assert built.section["finding"].startswith("The strata may differ, and their random-effects")
+    assert f"share one ratio, it is {built.summary['estimate']:.2f}" in built.text
+
+
 def test_doctors(build):
     settings = {
         "data": {"file": "data/british-doctors.csv"},

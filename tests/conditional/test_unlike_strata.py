@@ -9,6 +9,7 @@ import pytest
 from scipy import special, stats
 
 import fourfold as ff
+from fourfold.conditional.ratios.heterogeneity import DIFFER_BELOW
 
 BCG = pd.read_csv(Path(__file__).parents[2] / "data/bcg.csv")
 BCG = BCG[["tpos", "tneg", "cpos", "cneg"]].to_numpy().reshape(-1, 2, 2)
@@ -116,6 +117,18 @@ def test_huge_strata_give_the_t_interval_of_their_log_ratios():
     mean = ff.odds_ratio(cells).random_effects()
     expected = stats.ttest_1samp(logs, 0).confidence_interval()
     assert np.log(mean.confidence_interval()) == pytest.approx(expected, abs=1e-4)
+    new = stats.t.interval(0.95, 6, logs.mean(), logs.std(ddof=1) * np.sqrt(1 + 1 / 7))
+    assert np.log(mean.prediction_interval()) == pytest.approx(new, abs=1e-3)
+
+
+@pytest.mark.parametrize("strata", [5, 8, 30])
+def test_the_level_for_pooling_keeps_the_leading_interval_above_93_percent(strata):
+    """In large equal strata, whatever their spread, the test is independent of the mean."""
+    df, ratios = strata - 1, np.geomspace(1, 50, 60)[:, None]  # all variance over that of sampling
+    statistics = ratios * stats.chi2.ppf((np.arange(1000) + 0.5) / 1000, df)
+    random = stats.t.ppf(0.975, df) * np.sqrt(statistics / df)
+    reach = np.where(statistics > stats.chi2.isf(DIFFER_BELOW, df), random, 1.96)
+    assert (2 * special.ndtr(reach / np.sqrt(ratios)) - 1).mean(axis=1).min() > 0.93
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -11,6 +11,7 @@ from fourfold.plots.forest import forest_height, shortened
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
+_MAY_DIFFER = "may differ"
 _LEAST_PVALUE = 1e-4  # of the test of homogeneity, whose far tail is only rough
 
 
@@ -127,9 +128,9 @@ def _like(summary: dict[str, Any]) -> str:
         return " These counts cannot show whether the strata share one ratio."
     if summary["heterogeneity"]["strata_differ"]:
         return (
-            f" But the strata appear to differ ({_test(summary)}). {summary['no_random_effects']}"
+            f" But the strata {_differ(summary)} ({_test(summary)}). {summary['no_random_effects']}"
         )
-    text = f" A test of homogeneity does not reject one ratio at the 10% level ({_test(summary)})."
+    text = f" A test of homogeneity gives no reason against pooling ({_test(summary)})."
     if mean := summary.get("random_effects"):
         text += (
             f" Random effects would give {number(mean['estimate'])} {interval(mean['interval'])}."
@@ -139,37 +140,40 @@ def _like(summary: dict[str, Any]) -> str:
 
 def _unlike(settings: Stratified, summary: dict[str, Any], measure: str) -> list[str | Ref]:
     mean, level = summary["random_effects"], percent(settings.level)
-    prediction = "Two strata are too few to predict the ratio in a new one."
-    if mean["df"] > 1:
-        prediction = (
-            f"The {level} prediction interval for a new stratum's ratio is "
-            f"{interval(mean['prediction'])}."
-        )
     return [
-        f"A test of homogeneity rejects one ratio at the 10% level ({_test(summary)}), so we let "
-        f"it vary between strata. The random-effects mean {measure} is {number(mean['estimate'])}, "
-        f"with {level} interval {interval(mean['interval'])} (",
+        f"The strata {_differ(summary)} ({_test(summary)}). We pool them only if p is 0.25 or "
+        f"more, so here the ratio may vary. The random-effects mean {measure} is "
+        f"{number(mean['estimate'])}, with {level} interval {interval(mean['interval'])} (",
         Ref("ratio"),
         f"). {verdict(settings, mean['pvalue'])} The log ratios have a standard deviation of "
-        f"{number(mean['tau'], 2)}. {prediction}",
+        f"{number(mean['tau'], 2)}. The {level} prediction interval for a new stratum's ratio is "
+        f"{interval(mean['prediction'])}.",
     ]
+
+
+def _differ(summary: dict[str, Any]) -> str:
+    """No stronger than the test warrants."""
+    chance = summary["heterogeneity"]["pvalue"]
+    return "differ" if chance < 0.01 else "appear to differ" if chance < 0.05 else _MAY_DIFFER
 
 
 def _finding(settings: Stratified, summary: dict[str, Any], measure: str, name: str) -> str:
     level, arms = percent(settings.level), _arms(settings, summary["arms"])
-    test = summary.get("heterogeneity", {})
-    differ = "differ" if test.get("pvalue", 1) < 0.01 else "appear to differ"
-    if summary["leading"] == "random effects":
-        mean = summary["random_effects"]
-        new = f"; {interval(mean['prediction'])} for a new stratum" if mean["df"] > 1 else ""
-        return (
-            f"The strata {differ}, and their random-effects mean {measure} for {arms} is "
-            f"{number(mean['estimate'])} ({level} interval {interval(mean['interval'])}{new})."
-        )
-    ending = f", but the strata {differ}." if test.get("strata_differ") else "."
+    common = (
+        f"{number(summary['estimate'])} "
+        f"({summary['method']} {level} interval {interval(summary['interval'])})"
+    )
+    if not summary.get("heterogeneity", {}).get("strata_differ"):
+        return f"The {name} for {arms} is {common}."
+    if summary["leading"] == "common":
+        return f"The {name} for {arms} is {common}, but the strata {_differ(summary)}."
+    mean = summary["random_effects"]
+    ending = f"; {interval(mean['prediction'])} for a new stratum)."
+    if _differ(summary) == _MAY_DIFFER:
+        ending = f"). If they share one ratio, it is {common}."
     return (
-        f"The {name} for {arms} is {number(summary['estimate'])} "
-        f"({summary['method']} {level} interval {interval(summary['interval'])}){ending}"
+        f"The strata {_differ(summary)}, and their random-effects mean {measure} for {arms} is "
+        f"{number(mean['estimate'])} ({level} interval {interval(mean['interval'])}{ending}"
     )
 
 

@@ -191,7 +191,7 @@ class RatioFit(Result):
         return self._random_effects
 
     def leading(self) -> RatioFit | RandomEffects:
-        """The result to report: `random_effects()` where strata differ, and otherwise this one."""
+        """The result to report: `random_effects()` if `strata_differ`, and otherwise this one."""
         if self._heterogeneity.strata_differ and isinstance(self._random_effects, RandomEffects):
             return self._random_effects
         return self

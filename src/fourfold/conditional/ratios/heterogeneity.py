@@ -10,15 +10,18 @@ from fourfold.conditional.ratios.local_laws import LocalLaws
 from fourfold.conditional.ratios.tables import Observed
 from fourfold.core.results import Result
 
-DIFFER_BELOW = 0.1  # the customary level, since overlooking unlike strata is the costlier error
+# Bancroft's level for a test that decides whether to pool. At 0.1 it would miss so many unlike
+# strata that the interval which it chooses could cover 90%.
+DIFFER_BELOW = 0.25
 _MOST_ENUMERATED = 600  # possible counts, summed over strata
 _LATTICE = 400  # steps from 0 to the observed statistic
 
 
 @dataclass(frozen=True)
 class Heterogeneity(Result):
-    """A test of one ratio in all strata. `strata_differ` if its p-value is below 0.1.
+    """A test of one ratio in all strata.
 
+    `strata_differ` if its p-value is below 0.25, where pooling is unsafe; that is no proof.
     `method` says how the statistic's law was found: by "enumeration" or from "three moments".
     It is "nothing to test" where the margins and the total leave the statistic no freedom.
     """

@@ -22,6 +22,8 @@ _NO_SPREAD = (
     "These counts cannot show how far the ratio varies between strata, so there is no "
     "random-effects estimate."
 )
+_PLACES, _SHARES = np.polynomial.legendre.leggauss(64)
+_PLACES, _SHARES = (_PLACES + 1) / 2, _SHARES / 2  # Gauss's rule for a mean over [0, 1]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class RandomEffects(Result):
     df: int
     tau: float
     method: str = field(default="random effects", init=False)
+    _scatter: float = field(repr=False)  # τ² plus a typical stratum's sampling variance
+    _scatter_df: float = field(repr=False)
 
     @property
     def pvalue(self) -> float:
@@ -62,21 +66,31 @@ class RandomEffects(Result):
         level : float
             The confidence level.
         """
-        return self._interval(level, self.df, self.standard_error)
+        tail = (1 - confidence_level(level)) / 2
+        return self._within(-float(special.stdtrit(self.df, tail)) * self.standard_error)
 
     def prediction_interval(self, level: float = 0.95) -> Interval:
-        """For the true ratio in a new stratum. From two strata it is [0, ∞].
+        """For the true ratio in a new stratum. It allows for the doubt about `tau`.
 
         Parameters
         ----------
         level : float
             The chance of holding that ratio.
         """
-        return self._interval(level, self.df - 1, math.hypot(self.tau, self.standard_error))
+        from scipy import optimize  # deferred: a single table does not need it
 
-    def _interval(self, level: float, df: int, spread: float) -> Interval:
-        tail = (1 - confidence_level(level)) / 2
-        reach = -float(special.stdtrit(df, tail)) * spread if df else math.inf
+        tail, df = (1 - confidence_level(level)) / 2, self._scatter_df
+        growth = df / special.chdtri(df, _PLACES)  # of the true scatter over its estimate
+        between = np.maximum(self.tau**2 + self._scatter * (growth - 1), 0)
+        of_mean = self.standard_error**2 * (1 + (between - self.tau**2) / self._scatter)
+        spreads = np.sqrt(between + np.maximum(of_mean, 0))
+
+        def excess(reach: float) -> float:
+            return float(_SHARES @ special.ndtr(-reach / spreads)) - tail
+
+        return self._within(optimize.brentq(excess, 0, 40 * spreads.max()) if excess(0) > 0 else 0)
+
+    def _within(self, reach: float) -> Interval:
         factor = math.exp(reach) if reach < 600 else math.inf
         return Interval(self.estimate / factor, self.estimate * factor)
 
@@ -115,7 +129,18 @@ def fit_random_effects(
     tau = _nearest_root(cache(excess), min(max(by_moments, least), 2), least)
     weights = marginal.at_best_mean(tau)[1]
     error = max(1 / math.sqrt(repeats @ weights), least_error)
-    return RandomEffects(measure, math.exp(marginal.mean), error, size - 1, tau * (tau > least))
+    tau *= tau > least
+    scatter = _scatter(repeats, weights)
+    return RandomEffects(measure, math.exp(marginal.mean), error, size - 1, tau, *scatter)
+
+
+def _scatter(repeats: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The variance of a typical stratum's log ratio, and Satterthwaite's degrees of freedom."""
+    first, second, third = (repeats @ weights**power for power in (1, 2, 3))
+    information = second - 2 * third / first + (second / first) ** 2  # twice that about τ²
+    beyond = _beyond_mean(repeats, weights)
+    df = float(np.clip(beyond**2 / max(information, 1e-300), 1, repeats.sum() - 1))
+    return df / beyond, df
 
 
 def _nearest_root(excess: Callable[[float], float], tau: float, least: float) -> float:
