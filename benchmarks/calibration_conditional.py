@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,10 @@ def leading(rng: Generator, *design: object) -> ff.Interval:
     return trials(rng, *design).leading().confidence_interval()
 
 
-def random_effects(rng: Generator, *design: object) -> ff.Interval:
-    return trials(rng, *design).random_effects().confidence_interval()
+def prediction(rng: Generator, sizes: list[int], risk: float, spread: float) -> np.ndarray:
+    """Over a new trial's true ratio, so it should cover 1."""
+    ends = trials(rng, sizes, risk, spread).random_effects().prediction_interval()
+    return np.divide(ends, rng.lognormal(np.log(0.6), spread))
 
 
 def homogeneity(rng: Generator, *design: object) -> tuple[float, float]:
@@ -56,11 +59,15 @@ def permuted(rng: Generator) -> ff.Interval:
     return ff.rate_ratio(events, np.ones(59), arm=arm).confidence_interval()
 
 
-def dated(rng: Generator, law: object, family: str, days: int, cases: int) -> ff.Interval:
+def dated(
+    rng: Generator, family: str, law: Any, days: int, cases: int, zero: float = 0
+) -> ff.Interval:
+    """A delay of no days is written as `zero`."""
     start = rng.uniform(0, days, 30 * cases)
     event = start + law.rvs(len(start), random_state=rng)
     start, event = (np.floor(each[event < days][:cases]) for each in (start, event))
-    return ff.fit_truncated(event - start, days - 1 - start, family=family).confidence_interval()
+    times = np.maximum([event - start, days - 1 - start], zero)
+    return ff.fit_truncated(*times, family=family).confidence_interval()
 
 
 def matched_sets(rng: Generator, sets: int, size: int, cases: int) -> ff.Interval:
@@ -81,88 +88,53 @@ def design(default: str, name: str, truth: float, interval: Callable, *given: ob
     return Design(default, name, truth, lambda rng: interval(rng, *given), 1000)
 
 
+def rates(name: str, sizes: tuple[int, int], ratio: float, *more: Any) -> Design:
+    return design("Rate ratio", name, ratio, people, sizes, ratio, *more)
+
+
+def delays(name: str, family: str, shape: float, scale: float, *more: float) -> Design:
+    law = {"weibull": stats.weibull_min, "gamma": stats.gamma, "lognormal": stats.lognorm}[family]
+    return design(
+        "Truncation", f"{name}; the scale", scale, dated, family, law(shape, scale=scale), *more
+    )
+
+
+def few_have_events(rng: Generator, arm: np.ndarray) -> np.ndarray:
+    return 10.0 * (rng.random(len(arm)) < 0.05)
+
+
 UNEQUAL = [100, 150, 200, 300, 500, 800, 1500, 3000]
-odds, rate = partial(design, "Odds ratio"), partial(design, "Rate ratio")
+UNLIKE = {
+    "8 trials of 1,000 an arm, SD 0.4": ([1000] * 8, 0.2, 0.4),
+    "8 trials of 100 to 3,000 an arm, SD 0.4": (UNEQUAL, 0.2, 0.4),
+    "8 trials of 200 an arm, SD 0.4": ([200] * 8, 0.2, 0.4),
+    "5 trials of 500 an arm, SD 0.25": ([500] * 5, 0.2, 0.25),
+    "3 trials of 1,000 an arm, SD 0.4": ([1000] * 3, 0.2, 0.4),
+    "25 trials of 100 an arm, risk 2%, SD 0.8": ([100] * 25, 0.02, 0.8),
+}
 accepts = partial(design, "Homogeneity test")
-truncation = partial(design, "Truncation")
 
 DESIGNS = [
-    odds("8 trials of 1,000 an arm, SD 0.4; leading", 0.6, leading, [1000] * 8, 0.2, 0.4),
-    odds("8 trials of 400 an arm, SD 0.4; leading", 0.6, leading, [400] * 8, 0.2, 0.4),
-    odds("8 trials of 100 to 3,000 an arm, SD 0.4; leading", 0.6, leading, UNEQUAL, 0.2, 0.4),
-    odds("8 trials of 200 an arm, SD 0.4; leading", 0.6, leading, [200] * 8, 0.2, 0.4),
-    odds(
-        "8 trials of 200 an arm, SD 0.4; random effects", 0.6, random_effects, [200] * 8, 0.2, 0.4
+    *(design("Odds ratio", f"{name}; leading", 0.6, leading, *UNLIKE[name]) for name in UNLIKE),
+    *(
+        design("Odds ratio", f"{name}; a new trial", 1, prediction, *UNLIKE[name])
+        for name in UNLIKE
     ),
-    odds(
-        "3 trials of 1,000 an arm, SD 0.4; random effects",
-        0.6,
-        random_effects,
-        [1000] * 3,
-        0.2,
-        0.4,
-    ),
-    odds("25 trials of 100 an arm, risk 2%, SD 0.8; leading", 0.6, leading, [100] * 25, 0.02, 0.8),
     accepts("8 like trials of 100 to 3,000 an arm", 0.05, homogeneity, UNEQUAL, 0.2, 0),
     accepts("40 like trials of 100 an arm, risk 1%", 0.05, homogeneity, [100] * 40, 0.01, 0),
     accepts("500 like strata of 3 an arm", 0.05, homogeneity, [3] * 500, 0.1, 0),
-    rate("59 fixed lognormal counts, arms permuted", 1, permuted),
-    rate(
-        "30 + 30 people, gamma rates of shape 0.5",
-        0.5,
-        people,
-        (30, 30),
-        0.5,
-        gamma_rates(8, (0.5, 0.5)),
-    ),
-    rate("15 + 60 people, shapes 0.5 and 5", 2, people, (15, 60), 2, gamma_rates(5, (0.5, 5))),
-    rate("6 + 6 clusters, shape 3", 0.7, people, (6, 6), 0.7, gamma_rates(100, (3, 3))),
-    rate(
-        "100 + 100 people, 5% of whom have all events",
-        0.5,
-        people,
-        (100, 100),
-        0.5,
-        lambda rng, arm: 10.0 * (rng.random(len(arm)) < 0.05),
-    ),
-    rate(
-        "60 + 60 people in 10 strata, shape 1",
-        1.5,
-        people,
-        (60, 60),
-        1.5,
-        gamma_rates(3, (1, 1)),
-        10,
-    ),
-    rate("25 matched pairs, shape 1", 1.5, people, (25, 25), 1.5, gamma_rates(2, (1, 1)), 25),
-    rate("30 + 30 people, Poisson", 0.7, people, (30, 30), 0.7, lambda rng, arm: 4),
-    truncation(
-        "500 Weibull(3, 6) delays in 10 days, to the day; the scale",
-        6,
-        dated,
-        stats.weibull_min(3, scale=6),
-        "weibull",
-        10,
-        500,
-    ),
-    truncation(
-        "300 gamma(0.8, 3) delays in 14 days, a fifth of them 0; the scale",
-        3,
-        dated,
-        stats.gamma(0.8, scale=3),
-        "gamma",
-        14,
-        300,
-    ),
-    truncation(
-        "100 lognormal(0.4, 2) delays in 7 days; the scale",
-        2,
-        dated,
-        stats.lognorm(0.4, scale=2),
-        "lognormal",
-        7,
-        100,
-    ),
+    design("Rate ratio", "59 fixed lognormal counts, arms permuted", 1, permuted),
+    rates("30 + 30 people, gamma rates of shape 0.5", (30, 30), 0.5, gamma_rates(8, (0.5, 0.5))),
+    rates("15 + 60 people, shapes 0.5 and 5", (15, 60), 2, gamma_rates(5, (0.5, 5))),
+    rates("6 + 6 clusters, shape 3", (6, 6), 0.7, gamma_rates(100, (3, 3))),
+    rates("100 + 100 people, 5% of whom have all events", (100, 100), 0.5, few_have_events),
+    rates("60 + 60 people in 10 strata, shape 1", (60, 60), 1.5, gamma_rates(3, (1, 1)), 10),
+    rates("25 matched pairs, shape 1", (25, 25), 1.5, gamma_rates(2, (1, 1)), 25),
+    rates("30 + 30 people, Poisson", (30, 30), 0.7, lambda rng, arm: 4),
+    delays("500 Weibull(3, 6) delays in 10 days, to the day", "weibull", 3, 6, 10, 500),
+    delays("300 gamma(0.8, 3) delays in 14 days, a fifth of them 0", "gamma", 0.8, 3, 14, 300),
+    delays("300 gamma(0.8, 3) delays in 14 days, 0 written as 0.5", "gamma", 0.8, 3, 14, 300, 0.5),
+    delays("100 lognormal(0.4, 2) delays in 7 days", "lognormal", 0.4, 2, 7, 100),
     design(
         "Conditional logistic",
         "40 sets of 2 cases and 3 controls, skewed confounder",

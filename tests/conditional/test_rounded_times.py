@@ -96,6 +96,32 @@ def test_grids_are_found(time, step):
     assert ff.time_resolution(time, np.full(len(time), 301)) == pytest.approx(step, rel=2e-3)
 
 
+@pytest.mark.parametrize("zero", [0.1, 0.5])
+def test_stand_ins_for_zero_and_strays_do_not_hide_the_grid(zero):
+    time, limit = dated(stats.gamma(1, scale=3), 14, 300)
+    written = np.maximum(time, zero)
+    written[np.flatnonzero(time == 2)[:3]] = 2.5
+    fit = ff.fit_truncated(written, np.maximum(limit, zero))
+    assert (fit.resolution, fit.cases_off_grid) == (1, 3 + (time == 0).sum())
+    assert fit.scale == ff.fit_truncated(time, limit).scale
+    assert ff.time_resolution(time + 0.5, limit + 0.5) == 0  # midpoints are left as they are
+
+
+def test_dates_as_registers_write_them():
+    time, limit = dated(stats.gamma(2, scale=2), 12, 200)
+    start = pd.Series(pd.Timestamp("2024-04-05") - pd.to_timedelta(limit, "D"))
+    event = start + pd.to_timedelta(time, "D")
+    hours = pd.Timedelta(hours=15)
+    local = [each.dt.tz_localize("Europe/Berlin") for each in (start, event)]  # the clocks change
+    for dates in (start, event + hours), (start + hours, event), local:
+        assert np.array_equal(ff.delays(*dates, "2024-04-05"), (time, limit))
+    months = np.datetime64("2024-01") - np.array([limit, limit - time], int)
+    start, event = months.astype("M8[D]") - 1  # each on the last day of its month
+    assert np.array_equal(np.divide(ff.delays(start, event, "2023-12-31"), 30.4375), (time, limit))
+    with pytest.raises(ff.FourfoldError, match="only to the month"):
+        ff.fit_truncated(event - start, np.datetime64("2023-12-31") - start)
+
+
 def test_dates_and_their_differences():
     time, limit = dated(stats.gamma(2, scale=2), 20, 50)
     start = pd.Series(pd.Timestamp("2024-03-10") - pd.to_timedelta(limit, "D"))

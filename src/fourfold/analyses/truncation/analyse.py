@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,10 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         except FitError as error:
             headlines["no_fit"] = str(error)
         except ArgumentError as error:  # ingest has checked all but the times against `resolution`
-            problem = str(error).partition("] ")[2]  # a place in the tidy table would mislead
+            problem = re.sub(r"^time\[\d+\]", "each time", str(error))  # not a row of the file
             raise DataError(
-                f"{settings.data.file}, column {settings.time or settings.event!r}: each time "
-                f"{problem} Correct the file or `resolution`."
+                f"{settings.data.file}, column {settings.time or settings.event!r}: {problem} "
+                "Correct the file or `resolution`."
             ) from None
         for name, frame in tables:
             frame.insert(0, "group", group)
@@ -57,4 +58,5 @@ def _fit_tables(
                 headlines[family] = row[_PARAMETRIC].to_dict("records")[0]
                 headlines["power_law_exponent"] = fit.power_law_exponent
                 headlines["resolution"] = fit.resolution
+                headlines["cases_off_grid"] = fit.cases_off_grid
     return tables

@@ -61,7 +61,9 @@ def _between_dates(settings: Settings, records: Records) -> tuple[np.ndarray, np
     start, event = records.dates(str(settings.start)), records.dates(column)
     fixed = settings.cutoff_date()
     cutoff = np.datetime64(fixed) if fixed else records.dates(str(settings.cutoff))
-    records.refuse(event < start, column, f"is before {settings.start!r}", "Correct the file.")
+    bare = (event == event.astype("M8[D]")).all()  # such a date may follow any hour of its day
+    early = event < (start.astype("M8[D]") if bare else start)
+    records.refuse(early, column, f"is before {settings.start!r}", "Correct the file.")
     remedy = "Correct the file, or leave later events out with `where`."
     last = np.where(cutoff == cutoff.astype("M8[D]"), cutoff + np.timedelta64(86399, "s"), cutoff)
     records.refuse(event > last, column, "is after the cut-off, so cannot be seen", remedy)

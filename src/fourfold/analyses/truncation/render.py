@@ -64,10 +64,13 @@ def _rounding(settings: Settings, summary: dict[str, Any]) -> str:
     step = plain(float(f"{summary['resolution']:.4g}"))
     if settings.resolution:
         return f" The fitted laws take each start and event as rounded to a step of {step}."
-    return (
+    text = (
         f" The times lie on a grid of step {step}, so the fitted laws take each start and event as "
         "rounded to it."
     )
+    if strays := summary["cases_off_grid"]:
+        text += f" They move {count(strays, 'time')} between steps to the nearest, halves down."
+    return text
 
 
 def _families(fits: pd.DataFrame) -> str:

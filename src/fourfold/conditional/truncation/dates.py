@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold.conditional.truncation.grids import MONTH
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 
-_DAY, _MONTH = np.timedelta64(1, "D"), 365.25 / 12
+_DAY = np.timedelta64(1, "D")
 
 
 def delays(start: Any, event: Any, cutoff: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each case's time and truncation time in days, for `fit_truncated` and `lynden_bell`.
 
-    Starts and events that all fall on one day of the month are known only to the month. Every
+    If the starts or the events have no time of day, both are taken to the day. If they all fall on
+    one day of the month, such as the 15th or the last, they are known only to the month. Every
     month then counts as 30.4375 days, so that the times lie on a grid.
 
     Parameters
@@ -36,27 +38,32 @@ def delays(start: Any, event: Any, cutoff: Any) -> tuple[np.ndarray, np.ndarray]
     cutoff = _dates("cutoff", [cutoff] * len(start) if cutoffs is None else cutoffs)
     if not len(start) == len(event) == len(cutoff):
         raise ArgumentError("start, event and cutoff must be lists of the same length.")
-    both = np.append(start, event)
-    if (both == both.astype("M8[D]")).all():  # a cut-off at 23:59 takes in that day and no more
-        cutoff = cutoff.astype("M8[D]")
-    else:  # and so does a bare date, beside events with a time of day
-        cutoff = cutoff + _DAY * (cutoff == cutoff.astype("M8[D]"))
+    if _are_days(start).all() or _are_days(event).all():
+        start, event, cutoff = (each.astype("M8[D]") for each in (start, event, cutoff))
+    else:  # a bare date takes in the whole of its day
+        cutoff = cutoff + _DAY * _are_days(cutoff)
     for wrong, problem in (
         (event < start, "before its start"),
         (event > cutoff, "after its cutoff"),
     ):
         if wrong.any():
             raise ArgumentError(f"event[{wrong.argmax()}] is {problem}.")
-    months = both.astype("M8[M]")
-    if len(start) and not np.ptp(both - months):
-        first = months[: len(start)]
+    both = np.append(start, event)
+    if len(both) and any(not np.ptp(each - each.astype("M8[M]")) for each in (both, both + _DAY)):
+        first = start.astype("M8[M]")
         time, limit = ((end.astype("M8[M]") - first).astype(float) for end in (event, cutoff))
-        return time * _MONTH, limit * _MONTH
+        return time * MONTH, limit * MONTH
     return (event - start) / _DAY, (cutoff - start) / _DAY
+
+
+def _are_days(dates: np.ndarray) -> np.ndarray:
+    return dates == dates.astype("M8[D]")
 
 
 def _dates(name: str, values: Any) -> np.ndarray:
     column = pd.Series(values)
+    if isinstance(column.dtype, pd.DatetimeTZDtype) and column.equals(column.dt.normalize()):
+        column = column.dt.tz_localize(None)  # local midnights are dates, whatever the clocks do
     dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
     wrong = dates.isna().to_numpy() | pd.api.types.is_numeric_dtype(column)
     if wrong.any():

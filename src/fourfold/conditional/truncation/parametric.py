@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from fourfold.conditional.truncation.families import FAMILIES, Family, Likelihood, bounded_exp
-from fourfold.conditional.truncation.rounding import SLACK, Rounded, grid_step, off_grid
+from fourfold.conditional.truncation.grids import SLACK, off_grid, time_resolution
+from fourfold.conditional.truncation.rounding import Rounded
 from fourfold.conditional.truncation.sample import Tally, checked_cases
 from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level, one_of
@@ -39,6 +40,7 @@ class TruncatedFit(Result):
 
     Its supremum, `log_likelihood`, is then that of the power law (y/t)^`power_law_exponent`.
     `resolution` is the step to which times were taken as rounded, or 0 if they were taken as exact.
+    `cases_off_grid` lay between steps, and were moved to the nearest, with halves rounded down.
     """
 
     family: str
@@ -50,6 +52,7 @@ class TruncatedFit(Result):
     on_boundary: bool
     power_law_exponent: float
     resolution: float
+    cases_off_grid: int
     _height: float = field(repr=False)
     _horizon: float = field(repr=False)
     _model: Likelihood = field(repr=False)
@@ -248,15 +251,16 @@ def fit_truncated(
     make = FAMILIES[one_of("family", family, FAMILIES)]
     times, limits, cases = checked_cases(time, truncation, counts)
     if resolution is None:
-        step = grid_step(times, limits, cases)
+        step = time_resolution(times, limits, counts=cases)
     else:
         step = arguments.number_in("resolution", resolution, 0, 1e100)
-    if step:
-        wanted = f"a multiple of the resolution, {step:g}"
-        arguments.refuse("time", times, off_grid(times, step) & (cases > 0), wanted)
-    else:
+    stray = (cases > 0) & (off_grid(times, step) if step else False)
+    if resolution:
+        arguments.refuse("time", times, stray, f"a multiple of the resolution, {step:g}")
+    elif not step:
         wanted = "above 0 unless it is rounded to a stated resolution"
         arguments.refuse("time", times, (times == 0) & (cases > 0), wanted)
+    stray_cases = int(cases @ stray)
     times, limits, cases = times[cases > 0], limits[cases > 0], cases[cases > 0]
     cut = None if ignore_truncation else limits
     model, unit = (
@@ -274,6 +278,7 @@ def fit_truncated(
         on_boundary=log_scale == math.inf,
         power_law_exponent=exponent,
         resolution=step,
+        cases_off_grid=stray_cases,
         _height=height,
         _horizon=float(limits.max()),
         _model=model,
@@ -294,8 +299,9 @@ def _exact(
 def _rounded(
     make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray, step: float
 ) -> tuple[Rounded, float]:
-    times = np.rint(times / step)
-    limits = None if limits is None else np.floor(limits / step + 1.001 * SLACK)
+    times = np.floor(times / step + 0.499)  # half a step is the usual stand-in for 0
+    if limits is not None:
+        limits = np.maximum(np.floor(limits / step + 1.001 * SLACK), times)
     # A single true time gives two recorded ones, as the start moves within its step.
     if ((times >= times.max() - 1) | (times == _latest(times, limits))).all():
         raise FitError(_NO_LAW.format("one step of rounding"))

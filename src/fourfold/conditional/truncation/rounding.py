@@ -4,65 +4,14 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fourfold.conditional.truncation.families import Family, Likelihood, bounded_exp
-from fourfold.conditional.truncation.sample import Tally, checked_cases
+from fourfold.conditional.truncation.sample import Tally
 from fourfold.core.roots import peak
-
-SLACK = 0.07  # of a step: as far as months that are written as years to two decimals can stray
-_MOST_STEPS = 1e5  # a finer grid is as good as none
-_LEAST_CASES = 10  # fewer times could all be even by chance
-_LEAST_DISTINCT = 8  # fewer could lie near a grid by chance
 
 # Gauss and Legendre's rule in the square root of the place within a step, as F may be steep at 0.
 _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 _PLACES, _WEIGHTS = ((_ROOTS + 1) / 2) ** 2, _WEIGHTS * (_ROOTS + 1) / 2
-
-
-def time_resolution(
-    time: ArrayLike, truncation: ArrayLike, *, counts: ArrayLike | None = None
-) -> float:
-    """The step of the grid on which times lie, or 0 if there is none.
-
-    Parameters
-    ----------
-    time, truncation, counts : arrays
-        As for `fit_truncated`. Truncation times count only where there are under ten cases.
-
-    Examples
-    --------
-    >>> ff.time_resolution([0, 0.25, 1.5], [2, 2, 4])
-    0.25
-    """
-    return grid_step(*checked_cases(time, truncation, counts))
-
-
-def grid_step(times: np.ndarray, limits: np.ndarray, cases: np.ndarray) -> float:
-    others = limits[cases > 0] if cases.sum() < _LEAST_CASES else limits[:0]
-    values = np.unique(np.concatenate([[0], times[cases > 0], others]))
-    tolerance = 1e-9 * values[-1]
-    gaps = np.diff(values)
-    gaps = gaps[gaps > tolerance]
-    if not len(gaps):
-        return 0.0
-    step, finest = float(gaps.min()), values[-1] / _MOST_STEPS
-    if len(gaps) >= _LEAST_DISTINCT and step >= finest:
-        near = values[-1] / np.rint(gaps / gaps[gaps < 1.5 * step].mean()).sum()
-        if not off_grid(values, near).any():
-            return float(f"{near:.12g}")
-    while step >= finest:  # Euclid's algorithm, on all values at once
-        whole = values[-1] / round(values[-1] / step)
-        step = whole if abs(whole - step) < tolerance else step  # or its rounding error would grow
-        left = abs(values - step * np.rint(values / step))
-        if left.max() <= tolerance:
-            return float(f"{step:.12g}")
-        step = left[left > tolerance].min()
-    return 0.0
-
-
-def off_grid(times: np.ndarray, step: float) -> np.ndarray:
-    return abs(times / step - np.rint(times / step)) > SLACK
 
 
 class Rounded(Likelihood):

@@ -1,0 +1,85 @@
+"""Finding the step to which times were rounded."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourfold.conditional.truncation.sample import Tally, checked_cases
+from fourfold.core.errors import ArgumentError
+
+MONTH = 365.25 / 12  # in days
+SLACK = 0.081  # of a step: as far as February falls short of the mean month
+_MOST_STEPS = 1e5  # a finer grid is as good as none
+_LEAST_CASES = 10  # fewer times could all be even by chance
+_LEAST_DISTINCT = 8  # fewer could lie near a grid by chance
+_CASES_PER_STRAY = 20
+
+
+def time_resolution(
+    time: ArrayLike, truncation: ArrayLike, *, counts: ArrayLike | None = None
+) -> float:
+    """The step of the grid on which times lie, or 0 if there is none.
+
+    A few stray times do not hide a grid, nor does a stand-in for 0, such as half a step.
+
+    Parameters
+    ----------
+    time, truncation, counts : arrays
+        As for `fit_truncated`. Truncation times count only where there are under ten cases.
+
+    Examples
+    --------
+    >>> ff.time_resolution([0, 0.25, 1.5], [2, 2, 4])
+    0.25
+    """
+    times, limits, cases = checked_cases(time, truncation, counts)
+    seen = Tally.of(times[cases > 0], cases[cases > 0])
+    others = limits[cases > 0] if cases.sum() < _LEAST_CASES else []
+    step = _common_step(np.unique(np.concatenate([[0], seen.values, others])))
+    if len(seen.values) < 5:
+        return step
+    commonest = seen.values[np.argsort(-seen.counts, kind="stable")[:6]]
+    usual = float(f"{np.median(np.diff(np.sort(commonest))):.12g}")
+    if step == 1 and _mostly_on(seen, MONTH):  # then the last month at risk is in doubt
+        raise ArgumentError(
+            "The times are days between dates that are known only to the month. Give the dates "
+            "themselves, or times in whole months, or state the resolution."
+        )
+    if usual > 1.5 * step and _mostly_on(seen, usual):
+        return usual
+    if usual == 2 * step and _mostly_on(seen._replace(values=seen.values - step), usual):
+        return 0.0  # midpoints, which already stand for their steps
+    return step
+
+
+def off_grid(times: np.ndarray, step: float) -> np.ndarray:
+    return abs(times / step - np.rint(times / step)) > SLACK
+
+
+def _mostly_on(seen: Tally, step: float) -> bool:
+    """Whether four steps or more hold nearly all times. The shortest may be a stand-in for 0."""
+    values, counts = (each[int(seen.values[0] < step) :] for each in seen)
+    on = ~off_grid(values, step) & (values > step / 2)
+    steps, strays = np.unique(np.rint(values[on] / step)), counts[~on].sum()
+    return len(steps) >= 4 and counts.sum() >= _CASES_PER_STRAY * max(strays, 1)
+
+
+def _common_step(values: np.ndarray) -> float:
+    """The largest of which all the values, which rise from 0, are multiples or nearly so."""
+    tolerance = 1e-9 * values[-1]
+    gaps = np.diff(values)
+    gaps = gaps[gaps > tolerance]
+    if not len(gaps):
+        return 0.0
+    step, finest = float(gaps.min()), values[-1] / _MOST_STEPS
+    if len(gaps) >= _LEAST_DISTINCT and step >= finest:
+        near = values[-1] / np.rint(gaps / gaps[gaps < 1.5 * step].mean()).sum()
+        if not off_grid(values, near).any():
+            return float(f"{near:.12g}")
+    while step >= finest:  # Euclid's algorithm, on all values at once
+        whole = values[-1] / round(values[-1] / step)
+        step = whole if abs(whole - step) < tolerance else step  # or its rounding error would grow
+        left = abs(values - step * np.rint(values / step))
+        if left.max() <= tolerance:
+            return float(f"{step:.12g}")
+        step = left[left > tolerance].min()
+    return 0.0
