@@ -175,6 +175,19 @@ def test_the_table_has_complete_cases_missing_information_and_a_joint_test():
         _ = fit.estimate
 
 
+def test_a_product_of_incomplete_labels_and_numbers():
+    full, rng = cohort(2000), np.random.default_rng(2)
+    full["y"] += 2 * full["z"] * (full["site"] == "b")
+    frame = full.assign(**{c: full[c].mask(rng.random(2000) < 0.25) for c in ("z", "site")})
+    ours = ff.bootstrap_mi(frame, "y ~ site * z", term="site[b]:z", method="rubin", rng=1)
+    assert ours.estimate == pytest.approx(2, abs=3 * ours.standard_error)
+
+
+def test_a_perfect_fit_has_no_error():
+    frame = cohort(50).assign(y=lambda data: (2 * data["z"]).mask(data.index < 10))
+    assert ff.bootstrap_mi(frame, "y ~ z", rng=1).interval == pytest.approx((2, 2))
+
+
 def test_survey_weights_inform_the_imputation():
     rng = np.random.default_rng(1)
     u = rng.standard_normal(5000)

@@ -106,6 +106,16 @@ def test_counts_less_variable_than_poisson_get_the_poisson_fit():
     assert fits[1] == pytest.approx(fits[0], abs=1e-4)
 
 
+def test_counts_that_are_just_poisson_converge_in_every_resample():
+    rng = np.random.default_rng(3)
+    design = read_design(FRAME.assign(n=rng.poisson(2.5, N)), "n ~ x", NegativeBinomial())
+    blocks = [
+        design.rows(rows, weights=rng.poisson(1, (200, 75)) * 1.0)
+        for rows in np.split(np.arange(N), 2)
+    ]
+    assert np.isfinite(design.family.fit(blocks).estimates(design.contrasts)).all()
+
+
 def test_separation_leaves_only_its_own_coefficient_open():
     frame = FRAME.assign(b=FRAME["b"] * (FRAME["g"] != "c"))
     design = read_design(frame, "b ~ x + g", Logistic())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,11 @@ class Diagnostics(Readable):
     def notes(self) -> list[str]:
         if not self._pilot or self.settled:
             return []
+        names = ", ".join(map(str, self._pilot.unsettled))
         return [
-            f"The chains of {', '.join(self._pilot.unsettled)} did not settle in {self.sweeps:,}"
-            " sweeps, so the results are in doubt. Look at the traces, and raise sweeps or leave"
-            " out columns that nearly determine each other."
+            f"The chains of {names} did not settle in {self.sweeps:,} sweeps, so the results are in"
+            " doubt. Look at the traces, and raise sweeps or leave out columns that nearly"
+            " determine each other."
         ]
 
     def columns(self) -> pd.DataFrame:
@@ -87,7 +89,7 @@ class Diagnostics(Readable):
         rows = [
             (
                 "".join(np.where(row, "x", ".")),
-                ", ".join(np.compress(row, table.incomplete)) or "none",
+                ", ".join(map(str, compress(table.incomplete, row))) or "none",
                 n,
             )
             for row, n in zip(patterns, counts, strict=True)

@@ -30,7 +30,7 @@ class Factor(NamedTuple):
     function: str = ""
 
     def __str__(self) -> str:
-        name = self.column if re.fullmatch(_BARE, self.column) else f"`{self.column}`"
+        name = str(self.column) if re.fullmatch(_BARE, str(self.column)) else f"`{self.column}`"
         if self.function.isdigit():
             return f"I({name}**{self.function})"
         return f"{self.function}({name})" if self.function else name

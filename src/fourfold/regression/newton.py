@@ -77,6 +77,11 @@ def newton(
             height, score, information = (np.sum(part, axis=0) for part in parts)
             height = height - (precision * point**2).sum(axis=1) / 2
             rose = (height >= best - 1e-9 * (1 + abs(best))) & np.isfinite(information).all((1, 2))
+            # Where the likelihood curves upwards in a parameter, it takes a unit step uphill.
+            sets, convex = np.nonzero(
+                np.diagonal(information, axis1=1, axis2=2) < -least[active, None]
+            )
+            information[sets, convex, convex] = abs(score[sets, convex])
             root, null = inverse_root(information + prior)
             projected = times(root, score - precision * point)
             full = times(root.mT, projected)

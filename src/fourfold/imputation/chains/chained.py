@@ -17,7 +17,7 @@ from fourfold.regression.rows import Rows
 
 CANDIDATES = 8  # for a number that the outcome's model weighs; more would mix faster, at a cost
 PILOT_CHAINS = 12
-PILOT_FLOATS = 30_000_000  # a large table gets fewer chains
+PILOT_FLOATS = 10_000_000  # a large table gets fewer chains
 
 
 class ChainedImputer:
@@ -167,7 +167,7 @@ class _Chains:
             if name in feature.columns:
                 slope = self.theta[..., j, None] if j < design.size else 1.0  # else the offset
                 linear -= slope * rows.matrix[..., j, :]
-                change += slope * feature.of(
+                change = change + slope * feature.of(
                     batch.values_for(feature, step.places) | {name: values}
                 )
         if self.explained is not None:

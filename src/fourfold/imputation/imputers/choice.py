@@ -70,5 +70,6 @@ def abnormality(values: Floats, predictors: Floats) -> float:
     kurtosis = squares @ squares / rows / variance**2 - 3
     return max(
         abs(skewness) / max(0.25, 3 * np.sqrt(6 / rows)),
-        abs(kurtosis) / max(0.6, 3.5 * np.sqrt(24 / rows)),
+        # By chance the kurtosis strays much further up than down.
+        abs(kurtosis) / max(0.6, (3.5 if kurtosis > 0 else 2) * np.sqrt(24 / rows)),
     )

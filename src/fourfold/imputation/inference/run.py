@@ -211,5 +211,7 @@ class Run:
             )
         # Few resamples leave the variance uncertain, which the degrees of freedom then show.
         df = 1 / (1 / self._df[k] + (min(error**2 / variance**2 / 2, 1 / 3) if error else 0))
-        pooled = t_result(NAME, estimates.mean(), variance + noise, df, noise, self.level, *sizes)
+        pooled = t_result(
+            NAME, estimates.mean(), variance + noise, max(df, 1), noise, self.level, *sizes
+        )
         return replace(pooled, failed=failed)

@@ -34,6 +34,7 @@ ESTIMATE_ERROR, MARGIN_ERROR = 0.025, 0.04
 FIRST_BOOTSTRAPS = 200
 MOST_BY_DEFAULT = 20_000  # or more, up to the limit, while that is less than MOST_WORK
 MOST_WORK = 100_000_000  # resamples times the numbers in each
+ROUNDING = 1e-7  # of a coefficient in standard units
 BATCH_FLOATS = 500_000
 
 
@@ -89,6 +90,9 @@ class WeightedBootstrap:
     def variance(self, k: int) -> tuple[float, float, int]:
         """With its Monte Carlo error, and the number of resamples that failed."""
         values, failed = fitted(self.resampled[..., k])
+        design = self.model.design
+        if design and values.std() < ROUNDING * np.linalg.norm(design.contrasts[:, k]):
+            return 0, 0, failed  # a perfect fit
         means, count = values.mean(axis=1), len(values)
         shares = (means - means.mean()) ** 2 * count / (count - 1)
         shares = self.scale * (shares - values.var(axis=1, ddof=1) / self.each)

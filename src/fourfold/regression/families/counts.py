@@ -54,15 +54,14 @@ class NegativeBinomial(Poisson):
         density = self.log_density(rows, parameters, linear) + shape * np.log(shape)
         density += gammaln(y + shape) - gammaln(shape) - SHAPE_PENALTY * shape
         share, slope = shape / (shape + mean), _shape_score(y, mean, shape)
-        # The trigamma function costs more than this difference. Far from the maximum the
-        # curvature can have the wrong sign, and then a unit step uphill is taken.
+        # The trigamma function costs more than this difference.
         curvature = np.vecdot(weights, slope - _shape_score(y, mean, shape * np.exp(1e-3))) / 1e-3
         score = np.column_stack(
             [rows.total(weights * share * (y - mean)), np.vecdot(weights, slope)]
         )
         information = np.zeros((*score.shape, rows.size + 1))
         information[:, :-1, :-1] = cross_products(rows.x, weights * share * mean)
-        information[:, -1, -1] = np.where(curvature > 0, curvature, abs(score[:, -1]))
+        information[:, -1, -1] = curvature
         return Derivatives(np.vecdot(weights, density), score, information)
 
     def row_scores(self, rows: Rows, parameters: Floats) -> Floats:
