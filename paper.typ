@@ -16,7 +16,8 @@
   ocbgt-imputed: ("a88121aa8f54", "estimates.IMOR 2.rubin.estimate"),
   recurrence: ("c31df0a0af7f", "odds_ratio_low"),
   beat-the-blues: ("eae00fb60877", "effects.BtheB.J2R.rubin.estimate", "effects.BtheB.CIR.jackknife.estimate"),
-  coverage: ("0e245c3aa511", "coverage.trial-j2r.rubin", "coverage.unequal-variances.rubin"),
+  coverage: ("0e245c3aa511", "coverage.trial-j2r.rubin", "coverage.unequal-variances.rubin", "percentile_coverage"),
+  calibration: ("0ef9b6e7601b", "coverage.square.peer_coverage"),
   malignancy: ("4de987e81cea", "expansion-harm.last", "curves"),
   equal-columns: ("edf95e3338e3", "harm-discard.first"),
   unequal-columns: ("75e6eceaa86f", "harm-discard.first", "curves"),
@@ -54,11 +55,14 @@
       #whole-pct(least("ocbgt", "coverage", "imbens-manski")) when events are rare, while an exact one keeps its
       level.]
   ]
-  An assumption buys a point that the data cannot check, and an interval whose coverage depends on how
-  the values are imputed and the variance is found.
+  An assumption buys a point that the data cannot check, and even a true one does not ensure that the interval
+  around it covers#if ours("coverage") {
+    let rubin = rows("coverage", "coverage").filter(it => it.method == "rubin").map(it => it.coverage)
+    [: in our simulations Rubin's rules cover from #whole-pct(calc.min(..rubin)) to #pct(calc.max(..rubin)) of the time]
+  }.
   #if ours("unequal-columns") [
     #let (v, n) = of("unequal-columns")
-    #claim(n("harm-discard.last") == n("harm-uniform.last"))[Even a true margin can make an estimate worse,
+    #claim(n("harm-discard.last") == n("harm-uniform.last"))[A margin that is truly known can make an estimate worse,
       in one table at sample sizes up to #v("harm-uniform.last").]
   ]
   #if ours("information") [
@@ -85,8 +89,9 @@ assume how the values went missing (@assumptions). One can use a margin that is 
 interest (@conditioning). Of each we ask what it buys and what it costs.
 
 The methods are mostly those of others. What we add is to compute exactly what has been approximated or
-simulated, and to try each method where its premises are strained. Every result is computed from the data by the
-program that typeset these pages, and a simulated one is followed by its Monte Carlo standard error in parentheses.
+simulated, and to try each method where its premises are strained. Apart from labelled comparisons, every result is computed
+from the data by the program that typeset these pages. Parentheses after a simulated figure hold its Monte Carlo
+standard error.
 #let levels = study.analyses.keys().filter(id => has(id, "level")).map(id => number(id, "level")).dedup()
 #if levels.len() == 1 [Confidence intervals are at the #whole-pct(levels.first()) level.] The
 appendices describe the data and the methods#if study.reproduction != none [, and set published
@@ -151,21 +156,15 @@ a difference of two binomial probabilities.
 
 #if ours("ocbgt") [
   #let (v, n) = of("ocbgt")
-  For OCBGT it peaks at #v("maximum_corroboration") (@ocbgt-curves). The values within a distance $h$ of that
+  For OCBGT it peaks at #v("maximum_corroboration") (@ocbgt-curves). The values whose corroboration is within $h$ of that
   peak form a _level set_, whose _assurance_ is the chance that a new sample's set would lie wholly inside the
   region. We estimate it by taking the fitted law to be the true one. The set #v("level-sets.0.01.exact") has assurance #v("level-sets.0.01.exact.assurance", places: 2).
   #claim(n("assurance.bounds.value") < 0.25)[The bounds themselves have only
     #v("assurance.bounds.value", places: 2)] (@ocbgt-assurance), since each end is about as likely to overshoot as to fall short.
   So the bounds are not a list of values that will survive further data; a level set is the better guide to those.
   High corroboration says that a value is hard to refute. It does not say that the value is likely to be true.
-
-  #fig("ocbgt", "curves", caption: [Three readings of the OCBGT table. The profile likelihood assumes nothing
-    and is flat between the bounds. The MCAR likelihood is sharp by assumption. Corroboration moves in
-    steps, because the bounds of a new sample are fractions.])
-
-  #fig("ocbgt", "assurance", caption: [Width against assurance for OCBGT. Each bar spans the mean ends of a new
-    sample's level set, or of its bounds, and stands at the chance that it lies inside the shaded region.])
 ]
+
 #if ours("node-caps") [
   #let (v, n) = of("node-caps")
   #claim(n("maximum_corroboration") < 0.6 and width(n("interval")) > 3 * width(n("bounds")))[When little is
@@ -173,6 +172,14 @@ a difference of two binomial probabilities.
   breast-cancer records, #v("counts.missing") patients lack a record of whether the tumour had pierced a lymph
   node's capsule. The bounds are #v("bounds"), the confidence interval is #v("interval"), and corroboration
   never exceeds #v("maximum_corroboration", places: 2).
+]
+
+#if ours("ocbgt") [
+  #fig("ocbgt", "curves", caption: [Three readings of the OCBGT table. The profile likelihood assumes nothing
+    and is flat between the bounds. The MCAR likelihood is sharp by assumption. Corroboration moves in
+    steps, because the bounds of a new sample are fractions.])
+  #fig("ocbgt", "assurance", caption: [Width against assurance for OCBGT. Each bar spans the mean ends of a new
+    sample's level set, or of its bounds, and stands at the chance that it lies inside the shaded region.])
 ]
 
 == Sampling error around the bounds
@@ -215,7 +222,7 @@ records and evaluating it on others.
 
   #tab("uci-matched", "strata-coverage", caption: [Simulated coverage of #whole-pct(fitted.level) intervals for the
     chance of both events, at the worse end of the region. Two samples of $n$ fall into equally likely strata,
-    in each of which $p = q$. Each row has #value(fitted.replicates) replicates.])
+    in each of which $p = q$, a kink of the bounds. Each row has #value(fitted.replicates) replicates.])
 ]
 
 == Are bounds of any use?
@@ -227,8 +234,8 @@ a finding, and it differs from one table to the next.
   #let (v, n) = of("plebiscite")
   #let share = v.with(percent: true)
   Before Slovenia's plebiscite on independence, #v("records") people were asked whether they would attend and
-  how they would vote @rubin1995. Staying at home would count as a no, and
-  #value(n("records") - n("complete")) of them answered "don't know" to one question or both
+  how they would vote @rubin1995\; staying at home would count as a no. Of them,
+  #value(n("records") - n("complete")) answered "don't know" to one question or both
   (@plebiscite-counts). The share who would attend and vote yes is bounded by #share("bounds").
   #claim(n("interval.low") > 0.5)[Even with sampling error, #share("interval"), the majority is not in doubt.]
   #claim(n("mcar_estimate") > n("bounds.high"))[The bounds also expose the complete-case estimate,
@@ -251,16 +258,19 @@ a finding, and it differs from one table to the next.
     large harm.] Of the #v("tipping.completions") ways to fill in the table, #v("tipping.overturning") show a
   significant difference (@beasley-tipping), and the nearest is #v("tipping.fewest_changes") outcomes away from
   the observed risks. Any verdict on this trial is a verdict on its dropouts.
-
-  #fig("beasley", "tipping", caption: [Every way to complete Beasley's trial, shaded by what a score test then says
-    of the chance of a response on haloperidol. The start gives the missing patients their arm's observed risk.])
 ]
+
 #if ours("uci-matched") [
   #let (v, n) = of("uci-matched")
   Nor is a point safer for being precise. We dealt the breast-cancer records into two files, keeping recurrence
   in one and irradiation in the other. Independence, the usual premise of matching, puts the chance of both at
   #v("estimate", places: 3). The whole records give #v("truth"),
   #if inside(n("truth"), n("bounds")) [which the bounds, #v("bounds"), contain.] else [against the bounds #v("bounds").]
+]
+
+#if ours("beasley") [
+  #fig("beasley", "tipping", caption: [Every way to complete Beasley's trial, shaded by what a score test then says
+    of the chance of a response on haloperidol. The start gives the missing patients their arm's observed risk.])
 ]
 
 = What an assumption adds <assumptions>
@@ -273,16 +283,21 @@ interval allows for sampling and for the draws. It makes no allowance for the as
 #if ours("ocbgt-imputed") [
   #let (v, n) = of("ocbgt-imputed")
   #let shifted = rows("ocbgt-imputed", "estimates").find(it => it.assumption == "IMOR 2")
-  Imputing OCBGT under MAR gives #v("estimate"), with the interval #v("interval").
+  Imputing OCBGT under MAR gives #v("estimate")
+  (#value(rows("ocbgt-imputed", "estimates").first().estimate_monte_carlo_error)), with the interval #v("interval").
   #claim(n("high") < n("bounds.high"))[That interval leaves out values which lie within the bounds, and which
     fit the table just as well.] If the odds of the event were twice as high among the missing, the estimate
-  would be #value(shifted.estimate), and the table would look just the same.
+  would be #value(shifted.estimate) (#value(shifted.estimate_monte_carlo_error)), and the table would look just the same.
 ]
 #if ours("recurrence") [
   #let (v, n) = of("recurrence")
-  Where little is missing, little rides on the details. With #v("incomplete_records") of #v("records") breast-cancer
-  records incomplete, the odds ratio of recurrence for a pierced capsule is #v("odds_ratio"), with the interval
-  #value((n("odds_ratio_low"), n("odds_ratio_high")), places: 2).
+  #let runs = rows("recurrence", "estimates")
+  #let widths = runs.map(it => it.high - it.low)
+  #let spread = calc.max(..widths) / calc.min(..widths) - 1
+  #if spread < 0.1 [Where little is missing, little rides on the method.] With #v("incomplete_records") of #v("records")
+  breast-cancer records incomplete, the odds ratio of recurrence for a pierced capsule is #v("odds_ratio", places: 1), with the
+  interval #value((n("odds_ratio_low"), n("odds_ratio_high")), places: 1), and #value(runs.len()) ways to find that interval
+  differ in width by #whole-pct(spread) on the log scale.
 ]
 
 #if ours("beat-the-blues") [
@@ -295,28 +310,29 @@ interval allows for sampling and for the draws. It makes no allowance for the as
   own arm did (MAR), the therapy changed the final score by #two(effect("MAR", "estimate")) points. If they jumped to
   the course of the reference arm (J2R), the change is #two(effect("J2R", "estimate"))\; if they kept their gains
   and then followed it (CIR), #two(effect("CIR", "estimate")).
-  #claim(("MAR", "J2R", "CR", "CIR").all(each => inside(0, n(effect(each, "interval")))))[No story makes the
+  #claim(("MAR", "J2R", "CR", "CIR").all(each => ("jackknife", "rubin").all(by => inside(0, n(effect(each, "interval", by: by))))))[No story makes the
     effect significant] (@beat-the-blues-strategies). But the figure shows a second choice that matters as much.
   #claim(ratio("J2R") > 1.5 and ratio("MAR") < 1.1)[Under J2R, the standard error by Rubin's rules is
     #value(ratio("J2R"), places: 1) times that of the jackknife, though under MAR the two nearly agree.] They
   cannot both describe how the estimate varies from one trial to another.
 
-  #fig("beat-the-blues", "strategies")
+  #fig("beat-the-blues", "strategies", caption: [Beat the Blues (BtheB) against treatment as usual (TAU). Left: adjusted
+    mean depression scores under MAR, with confidence intervals. Right: the final difference under each assumption and
+    method of inference. Under CR, dropouts copy the reference arm throughout.])
 ]
 
 == Does the interval cover?
 
 Grant the assumption, and the interval may still be wrong. Rubin's rules are justified when the
-imputation and the analysis derive from one correct model @meng1994, and J2R breaks that on purpose. The
+imputation and the analysis derive from one correct model @meng1994, and a jump to the reference arm (J2R) breaks that on purpose. The
 bootstrap needs no such agreement, provided that it comes first, so that each resample is imputed afresh
 @bartlett2020. Resampling the completed tables only re-estimates a term of Rubin's formula.
 
 #if ours("coverage") [
   #let cell(design, method) = row("coverage", "coverage", design: design, method: method)
-  #let all = rows("coverage", "coverage")
   #let (rubin, hippel) = (cell("trial-j2r", "rubin"), cell("trial-j2r", "von-hippel"))
   #let (unequal, boot) = (cell("unequal-variances", "rubin"), cell("trial-mar", "boot-mi"))
-  #let first = all.filter(it => it.method in ("boot-mi", "von-hippel")).sorted(key: it => it.coverage)
+  #let first = rows("coverage", "coverage").filter(it => it.method in ("boot-mi", "von-hippel")).sorted(key: it => it.coverage)
   We simulated six methods on designs that follow #prose(<bartlett2020>), as @coverage-coverage shows. Under J2R,
   Rubin's interval covers #simulated(rubin), and is #value(rubin.width / hippel.width, places: 1) times as wide as
   that of #prose(<vonhippel2021>), which resamples first and covers #simulated(hippel). Where both models
@@ -328,13 +344,39 @@ bootstrap needs no such agreement, provided that it comes first, so that each re
   #if first.all(it => it.verdict == "nominal") [Our test detects no departure from the level in either, but
     that is not to show that there is none.] Boot MI covers #simulated(boot) in the trial under MAR, and
   should be expected to fall a little short: on average, the percentiles of $B$ resamples enclose only
-  $(B - 1) slash (B + 1)$ of their nominal share.
+  $(B - 1) slash (B + 1)$ of their nominal share, which here leaves #pct("coverage", "percentile_coverage").
 
   #fig("coverage", "coverage", caption: [Simulated coverage of six intervals after multiple imputation (MI), with
     two Monte Carlo errors either side. The dotted line is the stated level. @coverage-section gives the designs.])
 ]
 
-// CALIBRATION
+== When the imputation model is wrong
+
+A bootstrap mends a variance, but not a bias. If the model that imputes omits what the analysis is looking for,
+such as a product of two variables or a difference between arms, the estimate can be biased, and
+an interval of the right width surrounds the wrong value. MAR may hold throughout. Our default therefore imputes a
+covariate in agreement with the analysis @bartlett2015, imputes each arm apart @sullivan2018, and takes its variance from a
+weighted bootstrap.
+
+#if ours("calibration") [
+  #let runs = rows("calibration", "coverage")
+  #let (worst, .., best) = runs.sorted(key: it => it.coverage)
+  #let of-design(design) = runs.find(it => it.design == design)
+  #let theirs(design) = simulated((coverage: of-design(design).peer_coverage, coverage_error: of-design(design).peer_coverage_error))
+  On #value(runs.len()) designs that defeat a plain linear imputation, and with fewer resamples than it would
+  otherwise take, it covers from #simulated(worst) to #simulated(best). @calibration-coverage compares the defaults
+  of the R package mice @vanbuuren2011, run apart on other data sets from the same designs. They covered
+  #theirs("square") for a square and #theirs("skewed-covariate") for a skewed covariate, but #theirs("product") for a
+  product and #theirs("unlike-arms") for unlike arms.
+  #if ("product", "unlike-arms").map(of-design).all(it => it.peer_coverage < it.coverage_low) [The last two gaps are beyond
+    simulation error, but they are between defaults, not between programs:] else [This compares defaults, not programs:]
+  mice can be told of products and arms, and was not. And our defaults were built against these very designs, so their
+  success here shows that known faults are mended, and not that none remains.
+
+  #fig("calibration", "coverage", caption: [Simulated coverage of our default interval, with two Monte Carlo errors
+    either side. Squares are the defaults of mice: a comparison, which this run did not compute. The dotted line is the
+    stated level. @calibration-section gives the designs.])
+]
 
 = What a known margin adds <margins>
 
@@ -348,7 +390,7 @@ exactly, at every sample size.
 
 #if ours("malignancy") [
   #let (v, n) = of("malignancy")
-  In a small table the sums are worth having. For the degree of malignancy by age among #v("n") breast-cancer
+  In a small table the sums can be well worth having. For the degree of malignancy by age among #v("n") breast-cancer
   patients, #claim(n("ratio") < 0.9)[they lower the risk by #whole-pct(1 - n("ratio")), so that
     #v("required_size") patients do the work of #v("n").]
   #claim(not has("malignancy", "harm.first"))[The expansion predicts harm up to a sample of
@@ -377,8 +419,9 @@ exactly, at every sample size.
   count as not reproduced the source's report of harm at every size that it tried below its largest.
   #claim(worst < 1.02)[Nor is the harm large: with an even spread, at most #pct(worst - 1) of the risk at the sizes drawn.]
 
-  #fig("unequal-columns", "curves", caption: [A table of many cells in two unequal columns, drawn as in the
-    last figure, with empty columns spread evenly. Note the scale of the ratio.])
+  #fig("unequal-columns", "curves", caption: [A table of many cells in two unequal columns, with empty columns spread
+    evenly. The exact risk with the column sums (the submodel) and without them, and the ratio of the two. Note the scale
+    of the ratio.])
 ]
 
 The harm depends on how loss is measured. With the divergence reversed, scaling an estimate whose
@@ -410,10 +453,6 @@ however many parts it had. The price is whatever $f$ could have said about $gamm
     an intercept for each pair, maximum likelihood tends to the square of the odds ratio, to
     #v("pair_limits.unconditional", places: 0) when the truth is #v("pair_limits.conditional", places: 0)]
   (@information-pairs).
-
-  #fig("information", "pairs", caption: [Estimates of an odds ratio from matched sets, conditional on each set's
-    total or with an intercept for each set. Left: exact medians and central ranges of the estimates from pairs.
-    Right: their limits in many sets of the sizes shown.])
 ]
 
 So conditioning is nearly free, and it gives exact intervals however sparse the strata.
@@ -427,16 +466,23 @@ share, and does not widen when they share none.
 #if ours("bcg") [
   #let (v, n) = of("bcg")
   #let two = v.with(places: 2)
-  For #v("strata") trials of the BCG vaccine it is #two("interval"), about #two("estimate").
+  For #v("strata") trials of the BCG vaccine it is #two("interval"), around the estimate #two("estimate").
   #claim(n("heterogeneity.pvalue") < 0.0001)[But the trials disagree far beyond chance] (@bcg-ratio).
   #claim(width(n("random_effects.interval")) > 3 * width(n("interval")) and n("random_effects.interval.high") < 1)[With
     random effects @stijnen2010 the vaccine still protects on average, by a ratio of #two("random_effects.estimate"), but the
     interval, #two("random_effects.interval"), is several times as wide.]
   #claim(inside(1, n("random_effects.prediction")))[The range to be expected in a new trial,
     #two("random_effects.prediction"), includes no protection at all.]
-
-  #fig("bcg", "ratio")
 ]
+
+#if ours("information") [
+  #fig("information", "pairs", caption: [Estimates of an odds ratio from matched sets, conditional on each set's
+    total or with an intercept for each set. Left: exact medians and central ranges of the estimates from pairs.
+    Right: their limits in many sets of the sizes shown.])
+]
+
+#if ours("bcg") { fig("bcg", "ratio") }
+
 #if ours("doctors") [
   #let (v, n) = of("doctors")
   #let ratios = rows("doctors", "strata").map(it => it.estimate)
@@ -518,7 +564,9 @@ running, for an outcome recovered narrows the bounds, and a larger sample does n
 
 #limitations()
 
-#if ours("coverage") { section("coverage", title: [The simulation of six intervals], level: 1) }
+#if ours("coverage") or ours("calibration") [= The simulations]
+#if ours("coverage") { section("coverage", title: [Six intervals]) }
+#if ours("calibration") { section("calibration", title: [The default imputation]) }
 
 #if study.reproduction != none [
   = Reproduction of published results

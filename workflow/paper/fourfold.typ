@@ -280,7 +280,7 @@
     show math.equation.where(block: false): box
     show bibliography: set text(size: 9.5pt)
     set figure(gap: 0.7em)
-    show figure: it => if it.placement == none { v(1.4em, weak: true) + it + v(1.4em, weak: true) } else { it }
+    show figure: it => if it.placement == none { v(1.4em, weak: true) + it + v(1.8em, weak: true) } else { it }
     show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, {
       set text(size: 9pt)
       if it.numbering != none { strong[#it.supplement #context it.counter.display(it.numbering). ] }

@@ -58,7 +58,7 @@ def use_style(figures: Figures, folder: Path) -> None:
                 f"one of matplotlib's styles: {', '.join(matplotlib.style.available)}."
             )
     size = (figures.width, mpl.rcParams["figure.figsize"][1])
-    mpl.rcParams.update(_FIXED | {"figure.figsize": size, "savefig.dpi": figures.dpi})
+    matplotlib.style.use(_FIXED | {"figure.figsize": size, "savefig.dpi": figures.dpi})
 
 
 def panels(
