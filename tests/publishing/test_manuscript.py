@@ -130,7 +130,9 @@ West had #value("z-first", "strata.West.treated_events") cures.
     )
     assert "The lower bound is 0.291 (Figure 2). More than a quarter had the event." in text
     assert "Both: [0.291, 0.509], [29%, 51%]. West had 21 cures." in text
-    assert "Figure 2: My own caption." in text and "Figure 3" not in text
+    assert (
+        "Figure 2: My own caption." in text and "Three readings" not in text
+    )  # its generated caption
     assert "All 3 rows of one.csv are used" in text
     contents = json.loads((folder / "results/paper.json").read_bytes())
     assert contents["figures"] == {"2": "results/a/figures/curves.pdf"}
@@ -390,3 +392,11 @@ def test_words_about_a_table_drop_out_when_it_changes(build, capsys, key):
     assert not re.search("Grafts|Hollis", text_of(paper))
     assert "written for another table" in text_of(paper)
     assert "written for another table" in capsys.readouterr().err
+
+
+def test_words_that_are_not_tied_are_questioned_when_their_table_changes(build, capsys):
+    settings = {"kind": "missing", "data": {"file": "x.csv", "count": "n"}, "about": "Ours."}
+    settings |= {"outcome": {"column": "cured"}, "h": [], "curves": False}
+    for table, questioned in ((ONE, False), (ONE, False), (ONE.replace("32", "33"), True)):
+        assert "Ours." in build(settings, {"x.csv": table}).text
+        assert ("its table has changed" in capsys.readouterr().err) is questioned

@@ -1,3 +1,5 @@
+import json
+
 from fourfold.analyses.products import Results
 from fourfold.core.summaries import read_summary, write_json
 from fourfold.pipeline.job_files import JobFiles
@@ -32,6 +34,11 @@ def render(bench: JobFiles) -> None:
             f"{bench.job.analysis}: its title, `about` and `credit` were written for another "
             f'table, and are left out. Rewrite them, and set `written_for: "{input_hash[:12]}"`.'
         )
+    elif (about or credit) and _had_other_table(bench, input_hash, about, credit):
+        bench.note(
+            f"{bench.job.analysis}: its table has changed, but `about` and `credit` have not. "
+            f'Check them, and set `written_for: "{input_hash[:12]}"` to tie them to this table.'
+        )
     figures = Figures.model_validate(bench.stamp["settings"].get("figures", {}))
     use_style(figures, bench.folder)
     section = Section(title or str(bench.job.analysis), bench.output, figures)
@@ -51,3 +58,12 @@ def render(bench: JobFiles) -> None:
         "reproduction": reproduction_rows(settings.published, input_hash, section.comparable),
     }
     write_json(bench.output("section.json"), content)
+
+
+def _had_other_table(bench: JobFiles, input_hash: str, about: str, credit: str) -> bool:
+    """Whether the last run printed these words beside another table. No output depends on it."""
+    try:
+        last = json.loads(bench.path(bench.job.product).read_bytes())
+        return (last["about"], last["credit"]) == (about, credit) and last["input"] != input_hash
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
