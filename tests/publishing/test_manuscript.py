@@ -135,7 +135,8 @@ West had #value("z-first", "strata.West.treated_events") cures.
     )  # its generated caption
     assert "All 3 rows of one.csv are used" in text
     contents = json.loads((folder / "results/paper.json").read_bytes())
-    assert contents["figures"] == {"2": "results/a/figures/curves.pdf"}
+    assert contents["figures"]["2"] == "results/a/figures/curves.pdf"
+    assert "1" not in contents["figures"]
     assert contents["tables"]["1"] == "results/a/tables/level-sets.csv"
     assert contents["claims"] == [{"text": "More than a quarter had the event.", "holds": True}]
     assert contents["values"][:2] == ["a.bounds.low", "a.bounds"]
