@@ -146,7 +146,7 @@ class Diagnostics(Readable):
             plots.traces(ax, table)
         else:
             plots.distributions(ax, table)
-            ax.legend()
+            ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         return ax
 
     def _shown(self) -> dict[str, Any]:

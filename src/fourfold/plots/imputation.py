@@ -35,15 +35,16 @@ def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> No
     )
     edges, rows = axes.get_xlim(), np.arange(len(table)) + 1.6 * APART
     points, low, high = table[theirs].to_numpy(float).T
-    axes.hlines(rows, low, high, color=VERMILION, linewidth=0.9)
-    axes.plot(points, rows, "s", color=VERMILION, markersize=3, label="Complete cases")
+    axes.hlines(rows, low, high, color=BLUE, linewidth=0.9)
+    axes.plot(points, rows, "s", color=BLUE, markersize=3, label="Complete cases")
     # Far wider intervals run off the axis, and do not squeeze those of interest.
     scale = axes.xaxis.get_transform()
     first, last = scale.transform(edges)
     with np.errstate(all="ignore"):
         reach = scale.transform(np.concatenate([low, high, edges]))
     room = (last - first) / 2
-    reach = np.array([np.nanmin(reach), np.nanmax(reach)]).clip(first - room, last + room)
+    reach = np.array([np.nanmin(reach) - room / 20, np.nanmax(reach) + room / 20])
+    reach = reach.clip(first - room, last + room)
     axes.set(xlim=scale.inverted().transform(reach), xlabel=(ratio or "coefficient").capitalize())
 
 

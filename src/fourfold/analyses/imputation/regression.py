@@ -50,6 +50,8 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
         notes.append(
             f"The intercept is the {quantity.removesuffix(' ratio')} where all terms are 0."
         )
+    if not (settings.weights or settings.cluster or analysis.family == "poisson"):
+        notes.append("The complete cases' intervals use the model's own variance.")
     if against:
         notes.append(f"Levels are compared with {against}.")
     section.table(

@@ -48,10 +48,10 @@ class Donors(Normal):
         lent = np.broadcast_to(step.values(), predicted.shape).take(donors.take(chosen))
         moved = feature.inverse(feature.of({self.variable.name: lent}) + own - theirs.take(chosen))
         observed, (floor, ceiling) = self.variable.observed, self.possible.near
-        if floor or ceiling:
-            moved = moved.clip(
-                observed.min() if floor else None, observed.max() if ceiling else None
-            )
+        if floor:
+            moved = np.maximum(moved, observed.min())
+        if ceiling:
+            moved = np.minimum(moved, observed.max())
         at_limit = (lent == self.possible.low) | (lent == self.possible.high)
         return Candidates(np.where(at_limit, lent, moved))
 
