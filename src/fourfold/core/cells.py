@@ -3,14 +3,22 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fourfold.core.types import Array
 
 # Squares of weights in this range neither overflow nor vanish.
 LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
+
+
+def ratio(part: ArrayLike, whole: Any, otherwise: ArrayLike = 0.0) -> Array:
+    """`otherwise` where the whole is 0."""
+    some = whole > 0
+    return np.where(some, part / np.where(some, whole, 1), otherwise)
 
 
 def paired(row: np.ndarray, column: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fourfold.bounds.display import Tabulated, drawn_forest
-from fourfold.bounds.tables.subgroups import mcar_estimates, ratio
+from fourfold.bounds.tables.subgroups import mcar_estimates
+from fourfold.core.cells import ratio
 from fourfold.core.types import Array
 from fourfold.surveys.domains import EVENTS, MISSING, NONEVENTS, Domains
 from fourfold.surveys.limits import combined_margin

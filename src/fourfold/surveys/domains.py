@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import WEIGHTS, moments
+from fourfold.core.cells import ratio
 from fourfold.core.types import Array
 from fourfold.surveys.linearisation import Linearised
 from fourfold.surveys.replicates import Replicated

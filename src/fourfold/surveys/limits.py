@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.bounds.intervals.binomial import beta_quantile
-from fourfold.bounds.tables.subgroups import ratio
+from fourfold.core.cells import ratio
 from fourfold.core.types import Array
 
 STEPS = np.linspace(0, 1, 9)

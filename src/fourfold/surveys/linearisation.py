@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.core.arguments import one_of
-from fourfold.core.cells import crossed
+from fourfold.core.cells import crossed, ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array
 from fourfold.surveys.shares import Terms

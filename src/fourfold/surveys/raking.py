@@ -11,10 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.display import drawn
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import checked_weights, repeats
 from fourfold.core.arguments import number_in, parts
-from fourfold.core.cells import crossed
+from fourfold.core.cells import crossed, ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result

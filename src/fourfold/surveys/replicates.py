@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.core.arguments import floats, not_negative, number_in, one_of, refuse, whole_number
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.types import Array

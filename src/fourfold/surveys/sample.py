@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from fourfold.bounds.tables.counts import CELLS
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import (
     TOTALS,
     WEIGHTS,
@@ -20,7 +19,7 @@ from fourfold.bounds.tables.tallies import (
     repeats,
     tally,
 )
-from fourfold.core.cells import crossed, whole_sums
+from fourfold.core.cells import crossed, ratio, whole_sums
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.types import Array

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from fourfold.bounds.tables.subgroups import ratio
+from fourfold.core.cells import ratio
 from fourfold.core.types import Array
 
 

@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fourfold.bounds.intervals.binomial import beta_quantile
-from fourfold.bounds.tables.subgroups import ratio
-from fourfold.core.cells import crossed
+from fourfold.core.cells import crossed, ratio
 from fourfold.core.types import Array
 from fourfold.surveys.limits import Split, lower_limits
 from fourfold.surveys.linearisation import codes, unsampled

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.identified import PartlyIdentified
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
-from fourfold.bounds.tables.subgroups import Subgroups, mcar_estimates, ratio
+from fourfold.bounds.tables.subgroups import Subgroups, mcar_estimates
 from fourfold.bounds.tables.tallies import moments
 from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array

@@ -18,7 +18,7 @@ from scipy.special import ndtr, ndtri
 
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.intervals.binomial import beta_quantile
-from fourfold.bounds.tables.subgroups import ratio
+from fourfold.core.cells import ratio
 from fourfold.core.types import Array
 
 PRIOR_RECORDS = 2.0  # the other strata count as this many records when λ is chosen

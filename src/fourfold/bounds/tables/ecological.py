@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.display import drawn
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import column, labelled, refuse
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result

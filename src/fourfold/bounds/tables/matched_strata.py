@@ -22,10 +22,10 @@ from fourfold.bounds.intervals.cross_fit import (
     pooled,
 )
 from fourfold.bounds.tables.counts import two_sizes
-from fourfold.bounds.tables.subgroups import ratio
 from fourfold.bounds.tables.tallies import moments
 from fourfold.bounds.tables.totals import FILES, matched_totals
 from fourfold.core.arguments import confidence_level, number_in, one_of, parts, whole_number
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result

@@ -14,15 +14,10 @@ from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
 from fourfold.bounds.tables.tallies import refuse
 from fourfold.core.arguments import confidence_level, numbers
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval
 from fourfold.core.types import Array
-
-
-def ratio(part: ArrayLike, whole: Any, otherwise: ArrayLike = 0.0) -> Array:
-    """`otherwise` where the whole is 0."""
-    some = whole > 0
-    return np.where(some, part / np.where(some, whole, 1), otherwise)
 
 
 def mcar_estimates(cells: Array) -> Array:
@@ -44,7 +39,7 @@ def extremes(cells: Array, unknown: Array) -> tuple[Array, Array]:
     )
 
 
-def _bounds(cells: Array, unknown: Array) -> Array:
+def group_bounds(cells: Array, unknown: Array) -> Array:
     """An empty group has [0, 1]."""
     events, nonevents = extremes(cells, unknown)
     return ratio(events, events + nonevents, [[0.0], [1.0]])
@@ -76,7 +71,7 @@ class Subgroups(Tabulated):
         more: Mapping[str, Array] | None = None,
     ) -> "Subgroups":
         """The last row of `counts` and of `weights` holds the records of unknown group."""
-        low, high = _bounds(weights[:-1], weights[-1])
+        low, high = group_bounds(weights[:-1], weights[-1])
         columns = {
             "group": names,
             **dict(zip(CELLS, counts[:-1].astype(np.int64).T, strict=True)),
@@ -87,7 +82,7 @@ class Subgroups(Tabulated):
             "estimate": mcar_estimates(weights[:-1]),
             **(more or {}),
         }
-        pooled = _bounds(weights.sum(axis=0, keepdims=True), np.zeros(3))
+        pooled = group_bounds(weights.sum(axis=0, keepdims=True), np.zeros(3))
         unknown = tuple(map(int, counts[-1]))
         return cls(pd.DataFrame(columns), Interval(*pooled[:, 0].tolist()), unknown, level, method)
 

@@ -16,6 +16,7 @@ from fourfold.bounds.tables.ignorable import ignorable_fit
 from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.missing import Missing
 from fourfold.bounds.tables.placements import Placements
+from fourfold.bounds.tables.subgroups import group_bounds
 from fourfold.core.arguments import one_of
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
@@ -97,13 +98,9 @@ class TwoWay(PartlyIdentified, Result):
 
     def row_bounds(self) -> tuple[Interval, Interval]:
         """The bounds on the chance of the second variable's event, in each of the two rows."""
-        unknown, bounds = self.counts[2], []
-        for events, nonevents, missing in self.counts[:2]:
-            fewest_rest = nonevents + missing + unknown[1] + unknown[2]
-            most = events + missing + unknown[0] + unknown[2]
-            high = most / (most + nonevents) if most + nonevents else 1.0
-            bounds.append(Interval(events / max(events + fewest_rest, 1), high))
-        return bounds[0], bounds[1]
+        table = np.array(self.counts)
+        first, second = group_bounds(table[:2], table[2]).T.tolist()
+        return Interval(*first), Interval(*second)
 
     @cached_property
     def _model(self) -> PartlyIdentified:
