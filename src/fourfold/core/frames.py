@@ -141,7 +141,9 @@ def unmasked(values: Any) -> Any:
 
 def aligned(**columns: Any) -> list[Any]:
     """Arguments with one value a record: masks honoured, and each Series in the first's order."""
-    series = {name: each for name, each in columns.items() if isinstance(each, pd.Series)}
+    series = {
+        name: each for name, each in columns.items() if isinstance(each, pd.Series | pd.DataFrame)
+    }
     first = next(iter(series), "")
     for name, each in series.items():
         index = series[first].index

@@ -62,8 +62,10 @@ def _least(
     domains: Domains, first: Array, second: Array, level: float, method: str
 ) -> tuple[Array, Array, Array]:
     """The least that first − second can be, its standard error and its lower limit."""
-    taken = _split(domains.weights.reshape(-1, 3), first, second)
-    one, other = domains.least(EVENTS, first, taken), domains.least(NONEVENTS, second, 1 - taken)
+    shared = domains.fitting[first] == domains.fitting[second]
+    part = _split(domains, first, second, shared)[:, None]
+    one = domains.least(EVENTS, first, np.where(shared, part, 1))
+    other = domains.least(NONEVENTS, second, np.where(shared, 1 - part, 1))
     correlation = domains.correlations(one, other)
     bound = one.shares.value - other.shares.rest
     error = combined_margin(one.standard_errors(), other.standard_errors(), correlation)
@@ -73,14 +75,16 @@ def _least(
     return bound, error, np.maximum(bound - margin, -1)
 
 
-def _split(weights: Array, first: Array, second: Array) -> Array:
-    """The part of the wholly unknown records that lowers the difference most in the first group.
+def _split(domains: Domains, first: Array, second: Array, shared: Array) -> Array:
+    """The first group's part of the missing outcomes in `shared` pools, at the least difference.
 
     The rest join the second as events. With a events among A in the first and c nonevents among
     B in the second, a/(A + s) + c/(B + u − s) is least where the two sizes are as √a to √c.
     """
-    unknown = weights[-2]
+    weights = domains.weights.reshape(-1, 3)
+    pools, other_pools = weights[domains.fitting[first]], weights[domains.fitting[second]]
+    free = (pools[..., MISSING] * shared).sum(axis=1)
     a, c = np.sqrt(weights[first, EVENTS]), np.sqrt(weights[second, NONEVENTS])
-    size = weights[first].sum(axis=1) + unknown[NONEVENTS]
-    other_size = weights[second].sum(axis=1) + unknown[EVENTS] + unknown[MISSING]
-    return ratio(a * other_size - c * size, (a + c) * unknown[MISSING]).clip(0, 1)
+    size = weights[first].sum(axis=1) + pools[..., [NONEVENTS, MISSING]].sum(axis=(1, 2)) - free
+    other_size = weights[second].sum(axis=1) + other_pools[..., [EVENTS, MISSING]].sum(axis=(1, 2))
+    return ratio(a * other_size - c * size, (a + c) * free).clip(0, 1)

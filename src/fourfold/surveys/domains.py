@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fourfold.bounds.tables.subgroups import Pools
 from fourfold.bounds.tables.tallies import WEIGHTS, moments
 from fourfold.core.cells import ratio
 from fourfold.core.types import Array
@@ -18,13 +19,13 @@ EVENTS, NONEVENTS, MISSING = range(3)
 class Domains:
     """The groups of `totals`, or else all its records as one group.
 
-    After the groups come the records whose group is unknown, and then those outside the domain.
+    Its rows are those of `Pools`, and then one for the records outside the domain.
     """
 
     def __init__(self, totals: pd.DataFrame, *, grouped: bool, single_cluster: str) -> None:
         design = sample_rows(totals)
-        group, self.names = _groups(design, grouped)
-        size, (records, weights, squares) = len(self.names) + 2, moments(design)
+        self.names, (group, self.fitting, size) = _groups(design, grouped)
+        records, weights, squares = moments(design)
         cell = 3 * group[:, None] + np.arange(3)
         self.records, self.weights, self._squares = (
             np.bincount(cell.ravel(), each.ravel(), 3 * size)
@@ -42,7 +43,8 @@ class Domains:
             single_cluster=single_cluster,
         )
         for weight in (self.support.heaviest, self.support.typical):
-            weight.clip(weight[-2], out=weight)  # any group may hold the records of no known one
+            own = weight[: len(self.names)]  # a group may hold records of no known one
+            own.clip(weight[self.fitting].max(axis=1), out=own)
         self._clustered = "cluster" in design or "replicate" in design
         raked = "raked" in design
         # Clusters that happen to be alike show no gain over independent records.
@@ -68,15 +70,15 @@ class Domains:
     def least(self, outcome: int, group: Array, taken: Array | float = 1.0) -> Estimates:
         """The least share that events, or nonevents, can have in each of these groups.
 
-        A group takes every record of unknown group that has the other outcome, and the part
-        `taken` of those that have no outcome either.
+        From each pool that fits it, a group takes every record that has the other outcome, and
+        the part `taken` of those that have none.
         """
-        cells = 3 * np.column_stack([group, np.full_like(group, len(self.names))])
-        inside, outside = np.zeros((2, len(group), 2, 3))
+        cells = 3 * np.column_stack([group, self.fitting[group]])
+        inside, outside = np.zeros((2, *cells.shape, 3))
         inside[:, 0, outcome] = outside[:, :, 1 - outcome] = outside[:, 0, MISSING] = 1
-        outside[:, 1, MISSING] = taken
+        outside[:, 1:, MISSING] = taken
         parts = (cells[:, :, None] + np.arange(3), inside, outside)
-        shares = Shares(self.weights, *(part.reshape(-1, 6) for part in parts))
+        shares = Shares(self.weights, *(part.reshape(len(group), -1) for part in parts))
         own = self.support.of_groups(group)
         return Estimates(
             shares,
@@ -103,14 +105,19 @@ def membership(design: pd.DataFrame) -> Array:
     return np.broadcast_to(design.get("membership", "known"), len(design))
 
 
-def _groups(design: pd.DataFrame, grouped: bool) -> tuple[Array, pd.Index]:
+def _groups(design: pd.DataFrame, grouped: bool) -> tuple[pd.Index, Pools]:
+    inside = membership(design) != "outside"
     group, names = np.zeros(len(design), np.int64), pd.Index([""])
+    within = np.zeros((len(design), 1), np.int64)
     if grouped:
         known = membership(design) == "known"
         group[known], names = pd.factorize(np.asarray(design["group"][known]))
-        group[~known] = len(names)
-    group[membership(design) == "outside"] = len(names) + 1
-    return group, pd.Index(names)
+        group[~known] = -1
+        if "within_1" in design:
+            within = design.filter(regex="^within_").to_numpy(np.int64)
+    pools = Pools.of(group[inside], len(names), within[inside])
+    group[inside], group[~inside] = pools.row, pools.size
+    return pd.Index(names), Pools(group, pools.fitting, pools.size + 1)
 
 
 def _replicated(totals: pd.DataFrame, cell: Array, size: int) -> Replicated:

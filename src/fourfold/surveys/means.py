@@ -76,7 +76,6 @@ def survey_mean(
         cluster=cluster,
         fpc=fpc,
         replicates=replicates,
-        by=None,
         where=where,
         counts=counts,
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.bounds.tables.counts import CELLS
+from fourfold.bounds.tables.subgroups import within_codes
 from fourfold.bounds.tables.tallies import (
     TOTALS,
     WEIGHTS,
@@ -56,14 +57,17 @@ class Sample:
         cluster: Any,
         fpc: Any,
         replicates: Replicates | None,
-        by: Any,
         where: Any,
         counts: Any,
+        by: Any = None,
+        within: Any = None,
     ) -> "Sample":
         raking = weights if isinstance(weights, Raking) else None
         if replicates is not None:
             _check_alone(replicates, strata=strata, cluster=cluster, fpc=fpc)
-        values, weights, strata, cluster, fpc, by, where, counts = _lined_up(
+        if within is not None and by is None:
+            raise ArgumentError("within describes the groups of by, so give by.")
+        values, weights, strata, cluster, fpc, by, within, where, counts = _lined_up(
             replicates,
             **{name: values},
             weights=raking.weights if raking else weights,
@@ -71,6 +75,7 @@ class Sample:
             cluster=cluster,
             fpc=fpc,
             by=by,
+            within=within,
             where=where,
             counts=counts,
         )
@@ -83,6 +88,9 @@ class Sample:
         if by is not None:
             design["group"] = _labels("by", by, length, allow_missing=True)
             membership[design["group"].codes < 0] = UNKNOWN
+        if within is not None:
+            for index, codes in enumerate(within_codes(within, length).T, 1):
+                design[f"within_{index}"] = pd.Categorical(codes)
         if where is not None:
             membership[~_kept(where, length)] = OUTSIDE
         if membership.any():

@@ -67,6 +67,7 @@ class Survey(PartlyIdentified, Result):
         fpc: ArrayLike | None = None,
         replicates: Replicates | None = None,
         by: Any = None,
+        within: Any = None,
         where: ArrayLike | None = None,
         counts: ArrayLike | None = None,
         single_cluster: str = "refuse",
@@ -88,6 +89,9 @@ class Survey(PartlyIdentified, Result):
             Replicate weights, in place of `strata`, `cluster` and `fpc`.
         by : array_like, optional
             Labels for `groups` and `differences`. A record with none may be in any group.
+        within : array_like or DataFrame, optional
+            Wider labels, such as a clinic's region. A record with no group may then be only in
+            the groups that share those it has.
         where : array_like of bool, optional
             The subpopulation to analyse. The other records still count in the design.
         counts : array_like, optional
@@ -104,6 +108,7 @@ class Survey(PartlyIdentified, Result):
             fpc=fpc,
             replicates=replicates,
             by=by,
+            within=within,
             where=where,
             counts=counts,
         )
@@ -182,11 +187,13 @@ class Survey(PartlyIdentified, Result):
         level, method = confidence_level(level), one_of("method", method, METHODS)
         domains = self._groups
         group, weights = np.arange(len(domains.names)), domains.weights.reshape(-1, 3)[:-1]
+        own = weights[group]
         low, high = domains.least(EVENTS, group), domains.least(NONEVENTS, group)
         return Subgroups.of(
             domains.names,
             domains.records.reshape(-1, 3)[:-1],
             weights,
+            domains.fitting,
             _limits(low, high, level, method),
             level=level,
             method=method,
@@ -194,7 +201,7 @@ class Survey(PartlyIdentified, Result):
                 "standard_error_low": low.standard_errors(),
                 "standard_error_high": high.standard_errors(),
                 "degrees_of_freedom": low.support.degrees_of_freedom,
-                "missing_share": ratio(weights[:-1, 2], weights[:-1].sum(axis=1), np.nan),
+                "missing_share": ratio(own[:, 2], own.sum(axis=1), np.nan),
             },
         )
 

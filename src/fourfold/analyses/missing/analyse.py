@@ -8,7 +8,7 @@ from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.analyses.sampling.analyse import design_summary
+from fourfold.analyses.sampling.analyse import design_summary, within_of
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -17,7 +17,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     counts = {cell: int(table[cell].sum()) for cell in CELLS}
     if settings.by:
         named = table.set_index(table["group"].replace("", None))
-        groups = missing_by_group(named, level=settings.level)
+        groups = missing_by_group(named, within=within_of(table), level=settings.level)
         summary = {"counts": counts, "bounds": groups.bounds, "level": settings.level}
         return Results({"groups": groups.to_frame()}, summary | _contrast(groups))
     sample = Missing(**counts)

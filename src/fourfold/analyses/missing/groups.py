@@ -24,9 +24,9 @@ def describe_groups(settings: Settings, results: Results, section: Section, labe
     section.say(f"By {by} the records fall into {count(len(groups), 'group')}", *place)
     if unknown:
         section.say(
-            f"The group is unknown for {count(unknown, 'record')}. Such a record is taken to be in "
-            "any group, so it widens the bounds of all; the counts and the estimate of a group "
-            "leave it out."
+            f"The group is unknown for {count(unknown, 'record')}. Such a record widens the bounds "
+            "of every group that it could be in; the counts and the estimate of a group leave it "
+            "out."
         )
     section.say(_comparison(summary, unknown))
     if "degrees_of_freedom" in groups:

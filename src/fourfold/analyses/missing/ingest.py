@@ -8,7 +8,7 @@ from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.sampling.ingest import WholeSample, read_sample
-from fourfold.core.cells import whole_sums
+from fourfold.core.cells import crossed, whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.records import Records
 from fourfold.inputs.spelling import keys_of, listing, quoted
@@ -19,7 +19,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     columns = [*settings.outcome_columns(), *settings.by]
     records = read_sample(settings, settings.data, folder, columns)
     outcomes = read_outcomes(records, settings.outcome, settings.counts)
-    groups = _groups(settings, records)[outcomes.rows] if settings.by else None
+    groups = _group_columns(settings, records).iloc[outcomes.rows] if settings.by else None
     if settings.design_columns():
         table = _survey(settings, records, outcomes, groups)
     else:
@@ -27,9 +27,17 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     return Ingested(table, records.coding())
 
 
-def _groups(settings: Settings, records: Records) -> pd.Categorical:
-    """A record that lacks any column of `by` has no group."""
+def _group_columns(settings: Settings, records: Records) -> pd.DataFrame:
+    """Each row's group. If some lack only part of `by`, also the codes of all its columns."""
     columns = [records.labels(name, allow_missing=True) for name in settings.by]
+    table = pd.DataFrame({"group": _groups(settings, records, columns)})
+    if (table["group"].isna() & np.any([each.codes >= 0 for each in columns], axis=0)).any():
+        table = table.assign(**{f"within_{i}": each.codes for i, each in enumerate(columns, 1)})
+    return table
+
+
+def _groups(settings: Settings, records: Records, columns: list[pd.Categorical]) -> pd.Categorical:
+    """A record that lacks any column of `by` has no group."""
     known = np.all([column.codes >= 0 for column in columns], axis=0)
     if not known.any():
         raise DataError(f"{records.file}: no row has a group. Check `by`.")
@@ -51,20 +59,23 @@ def _groups(settings: Settings, records: Records) -> pd.Categorical:
     return records.shown(groups, settings.by, named=named.tolist())
 
 
-def _counts(outcomes: Outcomes, groups: pd.Categorical | None) -> pd.DataFrame:
+def _counts(outcomes: Outcomes, groups: pd.DataFrame | None) -> pd.DataFrame:
     cell = np.nan_to_num(1 - outcomes.outcome, nan=2).astype(np.intp)
     if groups is None:
         return pd.DataFrame([whole_sums(cell, outcomes.counts, 3)], columns=CELLS)
-    names = [*groups.categories, *([None] if groups.isna().any() else [])]
-    cell += 3 * (groups.codes.astype(np.intp) % len(names))
-    counts = whole_sums(cell, outcomes.counts, 3 * len(names)).reshape(-1, 3)
-    return pd.DataFrame(counts, pd.Index(names, name="group"), CELLS).reset_index()
+    group, *within = (each.array for _, each in groups.items())
+    unknown_last = np.where(group.isna(), len(group.categories), group.codes)
+    row, members = crossed([unknown_last, *(np.asarray(codes) + 1 for codes in within)])
+    counts = whole_sums(3 * row + cell, outcomes.counts, 3 * len(members)).reshape(-1, 3)
+    labels = groups.iloc[members].astype({"group": object}).reset_index(drop=True)
+    return labels.join(pd.DataFrame(counts, columns=CELLS))
 
 
 def _survey(
-    settings: Settings, records: Records, outcomes: Outcomes, groups: pd.Categorical | None
+    settings: Settings, records: Records, outcomes: Outcomes, groups: pd.DataFrame | None
 ) -> pd.DataFrame:
     counted = settings.counts.columns if settings.counts else []
     sample = WholeSample(settings, settings.data, records, outcomes, counted)
-    table = sample.table(outcome=outcomes.outcome, **({} if groups is None else {"group": groups}))
+    columns = {} if groups is None else {name: each.array for name, each in groups.items()}
+    table = sample.table(outcome=outcomes.outcome, **columns)
     return sample.survey(table, table["outcome"]).totals

@@ -27,6 +27,12 @@ def design_of(settings: Sampled, table: pd.DataFrame) -> dict[str, Any]:
     return design | {"single_cluster": settings.single_cluster}
 
 
+def within_of(table: pd.DataFrame) -> pd.DataFrame | None:
+    """What is known of each row's `by` columns, if some row lacks only part of them."""
+    codes = table.filter(regex="^within_")
+    return None if codes.empty else codes.mask(codes < 0)
+
+
 def design_summary(survey: Survey) -> dict[str, Any]:
     units = {"strata": survey.strata, "clusters": survey.clusters}
     return {

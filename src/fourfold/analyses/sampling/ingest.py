@@ -10,7 +10,7 @@ import pandas as pd
 
 from fourfold import Survey
 from fourfold.analyses.columns import Outcomes, combined, read_weights, with_shared_labels
-from fourfold.analyses.sampling.analyse import design_of
+from fourfold.analyses.sampling.analyse import design_of, within_of
 from fourfold.analyses.sampling.settings import (
     RAKED,
     RAKED_CELL,
@@ -120,7 +120,9 @@ class WholeSample:
         with naming(self._records.file):
             design = design_of(settings, table)
             design["single_cluster"] = "certainty"  # so that a refusal can name the file's rows
-            survey = Survey.from_records(outcome, by=table.get("group"), **design)
+            survey = Survey.from_records(
+                outcome, by=table.get("group"), within=within_of(table), **design
+            )
         if settings.single_cluster == "refuse" and (lonely := survey.single_cluster_strata):
             wrong, own = np.zeros(len(self._records), bool), table[: len(self._outcomes.outcome)]
             wrong[self._outcomes.rows] = own["strata"].isin(lonely)

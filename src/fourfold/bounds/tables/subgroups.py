@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,56 @@ from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.display import Tabulated, drawn_forest
 from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
-from fourfold.bounds.tables.tallies import refuse
+from fourfold.bounds.tables.tallies import labelled, refuse
 from fourfold.core.arguments import confidence_level, numbers
-from fourfold.core.cells import ratio
+from fourfold.core.cells import crossed, ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval
 from fourfold.core.types import Array
+
+
+class Pools(NamedTuple):
+    """A table's rows are the groups, then pools of like records of unknown group, then no record.
+
+    `row` is each record's row. `fitting` lists, for each group, the pools that may belong to it,
+    padded with the last row.
+    """
+
+    row: Array
+    fitting: Array
+    size: int
+
+    @classmethod
+    def of(cls, group: Array, groups: int, within: Array) -> "Pools":
+        """From each record's group and its `within_codes`. Both are −1 where unknown."""
+        known, row = group >= 0, group.astype(np.int64)
+        own = np.zeros((groups, within.shape[1]), np.int64)
+        own[group[known]] = within[known]
+        if (own < 0).any() or (own[group[known]] != within[known]).any():
+            raise ArgumentError(
+                "within must have the same labels, none missing, in all of a group."
+            )
+        if known.all():
+            return cls(row, np.full((groups, 1), groups), groups + 1)
+        pool, members = crossed(list(within[~known].T + 1))
+        row[~known], codes = groups + pool, within[~known][members]
+        size, fitting = groups + len(codes) + 1, []
+        for given in np.unique(
+            codes >= 0, axis=0
+        ):  # of the pools that give these, one at most fits
+            pools = np.flatnonzero(((codes >= 0) == given).all(axis=1))
+            key, keys = crossed(list((np.vstack([own, codes[pools]]) * given).T))
+            place = np.full(len(keys), size - 1)
+            place[key[groups:]] = groups + pools
+            fitting.append(place[key[:groups]])
+        return cls(row, np.column_stack(fitting), size)
+
+
+def within_codes(within: Any, length: int) -> Array:
+    """A column for each of `within`: a label's place among the sorted ones, or −1."""
+    columns = [each for _, each in within.items()] if isinstance(within, pd.DataFrame) else [within]
+    codes = [labelled("within", each, length, allow_missing=True)[0] for each in columns or [None]]
+    return np.column_stack(codes).astype(np.int64)
 
 
 def mcar_estimates(cells: Array) -> Array:
@@ -32,6 +76,7 @@ def extremes(cells: Array, unknown: Array) -> tuple[Array, Array]:
     Horowitz and Manski (1998).
     """
     events, nonevents, missing = cells.T
+    unknown = unknown.T
     hidden = missing + unknown[2]
     return (
         np.stack([events, events + hidden + unknown[0]]),
@@ -64,26 +109,28 @@ class Subgroups(Tabulated):
         names: Any,
         counts: Array,
         weights: Array,
+        fitting: Array,
         limits: Ends,
         *,
         level: float,
         method: str,
         more: Mapping[str, Array] | None = None,
     ) -> "Subgroups":
-        """The last row of `counts` and of `weights` holds the records of unknown group."""
-        low, high = group_bounds(weights[:-1], weights[-1])
+        """`counts` and `weights` have the rows of the `Pools` that gave `fitting`."""
+        size = len(names)
+        low, high = group_bounds(weights[:size], weights[fitting].sum(axis=1))
         columns = {
             "group": names,
-            **dict(zip(CELLS, counts[:-1].astype(np.int64).T, strict=True)),
+            **dict(zip(CELLS, counts[:size].astype(np.int64).T, strict=True)),
             "bounds_low": low,
             "bounds_high": high,
             "interval_low": limits[0],
             "interval_high": limits[1],
-            "estimate": mcar_estimates(weights[:-1]),
+            "estimate": mcar_estimates(weights[:size]),
             **(more or {}),
         }
         pooled = group_bounds(weights.sum(axis=0, keepdims=True), np.zeros(3))
-        unknown = tuple(map(int, counts[-1]))
+        unknown = tuple(map(int, counts[size:].sum(axis=0)))
         return cls(pd.DataFrame(columns), Interval(*pooled[:, 0].tolist()), unknown, level, method)
 
     @property
@@ -103,7 +150,7 @@ class Subgroups(Tabulated):
 
 
 def missing_by_group(
-    counts: ArrayLike, *, unknown: ArrayLike = (0, 0, 0), level: float = 0.95
+    counts: ArrayLike, *, unknown: ArrayLike = (0, 0, 0), within: Any = None, level: float = 0.95
 ) -> Subgroups:
     """Bounds and exact intervals on the chance of an event in each of many groups.
 
@@ -115,6 +162,9 @@ def missing_by_group(
     unknown : (int, int, int)
         The same counts for records whose group is unknown. They may be in any group, so they
         widen the bounds of all.
+    within : array_like or DataFrame, optional
+        Wider labels of each row of `counts`, such as a clinic's region. A row with no name may
+        then be only in the groups that share those it has.
     level : float
         Confidence level.
 
@@ -130,14 +180,24 @@ def missing_by_group(
     cells, rest = _checked("counts", counts, "(groups, 3)", 2), _checked("unknown", unknown, "3", 1)
     names = pd.RangeIndex(len(cells)) if names is None else names.to_flat_index()
     named = np.asarray(names.notna())
-    cells, rest = cells[named], rest + cells[~named].sum(axis=0)
-    (fewest, most), (others, fewest_others) = extremes(cells, rest)
+    size, codes = int(named.sum()), within_codes(within, len(cells))
+    group = np.append(np.where(named, named.cumsum() - 1, -1), -1)  # the last row is `unknown`
+    pools = Pools.of(group, size, np.pad(codes, [(0, 1), (0, 0)], constant_values=-1))
+    table = np.zeros((pools.size, 3))
+    np.add.at(table, pools.row, np.vstack([cells, rest]))
+    maybe = table[pools.fitting].sum(axis=1)
+    (fewest, most), (others, fewest_others) = extremes(table[:size], maybe)
     tail = (1 - level) / 2
     low = beta_quantile(fewest, others + 1, tail)
     high = beta_quantile(most + 1, fewest_others, 1 - tail)
-    table = np.vstack([cells, rest])
     return Subgroups.of(
-        names[named], table, table, (low, high), level=level, method="clopper-pearson"
+        names[named],
+        table,
+        table,
+        pools.fitting,
+        (low, high),
+        level=level,
+        method="clopper-pearson",
     )
 
 
