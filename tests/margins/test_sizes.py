@@ -1,9 +1,13 @@
 """Required sizes, harmful sizes, the penalty, the reversed divergence and refusals."""
 
+from contextlib import contextmanager
+from contextvars import copy_context
+
 import numpy as np
 import pytest
 
 import fourfold as ff
+from fourfold.core.batches import HOST, Host
 from fourfold.margins.size_search import crossings
 
 BREAST = [[7, 18, 25, 17, 4], [17, 48, 39, 24, 1], [12, 24, 32, 16, 1]]
@@ -138,3 +142,20 @@ def test_with_the_divergence_reversed_projection_always_helps():
 def test_refusals(arguments, message):
     with pytest.raises(ff.FourfoldError, match=message):
         ff.kl_risk(**{"counts": [[1, 2], [3, 4]], "n": 5, "known": "columns"} | arguments)
+
+
+def test_many_short_simulations_share_one_progress_bar():
+    bars = []
+
+    class Watching(Host):
+        @contextmanager
+        def progress(self, doing, total):
+            bars.append([total])
+            yield bars[-1].append
+
+    def profile():
+        HOST.set(Watching())
+        ff.risk_profile([[30, 10], [20, 40]], 100, known="both", replicates=17_000, rng=1)
+
+    copy_context().run(profile)
+    assert bars == [[5, 1, 1, 1, 1, 1]]

@@ -57,6 +57,37 @@ class Host:
 HOST: ContextVar[Host | None] = ContextVar("host", default=Host())  # noqa: B039 (it has no state)
 
 
+class _Silent(Host):
+    """Lends another host's cores, and shows nothing."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def threads(self) -> int:
+        return self._host.threads()
+
+    @contextmanager
+    def progress(self, doing: str, total: int) -> Iterator[Callable[[int], object]]:
+        yield lambda done: None
+
+
+@contextmanager
+def one_bar(doing: str, steps: int) -> Iterator[Callable[[Done], Done]]:
+    """One bar for steps that are each many short calls. Pass each step's result through it."""
+    host = HOST.get()
+    with (host or _Silent(Host())).progress(doing, steps) as advance:
+
+        def counted(result: Done) -> Done:
+            advance(1)
+            return result
+
+        token = HOST.set(host and _Silent(host))
+        try:
+            yield counted
+        finally:
+            HOST.reset(token)
+
+
 @lru_cache(maxsize=1)
 def _native_libraries(modules_loaded: int) -> Any:
     """Looking for them takes milliseconds, and only an import can add one."""

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, gammaln
 
 from fourfold.core import arguments
+from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Seed
+from fourfold.margins.answers import RiskRatio
 from fourfold.margins.comparison import CONVINCING, Comparison, sample_size
 from fourfold.margins.estimate import fit
 from fourfold.margins.knowledge import Knowledge, Known, read_knowledge
@@ -95,12 +97,15 @@ def margin_advice(
     n, rng = sample_size(table.sum() if n is None else n), np.random.default_rng(rng)
     estimate = knowledge.shares if sums is None else fit(knowledge)[0]
     truths = [estimate] if shares else _plausible_truths(table, estimate, knowledge, rng)
-    ratios = []
-    for truth in truths:
+
+    def ratio_under(truth: np.ndarray) -> RiskRatio:
         model, share = model_of(truth, knowledge), None
         if isinstance(model, Overlapping):
             share = max(LEAST_REPLICATES, replicate_count(model, replicates) // len(truths))
-        ratios.append(Comparison(model, empty=empty, replicates=share, rng=rng).ratio(n))
+        return Comparison(model, empty=empty, replicates=share, rng=rng).ratio(n)
+
+    with one_bar("Weighing the sums", len(truths)) as step:
+        ratios = [step(ratio_under(truth)) for truth in truths]
     values = [ratio.value for ratio in ratios]
     # Among several truths, the noise of simulation already widens the range.
     noise = CONVINCING * ratios[0].standard_error if shares else 0.0

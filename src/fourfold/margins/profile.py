@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.types import Seed
@@ -101,19 +102,23 @@ def risk_profile(
     main, expansion, penalty = simulated, None, None
     if isinstance(model, Partition):
         main, expansion = Comparison(model, empty=empty), Comparison(model, method="expansion")
+        full = Comparison(main.full.model, method="simulation", replicates=replicates, rng=rng)
+        penalty = model.second_order - main.full.model.second_order
     if sizes is None:
         sizes = max(n // 4, main.smallest), min(4 * n, LARGEST_N)
     sizes = sorted({n, *map(sample_size, sizes)})
 
-    risks = pd.DataFrame([_risks(main, size) for size in sizes])
-    ranges = {"harm": main.harmful_sizes()}
-    if expansion:
-        full = Comparison(main.full.model, method="simulation", replicates=replicates, rng=rng)
-        risks = risks.join(pd.DataFrame([_checks(expansion, full, simulated, at) for at in sizes]))
-        ranges["expansion-harm"] = expected = expansion.harmful_sizes()
-        ranges["expansion-wrong"] = _disagreement(ranges["harm"], expected, main.smallest)
-        penalty = model.second_order - main.full.model.second_order
-    largest = max([*sizes, *(last for found in ranges.values() for _, last in found.ranges)])
+    def row(size: int) -> dict[str, Any]:
+        return _risks(main, size) | (_checks(expansion, full, simulated, size) if expansion else {})
+
+    with one_bar("Finding the risks", len(sizes) + 2) as step:
+        risks = pd.DataFrame([step(row(size)) for size in sizes])
+        ranges = {"harm": step(main.harmful_sizes())}
+        if expansion:
+            ranges["expansion-harm"] = expected = expansion.harmful_sizes()
+            ranges["expansion-wrong"] = _disagreement(ranges["harm"], expected, main.smallest)
+        largest = max([*sizes, *(last for found in ranges.values() for _, last in found.ranges)])
+        curves = step(_curves(main, expansion, 2 * largest))
     if expansion:
         for rule in EMPTY_RULES:
             under_rule = main if rule == empty else Comparison(model, empty=rule)
@@ -126,7 +131,7 @@ def risk_profile(
         penalty,
         simulated.replicates,
         risks,
-        _curves(main, expansion, 2 * largest),
+        curves,
         pd.DataFrame(runs, columns=["range", "first", "last"]),
     )
 
