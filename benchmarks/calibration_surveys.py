@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from designs import Design
+from scipy.special import ndtr
 
 import fourfold as ff
 
@@ -46,6 +47,24 @@ def events_with_weights(rng):
     weights = rng.lognormal(size=300)
     outcome = rng.random(300) < 0.01 * weights
     return ff.Survey.from_records(outcome, weights=weights).confidence_interval()
+
+
+def events_with_heavy_weights(rng):
+    """The chance of the event is in proportion to the squared weight, up to 1."""
+    weights = rng.lognormal(size=300)
+    outcome = rng.random(300) < 0.1 * weights**2 / np.exp(4)
+    return ff.Survey.from_records(outcome, weights=weights).confidence_interval()
+
+
+def heavy_truth():
+    cut = 2 - np.log(0.1) / 2  # the log weight at which the chance reaches 1
+    return 0.1 * ndtr(cut - 3) + ndtr(1 - cut)
+
+
+def unequal_clusters(rng):
+    cluster = np.repeat(np.arange(25), np.ceil(rng.lognormal(2.5, 1, 25)).astype(int))
+    outcome = rng.random(len(cluster)) < rng.beta(0.4, 3.6, 25)[cluster]
+    return ff.Survey.from_records(outcome, cluster=cluster).confidence_interval()
 
 
 def paired_clusters(rng):
@@ -98,6 +117,8 @@ DESIGNS = [
     _design("Jackknife, 15 × 30, p = 0.05, correlation 0.1", 0.05, jackknifed, 15, 30, 0.05, 0.1),
     _design("Two strata, most events among 30 heavy records", 0.045, heavy_events),
     _design("n = 300, risk in proportion to the weight", 0.01 * np.e, events_with_weights),
+    _design("n = 300, risk as the squared weight", heavy_truth(), events_with_heavy_weights),
+    _design("25 clusters of very unequal sizes, p = 0.1", 0.1, unequal_clusters),
     _design("8 strata of 2 weighted clusters of 40, p = 0.03", 0.03, paired_clusters),
     _design("100 clusters of 10, p = 0.02, correlation 0.5", 0.02, clustered, 100, 10, 0.02, 0.5),
     _design("200 of a population of 300 with 12 events", 0.04, small_population),

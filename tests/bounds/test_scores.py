@@ -73,7 +73,7 @@ def test_a_large_difference_has_the_normal_interval():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Score([1, 99], range=(0, 10)), r"values\[1\] must be within the range"),
+        (lambda: Score([1, 11], range=(0, 10)), r"values\[1\] must be within the range"),
         (lambda: Score([1], range=(5, 0)), "from low to high"),
         (lambda: Score([1], range=(0, np.inf)), "range"),
         (lambda: TwoArmScore([1, 2], [3]), "treated must be a Score"),

@@ -60,6 +60,14 @@ def test_events_that_go_with_the_weights_are_covered():
     assert np.mean((low <= 0.105) & (high >= 0.105)) > 0.93
 
 
+def test_a_risk_that_grows_as_the_squared_weight_is_covered():
+    rng, cut = np.random.default_rng(6), 2 - np.log(0.1) / 2
+    truth = 0.1 * stats.norm.cdf(cut - 3) + stats.norm.cdf(1 - cut)
+    weights = rng.lognormal(size=(1500, 300))
+    low, high = limits(rng.random(weights.shape) < 0.1 * weights**2 / np.exp(4), weights)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.93
+
+
 def test_rare_events_in_few_clusters_are_covered():
     rng, cluster = np.random.default_rng(3), np.arange(1000) // 100
     outcomes = rng.random((1000, 1000)) < rng.beta(0.18, 8.82, (1000, 10))[:, cluster]

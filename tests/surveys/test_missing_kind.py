@@ -114,7 +114,7 @@ def test_design_strata_may_span_columns_and_groups_may_be_blind(build, people):
     people["t"], people["u"] = np.divmod(people.s, 2)
     built = build(SURVEY | {"strata": ["t", "u"], "by": "g"}, {"t.csv": people.to_csv()})
     assert built.summary["design"]["degrees_of_freedom"] == 15
-    assert "In 1 of them no stratum has two clusters" in built.text
+    assert "In 1 of them the design leaves no degree of freedom" in built.text
 
 
 @pytest.mark.parametrize("value", [0, 1, np.nan])

@@ -79,3 +79,10 @@ def test_mistakes_are_named(options, design, message):
     with pytest.raises(ff.FourfoldError, match=message):
         replicates = ff.Replicates(**{"weights": 1.5 - 1.5 * np.eye(3), "method": "brr"} | options)
         ff.Survey.from_records([1, 0, 0], replicates=replicates, **design)
+
+
+def test_a_paired_jackknife_gives_the_variance_of_its_pairs():
+    values, pair, first = np.array([1.0, 4, 0, 2, 3, 5]), np.arange(6) // 2, np.arange(6) % 2 == 0
+    weights = np.where(pair[:, None] == np.arange(3), 2.0 * first[:, None], 1)
+    found = ff.survey_mean(values, replicates=ff.Replicates(weights, method="paired-jackknife"))
+    assert found.standard_error.low == approx(np.sqrt(3**2 + 2**2 + 2**2) / 6)

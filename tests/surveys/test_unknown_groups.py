@@ -142,6 +142,14 @@ def test_a_record_that_lacks_one_column_joins_only_the_groups_that_fit(build, we
         assert ((found[0] - extremes[0]) * [-1, 1] > -1e-12).all()
 
 
+def test_no_code_gives_away_a_withheld_group(build):
+    text = "r,s,y\n" + "N,F,1\nN,M,0\nS,F,0\n" * 9 + "S,M,1\nN,,0\n"
+    settings = {"kind": "missing", "data": {"file": "t.csv"}, "outcome": {"column": "y"}}
+    table = build(settings | {"by": ["r", "s"]}, {"t.csv": text}, until="ingest").table("input")
+    assert "(withheld 1)" in table["group"].tolist()
+    assert list(table) == ["group", "events", "nonevents", "missing"]
+
+
 def test_a_group_has_one_set_of_wider_labels():
     with pytest.raises(ff.FourfoldError, match="within must have the same labels"):
         ff.Survey.from_records([0, 1, 0, 1], by=[1, 1, 2, 2], within=[1, 2, 2, 2]).groups()

@@ -129,6 +129,29 @@ def _refuse_codes(column: pd.Series) -> None:
         )
 
 
+def without_codes(
+    values: np.ndarray, codes: Any, counts: np.ndarray | None, *, on_a_scale: bool
+) -> np.ndarray:
+    """What `checked_frame` does, for one array of numbers that each stand for `counts` records.
+
+    On a scale whose range is stated, a single digit is either real or outside the range.
+    """
+    if codes is not None:
+        codes = list(codes) if pd.api.types.is_list_like(codes) else [codes]
+        values = _without(pd.Series(values), codes).to_numpy()
+    if not vouches(codes):
+        # The guard tells no count past 10 from 10.
+        records = values if counts is None else np.repeat(values, counts.clip(0, 10).astype(int))
+        found = np.unique(records[suspected_codes(records)])
+        if len(found := found[abs(found) >= 10] if on_a_scale else found):
+            listed = ", ".join(f"{code:.10g}" for code in found)
+            raise ArgumentError(
+                f"values holds {listed}, which lies apart from the others and looks like a missing "
+                f"code. Pass missing_codes=[{listed}] or, if it is real, missing_codes='NA'."
+            )
+    return values
+
+
 def unmasked(values: Any) -> Any:
     """A masked array's masked entries become NaN, or None among labels."""
     if not np.ma.isMaskedArray(values):

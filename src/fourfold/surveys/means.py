@@ -9,7 +9,9 @@ from scipy.special import stdtrit
 
 from fourfold.bounds.tables.tallies import refuse
 from fourfold.core.arguments import confidence_level, parts, within
+from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import without_codes
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
 from fourfold.surveys.linearisation import Linearised, check_single_clusters
@@ -39,6 +41,7 @@ def survey_mean(
     values: ArrayLike,
     *,
     range: tuple[float, float] | None = None,
+    missing_codes: Any = None,
     weights: ArrayLike | Raking | None = None,
     strata: Any = None,
     cluster: Any = None,
@@ -57,6 +60,8 @@ def survey_mean(
         One number a record. NaN, for a missing one, needs `range`.
     range : (float, float), optional
         The least and the greatest value possible. Without it the interval is Student's.
+    missing_codes : list or "NA", optional
+        As for `Score`.
     weights, strata, cluster, fpc, replicates, where, counts, single_cluster : optional
         The design, as for `Survey.from_records`.
     level : float
@@ -80,10 +85,12 @@ def survey_mean(
         counts=counts,
     )
     kept = sample.membership != OUTSIDE
+    values = np.where(kept, sample.values, np.nan)
+    values = without_codes(values, missing_codes, sample.counts, on_a_scale=range is not None)
     check_single_clusters(sample.design[kept], single_cluster)
-    seen = kept & ~np.isnan(sample.values)
-    least, width = _scale(sample.values, kept, seen, range)
-    scores = np.where(seen, (sample.values - least) / width, 0)
+    seen = ~np.isnan(values)
+    least, width = _scale(values, kept, seen, range)
+    scores = np.where(seen, (values - least) / width, 0)
     # As for a binary outcome, the upper bound is what the least mean of the rest leaves.
     ends = _estimates(sample, np.stack([scores, (1 - scores) * seen]), kept, single_cluster)
     shares, errors = ends.shares, ends.standard_errors()
@@ -159,4 +166,10 @@ def _estimates(sample: Sample, scores: Array, kept: Array, single_cluster: str) 
         )
     variances = variation.variances([(1, shares)]) * own.averaging
     clustered = "cluster" in sample.design or replicates is not None
-    return Estimates(shares, variances, shares.sums(squares), own, clustered, least_effect=0.0)
+    sums, least_effect = shares.sums(squares), np.zeros(2)
+    if clustered and not sample.raking:
+        # Alike clusters show no gain over independent records, whose scores vary less than events.
+        independent = ((scores - shares.value[:, None]) * kept) ** 2 @ squares
+        of_events = sums[0] * shares.rest**2 + sums[1] * shares.value**2
+        least_effect = own.unsampled * ratio(independent, of_events, 1.0)
+    return Estimates(shares, variances, sums, own, clustered, least_effect)

@@ -44,8 +44,9 @@ class Replicates(Result):
     scale : float or array_like, optional
         What multiplies each squared deviation, in place of the method's: one number, or one for
         each replicate. A stratified jackknife needs it.
-    centre : {"replicates", "estimate"}
-        Whether deviations are from the replicates' mean, as in R, or from the full estimate.
+    centre : {"replicates", "estimate"}, optional
+        Whether deviations are from the replicates' mean or from the full estimate. By default
+        the first, as in R, but the second for a paired jackknife.
     degrees_of_freedom : int, optional
         The survey's own figure, if it is less than the rank of the weights less 1.
 
@@ -61,11 +62,14 @@ class Replicates(Result):
     method: str
     fay: float | None = None
     scale: ArrayLike | None = None
-    centre: str = "replicates"
+    centre: str | None = None
     degrees_of_freedom: int | None = None
 
     def __post_init__(self) -> None:
         one_of("method", self.method, SCALES)
+        if self.centre is None:
+            paired = self.method == "paired-jackknife"
+            object.__setattr__(self, "centre", "estimate" if paired else "replicates")
         one_of("centre", self.centre, ("replicates", "estimate"))
         if (self.method == "fay") != (self.fay is not None):
             raise ArgumentError("The method fay, and no other, takes `fay`: its coefficient.")
@@ -160,7 +164,7 @@ class Replicated:
 
     totals: Array
     scales: Array
-    centre: str
+    centre: str | None
 
     def variances(self, terms: Terms) -> Array:
         """A replicate that leaves a group no weight counts as the farthest of the others."""

@@ -15,7 +15,7 @@ from fourfold.surveys.shares import Shares
 
 METHODS = ("weighted-beta", "korn-graubard")
 LEAST_EFFECT = 1e-9  # a design effect below this is rounding error
-HEAVIER = 1.5  # than a typical record is the unseen one, as events may go with the weights
+HEAVIER = 2.5  # than a typical record is the unseen one, as events may go with the weights
 
 
 class Support(NamedTuple):

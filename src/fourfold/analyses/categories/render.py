@@ -18,22 +18,26 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     chosen = "" if settings.lead else ", the two commonest,"
     stated = f"lead of “{lead['of']}” over “{lead['over']}”"
     observed = "undefined" if lead["estimate"] is None else number(lead["estimate"])
-    reading = _reading(lead, missing)
+    reading, bounds = _reading(lead, missing), interval(lead["bounds"])
+    size = f"{observed} as a difference of shares"
+    finding = f"The {stated} is {observed}"
+    if missing:
+        size = f"{observed} among the observed, as a difference of shares. Its bounds are {bounds}"
+        finding = f"The bounds on the {stated} are {bounds}"
     section.say(
         f"There are {count(len(shares))} categories and {count(summary['records'], 'record')}. "
         f"{unknown} (",
         Ref("groups"),
         ", ",
         Ref("forest"),
-        f"). The {stated}{chosen} is {observed} among the observed, as a difference of shares. "
-        f"Its bounds are {interval(lead['bounds'])}, with the {percent(settings.level)} interval "
+        f"). The {stated}{chosen} is {size}, with the {percent(settings.level)} interval "
         f"{interval(lead['interval'])}: {reading}.",
     )
     if "design" in summary:
         describe_sample(settings, settings.data, summary, section)
     else:
         section.limitation("Intervals for shares and leads take the records to be independent.")
-    section.finding(f"The bounds on the {stated} are {interval(lead['bounds'])}: {reading}.")
+    section.finding(f"{finding}: {reading}.")
     show_groups(
         section,
         shares.assign(group=shares["category"]),

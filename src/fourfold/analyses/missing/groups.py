@@ -24,16 +24,15 @@ def describe_groups(settings: Settings, results: Results, section: Section, labe
     section.say(f"By {by} the records fall into {count(len(groups), 'group')}", *place)
     if unknown:
         section.say(
-            f"The group is unknown for {count(unknown, 'record')}. Such a record widens the bounds "
-            "of every group that it could be in; the counts and the estimate of a group leave it "
-            "out."
+            f"The group is unknown for {count(unknown, 'record')}. A group's bounds allow that "
+            "such a record may belong to it; its counts and its estimate leave the record out."
         )
     section.say(_comparison(summary, unknown))
     if "degrees_of_freedom" in groups:
         section.say("Each is analysed as a domain of the whole design.")
         if blind := (groups["degrees_of_freedom"] == 0).sum():
             section.say(
-                f"In {count(blind)} of them no stratum has two clusters with weight, so nothing "
+                f"In {count(blind)} of them the design leaves no degree of freedom, so nothing "
                 "measures the sampling error and the interval runs from 0 to 1."
             )
     show_groups(

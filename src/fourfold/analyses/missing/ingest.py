@@ -30,20 +30,22 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
 def _group_columns(settings: Settings, records: Records) -> pd.DataFrame:
     """Each row's group. If some lack only part of `by`, also the codes of all its columns."""
     columns = [records.labels(name, allow_missing=True) for name in settings.by]
-    table = pd.DataFrame({"group": _groups(settings, records, columns)})
-    if (table["group"].isna() & np.any([each.codes >= 0 for each in columns], axis=0)).any():
-        table = table.assign(**{f"within_{i}": each.codes for i, each in enumerate(columns, 1)})
-    return table
-
-
-def _groups(settings: Settings, records: Records, columns: list[pd.Categorical]) -> pd.Categorical:
-    """A record that lacks any column of `by` has no group."""
-    known = np.all([column.codes >= 0 for column in columns], axis=0)
+    given = np.array([column.codes >= 0 for column in columns])
+    known = given.all(axis=0)
     if not known.any():
         raise DataError(f"{records.file}: no row has a group. Check `by`.")
     found, codes = combined([column[known] for column in columns]), np.full(len(records), -1)
     codes[known] = found.codes
-    groups = pd.Categorical.from_codes(codes, found.categories)
+    groups = _shown(settings, records, pd.Categorical.from_codes(codes, found.categories))
+    table = pd.DataFrame({"group": groups})
+    # The codes would give away a label that is withheld.
+    if given[:, ~known].any() and groups.categories.isin(found.categories).all():
+        return table.assign(**{f"within_{i}": each.codes for i, each in enumerate(columns, 1)})
+    return table
+
+
+def _shown(settings: Settings, records: Records, groups: pd.Categorical) -> pd.Categorical:
+    """The groups as the paper may name them, with the reference first."""
     refuse_ids(records, settings.by[-1], groups, "Check `by`.")
     if settings.reference is None:
         return records.shown(groups, settings.by)

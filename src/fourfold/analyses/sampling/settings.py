@@ -38,8 +38,10 @@ class ReplicateColumns(Strict):
     scale: Annotated[list[float], OneOrMore] | None = Field(
         None, description="What multiplies each squared deviation, in place of the method's."
     )
-    centre: Literal["replicates", "estimate"] = Field(
-        "replicates", description="What the deviations are measured from."
+    centre: Literal["replicates", "estimate"] | None = Field(
+        None,
+        description="What the deviations are measured from: by default the replicates' mean, or "
+        "the estimate for a paired jackknife.",
     )
     degrees_of_freedom: int | None = Field(
         None, ge=1, description="The survey's own figure, if less than the weights' rank less 1."

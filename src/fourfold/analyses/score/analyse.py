@@ -11,10 +11,11 @@ from fourfold.analyses.score.settings import Settings
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
+    """Ingest has already looked for missing codes."""
     if settings.design_columns():
         return _in_survey(settings, table)
     arms = {
-        name: Score(rows["score"], range=settings.range, counts=rows["records"])
+        name: Score(rows["score"], range=settings.range, counts=rows["records"], missing_codes="NA")
         for name, rows in table.groupby("arm", sort=False)
     }
     means = pd.DataFrame(
@@ -41,7 +42,9 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
 
 def _in_survey(settings: Settings, table: pd.DataFrame) -> Results:
     design = design_of(settings, table)
-    mean = survey_mean(table["score"], range=settings.range, level=settings.level, **design)
+    mean = survey_mean(
+        table["score"], range=settings.range, missing_codes="NA", level=settings.level, **design
+    )
     response = Survey.from_records(0 * table["score"], **design)
     names = "records", "missing", "level", "estimate", "bounds", "interval", "standard_error"
     summary = {name: getattr(mean, name) for name in names}

@@ -17,6 +17,9 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     missing, (low, high) = summary["missing"], map(plain, settings.range)
     aside = ", unweighted" if settings.weights else ""
     counts = {name.capitalize() + aside: map(count, means[name]) for name in ("records", "missing")}
+    bounding = (
+        f" The bounds put every missing score at {low}, and then at {high}." if missing else ""
+    )
     if "bounds" in summary:
         offer_bounds(section, summary)
     with section.one_paragraph():
@@ -30,9 +33,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         else:
             stated = f"mean score {_estimates(next(means.itertuples()), settings.level)}"
             section.say(f"The {stated} (", Ref("means"), ").")
-            section.finding(
-                f"The data alone bound the mean score by {interval(summary['bounds'])}."
-            )
+            bounded = f"The data alone bound the mean score by {interval(summary['bounds'])}."
+            section.finding(bounded if missing else f"The {stated}.")
         section.table(
             "means",
             {
@@ -40,7 +42,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
                 **counts,
                 **bounds_columns(means, settings.level, "Observed mean"),
             },
-            f"Mean scores. The bounds put every missing score at {low}, and then at {high}.",
+            f"Mean scores.{bounding}",
         )
     if "design" in summary:
         describe_sample(settings, settings.data, summary, section)
@@ -50,11 +52,11 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 
 def _estimates(row: Any, level: float) -> str:
     observed = "undefined" if math.isnan(row.estimate) else number(row.estimate)
-    return (
-        f"is {observed} among the observed. Its bounds are "
-        f"{interval((row.bounds_low, row.bounds_high))}, with the {percent(level)} interval "
-        f"{interval((row.interval_low, row.interval_high))}"
-    )
+    if row.bounds_low < row.bounds_high:
+        bounds = interval((row.bounds_low, row.bounds_high))
+        observed += f" among the observed. Its bounds are {bounds}"
+    limits = interval((row.interval_low, row.interval_high))
+    return f"is {observed}, with the {percent(level)} interval {limits}"
 
 
 def _differences(settings: Settings, results: Results, column: str, section: Section) -> None:

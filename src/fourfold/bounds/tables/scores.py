@@ -1,6 +1,6 @@
 """Scores with a known range, some of them missing."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from fourfold.bounds.intervals.dirichlet import lower_mean_limit
 from fourfold.bounds.tables.tallies import column, repeats
 from fourfold.core.arguments import confidence_level, parts, refuse, within
 from fourfold.core.errors import ArgumentError
-from fourfold.core.frames import aligned
+from fourfold.core.frames import aligned, without_codes
 from fourfold.core.results import Interval, Result
 
 
@@ -26,6 +26,9 @@ class Score(Result):
         The least and the greatest score that is possible, whether or not either was seen.
     counts : array_like, optional
         How many records each value stands for.
+    missing_codes : list or "NA", optional
+        Values that stand for a missing score. One that looks like such a code, as 99 among scores
+        up to 30, is an error unless it is listed, or "NA" says that the values are real.
 
     Examples
     --------
@@ -38,9 +41,10 @@ class Score(Result):
     _: KW_ONLY
     range: Any
     counts: Any = field(default=None, repr=False)
+    missing_codes: InitVar[Any] = None
     missing: int = field(init=False)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, missing_codes: Any) -> None:
         ends = parts("range", self.range, "least score", "greatest score")
         low, high = within("range", ends, -1e100, 1e100, (2,)).tolist()
         if low >= high:
@@ -48,6 +52,7 @@ class Score(Result):
         values, counts = aligned(values=self.values, counts=self.counts)
         values = column("values", values)
         counts = repeats(counts, len(values))
+        values = without_codes(values, missing_codes, counts, on_a_scale=True)
         wanted = f"within the range, {low:g} to {high:g}, or NaN if it is missing"
         refuse("values", values, (values < low) | (values > high), wanted)
         if not counts.any():
