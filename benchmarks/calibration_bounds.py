@@ -83,7 +83,7 @@ def scores(rng: np.random.Generator, n: int, shape: str, lost: float) -> ff.Scor
     """Only scores of 0 go missing, so the true mean is the lower end of the region."""
     values = rng.choice(POINTS, n, p=SHAPES[shape])
     missing = (values == 0) & (rng.random(n) < lost)
-    return ff.Score(np.where(missing, np.nan, values), range=(0, 100))
+    return ff.Score(np.where(missing, np.nan, values), range=(0, 100), missing_codes="NA")
 
 
 def mean(n: int, shape: str, lost: float = 0) -> Design:

@@ -30,7 +30,7 @@ class SetSums:
         self, weight: np.ndarray, wanted: np.ndarray, multipliers: np.ndarray
     ) -> np.ndarray:
         """Weights span twenty orders of magnitude, so their roots are factored, not products."""
-        upper = np.linalg.qr(np.sqrt(weight.T)[..., None] * self._basis, mode="r")
+        upper = np.asarray(np.linalg.qr(np.sqrt(weight.T)[..., None] * self._basis, mode="r"))
         excess = ((wanted.T - self.start) @ self._basis)[..., None]
         return np.linalg.solve(upper, np.linalg.solve(upper.mT, excess))[..., 0].T
 

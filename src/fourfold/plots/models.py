@@ -1,6 +1,7 @@
 """The full-data models that fit one table equally well."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -22,8 +23,8 @@ def equivalent_models(axes: Sequence[Axes], family: pd.DataFrame, named: pd.Data
     odds.set(xlabel="θ", ylabel="IMOR", yscale="log")
     inner = named[named["theta"].isin(named["theta"].iloc[1:-1]) | named["mar"]]
     for mar, rows in inner.groupby("mar"):
-        mark = {"marker": "o" if mar else "s", "color": BLACK, "linestyle": "", "markersize": 5}
-        mark["markerfacecolor"] = BLACK if mar else "white"
+        mark: dict[str, Any] = {"color": BLACK, "linestyle": "", "markersize": 5}
+        mark |= {"marker": "o" if mar else "s", "markerfacecolor": BLACK if mar else "white"}
         response.plot(rows["theta"], rows[["respond_if_event", "respond_if_nonevent"]], **mark)
         rows = rows[rows["imor"].between(*DRAWABLE)]
         odds.plot(rows["theta"], rows["imor"], label="MAR" if mar else "An MNAR model", **mark)
