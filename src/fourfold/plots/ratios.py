@@ -1,6 +1,6 @@
 """Odds and rate ratios: stratum by stratum, and as a likelihood."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,22 +9,25 @@ from fourfold.plots.forest import MOST_ROWS, forest
 from fourfold.plots.style import BLUE, GREY, SHADE, axes_or_new
 
 MOST_STRATA = MOST_ROWS - 3  # the rest are for the overall ratios
-COMMON, MEAN, NEW = "Common", "Random-effects mean", "A new stratum"
+_OVERALL = "Common", "Random-effects mean", "A new stratum"
 
 
 def stratum_ratios(
     strata: pd.DataFrame,
     ax: Axes | None,
-    overall: Mapping[str, Sequence[float]],
+    overall: Sequence[Sequence[float]],
     measure: str,
     null: float = 1,
 ) -> Axes:
-    """The informative strata, then shaded rows of `overall`: each an estimate and two limits."""
+    """The informative strata, then shaded rows of `overall`, each an estimate and two limits.
+
+    Those are the common ratio and, if they lead, the random-effects mean and a new stratum's ratio.
+    """
     axes, shown = axes_or_new(ax), strata[strata["informative"]]
-    rows = [*shown[["estimate", "low", "high"]].to_numpy(), *overall.values()]
+    rows = [*shown[["estimate", "low", "high"]].to_numpy(), *overall]
     forest(
         axes,
-        [*shown["stratum"], *overall],
+        [*shown["stratum"], *_OVERALL[: len(overall)]],
         [row[1:] for row in rows],
         estimates=[row[0] for row in rows],
         null=null,

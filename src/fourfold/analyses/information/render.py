@@ -41,8 +41,7 @@ _ROUNDING = 1e-9
 
 def _at_most(error: float) -> str:
     """A power of ten, and not so fine that it would differ between machines."""
-    power = 10.0 ** math.ceil(math.log10(max(error, 1e-12)))
-    return round_number(power)
+    return round_number(10.0 ** math.ceil(math.log10(max(error, 1e-12))))
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:

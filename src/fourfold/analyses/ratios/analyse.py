@@ -1,6 +1,7 @@
 """Result tables for a common ratio."""
 
 from dataclasses import asdict
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -44,11 +45,7 @@ def common_ratio(settings: Stratified, table: pd.DataFrame, fit: RatioFit) -> Re
         summary["heterogeneity"] = asdict(fit.heterogeneity())
         if fit.strata <= MOST_SEPARATE_FITS or fit.heterogeneity().strata_differ:
             summary |= _random_effects(settings, fit)
-    tables = {
-        "intervals": _intervals(fit, settings.level),
-        "tests": _tests(fit, settings.null_ratio),
-        "likelihood": fit.likelihood_curve(settings.level),
-    }
+    tables = _by_method(settings, fit) | {"likelihood": fit.likelihood_curve(settings.level)}
     if not strata["private"].any():
         if 1 < fit.strata <= MOST_SEPARATE_FITS:
             strata = strata.join(fit.by_stratum(settings.level)[["estimate", "low", "high"]])
@@ -74,25 +71,15 @@ def _random_effects(settings: Stratified, fit: RatioFit) -> dict[str, Any]:
     }
 
 
-def _methods(fit: RatioFit) -> list[Any]:
-    return list(dict.fromkeys([fit.method, "exact", "mid-p"]))
-
-
-def _intervals(fit: RatioFit, level: float) -> pd.DataFrame:
-    rows = [
-        (method, side, level, fit.estimate, *ends)
-        for method in _methods(fit)
-        for side in _SIDES
-        for ends in [fit.confidence_interval(level, method=method, alternative=side)]
-    ]
-    return pd.DataFrame(rows, columns=["method", "alternative", "level", "estimate", "low", "high"])
-
-
-def _tests(fit: RatioFit, null: float) -> pd.DataFrame:
-    tests = [
-        fit.test(null, alternative=side, method=method)
-        for method in _methods(fit)
-        for side in _SIDES
-    ]
-    frame = pd.DataFrame([*tests, fit.test(null, method="minimum-likelihood")])
-    return frame[["method", "alternative", "null", "pvalue", "log_pvalue"]]
+def _by_method(settings: Stratified, fit: RatioFit) -> dict[str, pd.DataFrame]:
+    """Intervals and tests, by each method and for each alternative."""
+    level, null, intervals, tests = settings.level, settings.null_ratio, [], []
+    methods: list[Any] = [fit.method, "exact", "mid-p"]
+    for method, side in product(dict.fromkeys(methods), _SIDES):
+        ends = fit.confidence_interval(level, method=method, alternative=side)
+        row = {"method": method, "alternative": side, "level": level, "estimate": fit.estimate}
+        intervals.append(row | ends._asdict())
+        tests.append(fit.test(null, alternative=side, method=method))
+    tests.append(fit.test(null, method="minimum-likelihood"))
+    columns = ["method", "alternative", "null", "pvalue", "log_pvalue"]
+    return {"intervals": pd.DataFrame(intervals), "tests": pd.DataFrame(tests)[columns]}

@@ -12,7 +12,6 @@ from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
 _MAY_DIFFER = "may differ"
-_LEAST_PVALUE = 1e-4  # of the test of homogeneity, whose far tail is only rough
 
 
 def common_ratio(
@@ -46,7 +45,7 @@ def common_ratio(
                 "that has little power with few or small strata."
             )
     section.finding(_finding(settings, summary, measure, name))
-    _figure(settings, results, section, measure)
+    _figure(settings, results, section, measure, name)
     offer(section, f"Conditional estimate of the {name}", summary["method"], summary)
 
 
@@ -112,10 +111,9 @@ def _common(settings: Stratified, summary: dict[str, Any]) -> str:
 
 
 def _test(summary: dict[str, Any]) -> str:
+    """The test of homogeneity, whose far tail is only rough."""
     test = summary["heterogeneity"]
-    chance = f"= {pvalue(test['pvalue'])}"
-    if test["pvalue"] < _LEAST_PVALUE:
-        chance = f"< {plain(_LEAST_PVALUE)}"
+    chance = "< 0.0001" if test["pvalue"] < 1e-4 else f"= {pvalue(test['pvalue'])}"
     freedom = count(test["df"], "degree")
     return f"Pearson's statistic {number(test['statistic'])} on {freedom} of freedom, p {chance}"
 
@@ -177,10 +175,11 @@ def _finding(settings: Stratified, summary: dict[str, Any], measure: str, name: 
     )
 
 
-def _figure(settings: Stratified, results: Results, section: Section, measure: str) -> None:
+def _figure(
+    settings: Stratified, results: Results, section: Section, measure: str, name: str
+) -> None:
     summary, strata = results.summary, results.tables.get("strata")
-    level = percent(settings.level)
-    name = f"common {measure}" if summary["strata"] > 1 else measure
+    level, band = percent(settings.level), list(summary["interval"].values())
     likelihood = (
         f"conditional likelihood of the {name} for {_arms(settings, summary['arms'])}, "
         f"as a share of its supremum. The band is the {summary['method']} {level} interval."
@@ -189,12 +188,16 @@ def _figure(settings: Stratified, results: Results, section: Section, measure: s
         likelihood += " The curve takes the counts to be Poisson, and the band does not."
     rows = summary["strata"] - summary["uninformative_strata"]
     if strata is not None and "estimate" in strata and rows <= ratios.MOST_STRATA:
-        mean = summary["random_effects"] if summary["leading"] == "random effects" else None
-        height = max(1.9, forest_height(rows + (3 if mean else 1)) - 0.45)
+        overall = [[summary["estimate"], *band]]
+        if summary["leading"] == "random effects":
+            mean = summary["random_effects"]
+            overall.append([mean["estimate"], *mean["interval"].values()])
+            overall.append([math.nan, *mean["prediction"].values()])
+        height = max(1.9, forest_height(rows + len(overall)) - 0.45)
         figure, (trees, curve) = panels(1, 2, height=height, width_ratios=[3, 2])
         if height > 3.5:
             curve.set(box_aspect=1, anchor="S")
-        ratios.stratum_ratios(strata, trees, _overall(summary, mean), measure, settings.null_ratio)
+        ratios.stratum_ratios(strata, trees, overall, measure, settings.null_ratio)
         trees.set(ylabel=shortened(settings.data.name_of(settings.strata), 24))
         caption = f"Left: estimates and {level} intervals in each informative stratum and overall."
         if strata.loc[strata["informative"], ["low", "high"]].isin([0, math.inf]).any(axis=None):
@@ -203,14 +206,5 @@ def _figure(settings: Stratified, results: Results, section: Section, measure: s
     else:
         figure, curve = panels(height=2.0)
         caption = f"The {likelihood}"
-    band = list(summary["interval"].values())
     ratios.likelihood(results.tables["likelihood"], curve, band, name, settings.null_ratio)
     section.figure("ratio", figure, caption)
-
-
-def _overall(summary: dict[str, Any], mean: dict[str, Any] | None) -> dict[str, list[float]]:
-    rows = {ratios.COMMON: [summary["estimate"], *summary["interval"].values()]}
-    if mean:
-        rows[ratios.MEAN] = [mean["estimate"], *mean["interval"].values()]
-        rows[ratios.NEW] = [math.nan, *mean["prediction"].values()]
-    return rows

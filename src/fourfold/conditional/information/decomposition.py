@@ -104,8 +104,7 @@ def information(
     >>> round(ff.information("two-binomials", sizes=(1, 1)).lost_share, 3)
     0.18
     """
-    given = dict(locals())
-    parameters = {name: value for name, value in given.items() if value is not None}
+    parameters = {name: value for name, value in locals().items() if value is not None}
     del parameters["model"]
     example = EXAMPLES[one_of("model", model, EXAMPLES)]
     for name in parameters:

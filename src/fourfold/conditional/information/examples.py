@@ -38,8 +38,7 @@ def _gauss(centres: Sequence[float], squares: Sequence[float]) -> tuple[np.ndarr
     return nodes, vectors[0] ** 2
 
 
-def _normal() -> tuple[np.ndarray, np.ndarray]:
-    return _gauss([0, 0, 0], [1, 2])
+_NORMAL = _gauss([0, 0, 0], [1, 2])
 
 
 def _poisson(mean: float) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +72,7 @@ def signed_exponential(*, probability: float = 0.3, rate: float = 1.0) -> Scores
 def two_normals(*, means: Sequence[float] = (0.0, 1.0)) -> Scores:
     """Y and T have variance 1 and means γ and γ + λ. The scores depend on the errors alone."""
     arguments.within("means", means, -1e300, 1e300, (2,))
-    first, second, weights = _independent(_normal(), _normal())
+    first, second, weights = _independent(_NORMAL, _NORMAL)
     return Scores(
         "R-, C- and A-ancillary", weights, second, first + second, first, second, [second]
     )
@@ -93,7 +92,7 @@ def normal_variance(*, n: int = 10, variance: float = 1.0) -> Scores:
     """γ is the variance of n normal values, and T is their mean."""
     n = whole_number("n", n, least=1, most=10**9)
     gamma = float(arguments.within("variance", variance, _LEAST, _MOST))
-    mean, excess, weights = _independent(_normal(), _gamma((n - 1) / 2))
+    mean, excess, weights = _independent(_NORMAL, _gamma((n - 1) / 2))
     within = n - 1 + 2 * excess  # the sum of squares about the mean, over γ
     full = (within + mean**2 - n) / (2 * gamma)
     marginal = (mean**2 - 1) / (2 * gamma)

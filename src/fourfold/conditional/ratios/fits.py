@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from fourfold.conditional.ratios.heterogeneity import Heterogeneity, homogeneity_test
-from fourfold.conditional.ratios.people import Rows, Score
+from fourfold.conditional.ratios.people import People, Score
 from fourfold.conditional.ratios.random_effects import RandomEffects, fit_random_effects
 from fourfold.conditional.ratios.tables import Observed, Tables
 from fourfold.conditional.ratios.total import Total
@@ -31,6 +31,7 @@ Method = Literal["exact", "mid-p", "robust"]
 
 _SIDES = {"two-sided": (1, -1), "greater": (1,), "less": (-1,)}
 _SHARES = {"exact": 1.0, "mid-p": 0.5, "robust": 1.0}
+_OF_COMMON = "estimate", "interval", "pvalue", "log pvalue", "method"
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,12 @@ class RatioFit(Result):
     informative: np.ndarray = field(repr=False, compare=False)
     _tables: Tables = field(repr=False, compare=False)
     _total: Total | None = field(repr=False)
-    _people: Rows | None = field(repr=False, compare=False)
+    _people: People | None = field(repr=False, compare=False)
     _labels: Sequence[Any] = field(repr=False, compare=False)
 
     @classmethod
     def _of(
-        cls, tables: Tables, people: Rows | None = None, labels: Sequence[Any] | None = None
+        cls, tables: Tables, people: People | None = None, labels: Sequence[Any] | None = None
     ) -> RatioFit:
         total, estimate, strata = None, math.nan, len(tables.data)
         if len(tables.count):
@@ -222,7 +223,7 @@ class RatioFit(Result):
         """
         import pandas as pd
 
-        def one(cells: tuple[float, ...], people: Rows | None) -> tuple[float, ...]:
+        def one(cells: tuple[float, ...], people: People | None) -> tuple[float, ...]:
             fit = self._of(type(self._tables)(np.reshape(cells, (1, 2, 2))), people)
             return fit.estimate, *fit.confidence_interval(level)
 
@@ -303,10 +304,10 @@ class RatioFit(Result):
         if labels is not None and len(labels) != self.strata:
             raise ArgumentError(f"labels must name {self.strata} strata, not {len(labels)}.")
         strata["stratum"] = list(map(str, self._labels if labels is None else labels))
-        overall = {ratios.COMMON: (self.estimate, *self.confidence_interval(level))}
+        overall = [(self.estimate, *self.confidence_interval(level))]
         if isinstance(mean := self.leading(), RandomEffects):
-            overall[ratios.MEAN] = (mean.estimate, *mean.confidence_interval(level))
-            overall[ratios.NEW] = (math.nan, *mean.prediction_interval(level))
+            overall.append((mean.estimate, *mean.confidence_interval(level)))
+            overall.append((math.nan, *mean.prediction_interval(level)))
         return ratios.stratum_ratios(strata, ax, overall, self.measure)
 
     def plot_likelihood(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
@@ -341,10 +342,8 @@ class RatioFit(Result):
         return shown
 
     def _rows(self) -> list[tuple[str, str]]:
-        common = (
-            ("estimate", "interval", "pvalue", "log pvalue", "method") if self.strata > 1 else ()
-        )
-        return [(f"common {n}" if n in common else n, text) for n, text in super()._rows()]
+        prefix = "common " if self.strata > 1 else ""
+        return [(prefix + n if n in _OF_COMMON else n, text) for n, text in super()._rows()]
 
     def _chosen(self, method: str | None, choices: list[str]) -> Any:
         if method == "robust" and self.method != "robust":

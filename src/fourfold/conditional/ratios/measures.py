@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold.conditional.ratios.fits import RatioFit
-from fourfold.conditional.ratios.people import Rows
+from fourfold.conditional.ratios.people import People
 from fourfold.conditional.ratios.tables import OddsTables, RateTables
 from fourfold.core import arguments
 from fourfold.core.errors import ArgumentError
@@ -88,7 +88,7 @@ def rate_ratio(
     return RatioFit._of(_rate_tables(events, time))
 
 
-def _rows(reference: object, *columns: Any) -> tuple[Rows, list[Any]]:
+def _rows(reference: object, *columns: Any) -> tuple[People, list[Any]]:
     """The rows that hold anything, and the labels of the strata."""
     events, time, arm, strata, cluster, counts = columns
     events, time = arguments.counts("events", events), arguments.not_negative("time", time)
@@ -102,7 +102,7 @@ def _rows(reference: object, *columns: Any) -> tuple[Rows, list[Any]]:
     stratum, labels = (0 * side, ["all"]) if strata is None else _codes("strata", strata)
     copies = np.ones(len(side)) if counts is None else arguments.counts("counts", counts)
     unit = np.arange(len(side)) if cluster is None else _codes("cluster", cluster)[0]
-    rows = Rows(stratum, (side == arms.index(reference)) * 1, events, time, copies, unit)
+    rows = People(stratum, (side == arms.index(reference)) * 1, events, time, copies, unit)
     if cluster is not None:  # like people in one cluster are not independent copies
         rows = rows._replace(events=events * copies, time=time * copies, copies=1.0 + 0 * copies)
     return rows.only((copies > 0) & (events + time > 0)).merged(), labels

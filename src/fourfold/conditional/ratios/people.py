@@ -13,7 +13,7 @@ from fourfold.core.roots import crossing
 _FARTHEST = 100  # a log ratio this far from the exact limit is as good as infinite
 
 
-class Rows(NamedTuple):
+class People(NamedTuple):
     """Each row stands for `copies` like people. Rows of one `cluster` may depend on each other."""
 
     stratum: np.ndarray
@@ -23,10 +23,10 @@ class Rows(NamedTuple):
     copies: np.ndarray
     cluster: np.ndarray
 
-    def only(self, rows: np.ndarray) -> "Rows":
-        return Rows(*(column[rows] for column in self))
+    def only(self, rows: np.ndarray) -> "People":
+        return People(*(column[rows] for column in self))
 
-    def merged(self) -> "Rows":
+    def merged(self) -> "People":
         """One row for each cluster's share of an arm and stratum."""
         cell = (self.cluster * (self.stratum.max(initial=0) + 1) + self.stratum) * 2 + self.control
         _, first, place = np.unique(cell, return_index=True, return_inverse=True)
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
         events, time = (np.bincount(place, each * self.copies) for each in (self.events, self.time))
         return self.only(first)._replace(events=events, time=time, copies=np.ones(len(first)))
 
-    def by_stratum(self, strata: int) -> Iterator["Rows"]:
+    def by_stratum(self, strata: int) -> Iterator["People"]:
         """Each stratum's rows, as those of a single stratum."""
         ends = np.bincount(self.stratum, minlength=strata).cumsum()
         for rows in np.split(self.stratum.argsort(), ends[:-1]):
@@ -64,7 +64,7 @@ class Score:
     """
 
     def __init__(
-        self, rows: Rows, totals: np.ndarray, informative: np.ndarray, estimate: float
+        self, rows: People, totals: np.ndarray, informative: np.ndarray, estimate: float
     ) -> None:
         self._rows = rows.only(informative[rows.stratum])
         self._stratum = (informative.cumsum() - 1)[self._rows.stratum]

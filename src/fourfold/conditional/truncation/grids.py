@@ -33,7 +33,7 @@ def time_resolution(
     """
     times, limits, cases = checked_cases(time, truncation, counts)
     seen = Tally.of(times[cases > 0], cases[cases > 0])
-    others = limits[cases > 0] if cases.sum() < _LEAST_CASES else []
+    others = limits[cases > 0] if cases.sum() < _LEAST_CASES else limits[:0]
     step = _common_step(np.unique(np.concatenate([[0], seen.values, others])))
     if len(seen.values) < 5:
         return step

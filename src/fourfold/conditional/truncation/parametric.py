@@ -262,10 +262,8 @@ def fit_truncated(
         arguments.refuse("time", times, (times == 0) & (cases > 0), wanted)
     stray_cases = int(cases @ stray)
     times, limits, cases = times[cases > 0], limits[cases > 0], cases[cases > 0]
-    cut = None if ignore_truncation else limits
-    model, unit = (
-        _rounded(make, times, cut, cases, step) if step else _exact(make, times, cut, cases)
-    )
+    cut = np.full(len(times), np.inf) if ignore_truncation else limits
+    model, unit = _likelihood(make, times, cut, cases, step)
     exponent = model.best_exponent() if model.truncated else math.nan
     shape, log_scale, height = model.maximum(exponent)
     return TruncatedFit(
@@ -287,44 +285,32 @@ def fit_truncated(
     )
 
 
-def _exact(
-    make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray
-) -> tuple[Family, float]:
-    """The likelihood, and the log of its unit of time."""
-    if (np.log(_latest(times, limits) / times)).max() < _LEAST_SPREAD:
-        raise FitError(_NO_LAW.format("0.1%"))
-    return _centred(make, *_tallies(times, limits, cases))
-
-
-def _rounded(
-    make: type[Family], times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray, step: float
-) -> tuple[Rounded, float]:
-    times = np.floor(times / step + 0.499)  # half a step is the usual stand-in for 0
-    if limits is not None:
+def _likelihood(
+    make: type[Family], times: np.ndarray, limits: np.ndarray, cases: np.ndarray, step: float
+) -> tuple[Likelihood, float]:
+    """The likelihood, and the log of its unit of time. Infinite `limits` truncate nothing."""
+    if step:
+        times = np.floor(times / step + 0.499)  # half a step is the usual stand-in for 0
         limits = np.maximum(np.floor(limits / step + 1.001 * SLACK), times)
-    # A single true time gives two recorded ones, as the start moves within its step.
-    if ((times >= times.max() - 1) | (times == _latest(times, limits))).all():
+    # A law can close in on the longest time, and still explain any case at its truncation time.
+    latest = np.minimum(limits, times.max())
+    # A single true time gives two rounded ones, as the start moves within its step.
+    if step and ((times >= times.max() - 1) | (times == latest)).all():
         raise FitError(_NO_LAW.format("one step of rounding"))
-    seen, cut = _tallies(times, limits, cases)
+    if not step and np.log(latest / times).max() < _LEAST_SPREAD:
+        raise FitError(_NO_LAW.format("0.1%"))
+    seen = Tally.of(times, cases)
+    cut = Tally.of(limits, cases) if limits[0] < np.inf else _NO_LIMITS
+    if not step:
+        return _centred(make, seen, cut)
     rough = Tally(np.maximum(seen.values, 0.4), seen.counts), Tally(cut.values + 0.5, cut.counts)
     law, unit = _centred(make, *rough)  # which gives the search its start and its scale
     return Rounded(law, seen, cut, -unit), unit + math.log(step)
 
 
-def _tallies(
-    times: np.ndarray, limits: np.ndarray | None, cases: np.ndarray
-) -> tuple[Tally, Tally]:
-    return Tally.of(times, cases), _NO_LIMITS if limits is None else Tally.of(limits, cases)
-
-
 def _centred(make: type[Family], seen: Tally, cut: Tally) -> tuple[Family, float]:
     unit = float(seen.counts @ np.log(seen.values) / seen.counts.sum())
     return make(*(Tally(np.log(values) - unit, counts) for values, counts in (seen, cut))), unit
-
-
-def _latest(times: np.ndarray, limits: np.ndarray | None) -> np.ndarray:
-    """A law can close in on the longest time, and still explain any case at its truncation time."""
-    return np.minimum(np.inf if limits is None else limits, times.max())
 
 
 def _exp(log: float) -> float:

@@ -3,7 +3,7 @@ from typing import Any
 import pandas as pd
 
 from fourfold import conditional_logistic, parse_formula
-from fourfold.analyses.odds_ratio.adjusted.layout import PEOPLE, REFERENCE, SET
+from fourfold.analyses.odds_ratio.adjusted.added_columns import PEOPLE, REFERENCE, SET
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Results
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold import parse_formula
-from fourfold.analyses.odds_ratio.adjusted.layout import PEOPLE, REFERENCE, SET
+from fourfold.analyses.odds_ratio.adjusted.added_columns import PEOPLE, REFERENCE, SET
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.analyses.ratios import ingest as shared
