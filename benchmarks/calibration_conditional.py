@@ -48,6 +48,13 @@ def people(
     return fit.leading().confidence_interval()
 
 
+def unlike_sites(rng: Generator) -> ff.Interval:
+    """Six sites of 10 + 10 clusters. Their log rate ratios have mean 0 and SD 0.5."""
+    site, arm = np.arange(120) // 20, np.arange(120) % 2
+    events = rng.poisson(rng.gamma(2, 100, 120) * rng.lognormal(0, 0.5, 6)[site] ** arm)
+    return ff.rate_ratio(events, np.ones(120), arm=arm, strata=site).leading().confidence_interval()
+
+
 def gamma_rates(mean: float, shapes: tuple[float, float]) -> Callable:
     return lambda rng, arm: rng.gamma(shape := np.take(shapes[::-1], arm), mean / shape)
 
@@ -130,6 +137,7 @@ DESIGNS = [
     rates("100 + 100 people, 5% of whom have all events", (100, 100), 0.5, few_have_events),
     rates("60 + 60 people in 10 strata, shape 1", (60, 60), 1.5, gamma_rates(3, (1, 1)), 10),
     rates("25 matched pairs, shape 1", (25, 25), 1.5, gamma_rates(2, (1, 1)), 25),
+    design("Rate ratio", "6 unlike sites of 10 + 10 large clusters; leading", 1, unlike_sites),
     rates("30 + 30 people, Poisson", (30, 30), 0.7, lambda rng, arm: 4),
     delays("500 Weibull(3, 6) delays in 10 days, to the day", "weibull", 3, 6, 10, 500),
     delays("300 gamma(0.8, 3) delays in 14 days, a fifth of them 0", "gamma", 0.8, 3, 14, 300),

@@ -95,6 +95,17 @@ def test_any_rows_give_an_interval_around_the_exact_one(seed):
     assert len(fit.by_stratum()) == fit.strata and "interval" in str(fit) + str(fit.crude())
 
 
+def test_random_effects_of_large_clusters_are_near_the_t_interval():
+    """Each stratum's variance is thousands of times the Poisson one."""
+    rng = np.random.default_rng(1)
+    strata, arm = np.arange(240) // 40, np.arange(240) % 2
+    rates = rng.gamma(2, 1, 240) * rng.lognormal(0, 0.6, 6)[strata] ** arm
+    fit = ff.rate_ratio(np.rint(1e4 * rates), np.ones(240), arm=arm, strata=strata)
+    sums = np.bincount(2 * strata + arm, rates).reshape(-1, 2)
+    expected = stats.ttest_1samp(np.log(sums) @ [-1, 1], 0).confidence_interval()
+    assert np.log(fit.random_effects().confidence_interval()) == pytest.approx(expected, abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from fourfold.conditional.ratios.strata import Strata
 from fourfold.core.errors import ArgumentError
@@ -74,7 +74,12 @@ class LocalLaws:
         return means, self.expected((self.steps - means[self.owner]) ** 2)
 
     def log_sums(self, moves: np.ndarray) -> np.ndarray:
-        """The log of each stratum's total weight once its log ratio is moved, over its mode's."""
+        """The log of each stratum's total weight once its log ratio is moved, less a constant."""
+        if len(self.strata.cells) == 2:  # inflated variances move a binomial far beyond its grid
+            logits = self.theta + self.strata.offset
+            high = logits > 0  # there the other arm is counted, so that nothing cancels
+            gain = np.log1p(special.expit(-abs(logits)) * np.expm1(np.where(high, -moves, moves)))
+            return self.strata.top * gain + moves * (self.strata.top * high - self.modes)
         logs = self._logs + moves[self.owner] * self.steps
         peaks = np.maximum.reduceat(logs, self.starts)
         return peaks + np.log(np.add.reduceat(np.exp(logs - peaks[self.owner]), self.starts))

@@ -126,7 +126,7 @@ def fit_random_effects(
         return math.log((1 + repeats @ scores**2 / _beyond_mean(repeats, weights)) / 2)
 
     by_moments = math.sqrt(max(pearson - 1, 0) / precision)
-    tau = _nearest_root(cache(excess), min(max(by_moments, least), 2), least)
+    tau = _nearest_root(cache(excess), min(max(by_moments, least), 2.0), least)
     weights = marginal.at_best_mean(tau)[1]
     error = max(1 / math.sqrt(repeats @ weights), least_error)
     tau *= tau > least
