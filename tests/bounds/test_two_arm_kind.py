@@ -146,3 +146,12 @@ def test_records_of_unknown_group_widen_each_group_and_make_none_of_their_own(bu
 def test_mistakes_are_named(build, settings, files, message):
     with pytest.raises(FourfoldError, match=message):
         build(settings, files)
+
+
+def test_a_trial_with_nothing_missing_has_an_interval_and_no_corroboration(build):
+    settings = {"kind": "two-arm", "data": {"file": "t.csv", "count": "n"}}
+    settings |= {"arm": {"column": "arm", "reference": "b"}, "outcome": {"column": "y"}}
+    text = build(settings, {"t.csv": "arm,y,n\na,1,30\na,0,10\nb,1,10\nb,0,30\n"}).text
+    assert "give 0.500 for the risk difference" in text
+    assert "Its bounds" not in text
+    assert "orroboration" not in text

@@ -27,20 +27,16 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         return
     row = next(results.tables["tipping"].itertuples())
     shared.offer_bounds(section, results.summary)
+    missing = row.treated_missing + row.control_missing
+    complete = not missing and "unknown_arm" not in results.summary
     with section.one_paragraph():
-        _bounds(settings, results, row, section)
-        if settings.curves:
-            section.say(f"{shared.peak_sentence(results.summary)} (", Ref("curve"), ").")
-            _curve(settings, results, section)
-        shared.tests(section, results.tables["tests"])
-        shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
-        scale = SCALES[settings.measure]
-        shared.assurance(
-            section, results, f"θ, the {scale.name}", draw=settings.curves, log=scale.log
-        )
-    if not row.treated_missing + row.control_missing:
-        if "unknown_arm" not in results.summary:
+        _bounds(settings, results, row, section, complete=complete)
+        if complete:
             section.say("No outcome is missing, so no assumption about them can change the result.")
+        # The bounds are then one point, of which corroboration says little.
+        if not complete or settings.curve_keys():
+            _corroboration(settings, results, section)
+    if not missing:
         return
     with section.one_paragraph():
         if "unknown_arm" in results.summary:
@@ -89,7 +85,9 @@ def _imputed(settings: Settings, results: Results, section: Section) -> None:
     )
 
 
-def _bounds(settings: Settings, results: Results, row: Any, section: Section) -> None:
+def _bounds(
+    settings: Settings, results: Results, row: Any, section: Section, *, complete: bool
+) -> None:
     summary, scale = results.summary, SCALES[settings.measure]
     treated, control = (arm_name(settings, row, side) for side in ARMS)
     sizes = []
@@ -105,16 +103,23 @@ def _bounds(settings: Settings, results: Results, row: Any, section: Section) ->
         unknown = f" The arm of {more} more is unknown, which the bounds allow for."
     estimate = summary["observed_estimate"]
     observed = "no estimate" if estimate is None else number(estimate)
+    bounds, limits = interval(summary["bounds"]), interval(summary["interval"])
+    finding = f"The bounds on the {scale.name} are {bounds}"
+    if complete:
+        finding = f"The {percent(settings.level)} interval for the {scale.name} is {limits}"
+    bounded = "" if complete else f". Its bounds are {bounds}"
     section.say(
         f"We count {sizes[0]}, and {sizes[1]}.{unknown} The observed outcomes give {observed} "
-        f"for the {scale.name} θ of the first arm against the second. Its bounds are "
-        f"{interval(summary['bounds'])}, with the {percent(settings.level)} interval "
-        f"{interval(summary['interval'])} (",
+        f"for the {scale.name} θ of the first arm against the second{bounded}, with the "
+        f"{percent(settings.level)} interval {limits} (",
         Ref("bounds"),
         f"): {reading}.",
     )
-    section.finding(f"The bounds on the {scale.name} are {interval(summary['bounds'])}: {reading}.")
+    section.finding(f"{finding}: {reading}.")
     rows = list(results.tables["bounds"].itertuples())
+    method = "The bounds and the melded confidence interval assume nothing about what is missing."
+    if complete:
+        method = "The confidence intervals are melded."
     section.table(
         "bounds",
         {
@@ -125,24 +130,22 @@ def _bounds(settings: Settings, results: Results, row: Any, section: Section) ->
                 interval((r.interval_low, r.interval_high)) for r in rows
             ],
         },
-        f"The risk in {treated} against that in {control}. The bounds and the melded confidence "
-        "interval assume nothing about the missing outcomes.",
+        f"The risk in {treated} against that in {control}. {method}",
     )
 
 
-def _curve(settings: Settings, results: Results, section: Section) -> None:
+def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     scale = SCALES[settings.measure]
-    caption = (
-        f"{shared.curve_method(results)} corroboration of the {scale.name}: the chance that the "
-        "bounds of a resampled trial contain each value."
-    )
-    shared.curve_figure(
-        section,
-        results,
-        f"θ, the {scale.name}",
-        caption,
-        name="curve",
-        height=1.9,
-        null=scale.no_effect,
-        log=scale.log,
-    )
+    label, null, log = f"θ, the {scale.name}", scale.no_effect, scale.log
+    if settings.curves:
+        section.say(f"{shared.peak_sentence(results.summary)} (", Ref("curve"), ").")
+        caption = (
+            f"{shared.curve_method(results)} corroboration of the {scale.name}: the chance that "
+            "the bounds of a resampled trial contain each value."
+        )
+        shared.curve_figure(
+            section, results, label, caption, name="curve", height=1.9, null=null, log=log
+        )
+    shared.tests(section, results.tables["tests"])
+    shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
+    shared.assurance(section, results, label, draw=settings.curves, log=log)

@@ -24,7 +24,9 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         _counts(results.summary, exposure, outcome, section)
         _bounds(settings, results, exposure, outcome, section)
         _assumptions(results.summary, section)
-        _corroboration(settings, results, section)
+        # With nothing missing the bounds are one point, of which corroboration says little.
+        if results.summary["complete"] < results.summary["records"] or settings.curve_keys():
+            _corroboration(settings, results, section)
 
 
 def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
@@ -35,9 +37,10 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
         Ref("counts"),
         ").",
     )
+    headings = f"{outcome}: event", "Nonevent", "Missing"
     columns = {
         heading: [count(row[cell]) for row in counts.values()]
-        for heading, cell in zip(("Event", "Nonevent", "Missing"), CELLS, strict=True)
+        for heading, cell in zip(headings, CELLS, strict=True)
     }
     columns["Bounds on the share of events"] = [*map(interval, summary["row_bounds"].values()), ""]
     section.table(
