@@ -51,7 +51,7 @@ def refuse(name: str, values: np.ndarray, wrong: np.ndarray, wanted: str) -> Non
 def floats(name: str, value: ArrayLike) -> np.ndarray:
     try:
         if isinstance(value, np.ma.MaskedArray):
-            return value.astype(float).filled(np.nan)
+            return np.ma.filled(value.astype(float), np.nan)
         return np.asarray(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
         raise ArgumentError(

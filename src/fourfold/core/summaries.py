@@ -6,9 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 
 def strict(value: Any) -> Any:
     """The value as JSON can hold it."""
+    if type(value) in (str, int):
+        return value
     if hasattr(value, "_asdict"):
         value = value._asdict()
     elif hasattr(value, "tolist"):
@@ -23,8 +27,7 @@ def strict(value: Any) -> Any:
 
 
 def write_json(path: Path, value: Any) -> None:
-    text = json.dumps(strict(value), indent=1, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+    path.write_bytes(to_json(strict(value), indent=1) + b"\n")  # json's own indenting is slow
 
 
 def _with_infinities(value: Any) -> Any:

@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from pylatexenc.latexencode import unicode_to_latex
 
@@ -13,16 +15,17 @@ Rows = Sequence[Sequence[str]]
 _PLAIN = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "-01234567890123456789")
 
 
+@cache
+def _escaped(character: str) -> str:
+    return unicode_to_latex(character, unknown_char_policy="unihex", unknown_char_warning=False)
+
+
 def latex(text: str) -> str:
     """Any text as LaTeX that prints it. Raised and lowered digits become scripts."""
     pieces = re.split(r"([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)|([₀-₉]+)", " ".join(text.splitlines()))
     forms = ("{}", r"\ensuremath{{^{{{}}}}}", r"\ensuremath{{_{{{}}}}}")
     return "".join(
-        forms[index % 3].format(
-            unicode_to_latex(
-                piece.translate(_PLAIN), unknown_char_policy="unihex", unknown_char_warning=False
-            )
-        )
+        forms[index % 3].format("".join(map(_escaped, normalize("NFC", piece).translate(_PLAIN))))
         for index, piece in enumerate(pieces)
         if piece
     )
