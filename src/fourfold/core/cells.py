@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,8 +51,17 @@ def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.nda
 
 
 def float_sums(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """Like `np.bincount`, but each cell's sum is rounded only once."""
-    order = np.argsort(cell, kind="stable" if cell.itemsize <= 2 else None)  # whichever is faster
-    by_cell = np.asarray(values, float)[order].data
-    ends = np.cumsum(np.bincount(cell, minlength=size)).tolist()
-    return np.array([math.fsum(by_cell[start:end]) for start, end in pairwise([0, *ends])])
+    """Like `np.bincount`, but the same in any order of the rows.
+
+    Multiples of one power of two add with no rounding. So the values are rounded to the finest
+    such grid, those parts are summed, and the same is done with what is left over.
+    """
+    cell, rest, sums = cell.astype(np.intp), np.array(values, float), []
+    part = np.empty_like(rest)
+    while 0 < (largest := max(rest.max(initial=0), -rest.min(initial=0))) < 1e290:
+        shift = math.ldexp(4.0, math.frexp(largest * len(rest))[1])
+        np.add(rest, shift, out=part)
+        part -= shift
+        rest -= part
+        sums.append(np.bincount(cell, part, size))
+    return sum(reversed(sums), np.bincount(cell, rest, size))
