@@ -224,7 +224,8 @@ def test_counts_from_several_columns(read):
 )
 def test_dates(read, days):
     records = read(column(*days, ""))
-    assert records.is_date("y")
+    with pytest.raises(DataError, match=r"is a date|is not a number"):
+        records.variable("y")
     found = records.dates("y", allow_missing=True).tolist()
     assert found == [datetime.datetime(2020, 2, 1), datetime.datetime(2020, 2, 13), None]
 

@@ -74,9 +74,8 @@ def profile(column: Column, people: np.ndarray, least: int, *, is_id: bool) -> P
 def _suspected(column: Column) -> list[str]:
     present = ~column.missing_by_default
     words = meanings.like_missing(column) & present
-    values = np.where(words | ~present, np.nan, column.reading.values)
-    far = column.codes[suspected_codes(column.by_row(values))]
-    words[far] = True
+    values = np.where(words | ~present, np.nan, column.numerals.values)
+    words |= suspected_codes(values, column.sizes)
     # Among words such as yes and no, a number such as −99 is a code whatever its size.
     lone = ~np.isnan(values)
     if lone.any() and np.isnan(values[present & ~words]).any():
@@ -88,9 +87,7 @@ def _numbers(column: Column, found: Profile) -> np.ndarray | None:
     """The column's numbers, if it holds numbers, however it must be read to get them."""
     for way in (None, "labels", "number"):
         with suppress(DataError):
-            cells = replace(column, read_as=[way] if way == "number" else [])
-            if way == "labels":
-                cells = replace(column, values=column.labelled, labels=None)
+            cells = column.as_labels() if way == "labels" else replace(column, read_as=[way or ""])
             if not meanings.is_numeric(cells):
                 return None
             values, absent = meanings.numbers(cells, cells)

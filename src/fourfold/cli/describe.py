@@ -18,7 +18,7 @@ from fourfold.core.errors import DataError, FourfoldError
 from fourfold.core.formatting import count
 from fourfold.inputs.column import Column
 from fourfold.inputs.formats import naming_file, open_source
-from fourfold.inputs.numerals import Reading
+from fourfold.inputs.numerals import Numerals
 from fourfold.inputs.records import read_records
 from fourfold.inputs.selection import is_visit
 from fourfold.inputs.source import like_ids
@@ -37,9 +37,9 @@ def describe(file: Path, sheet: str | None = None, encoding: str | None = None) 
     data: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     with naming_file(data["file"]):
         columns, set_aside = _read(data)
-    people = np.ones(len(columns[0]), int)
+    people = np.ones(len(columns[0].rows), int)
     for column in columns:
-        whole = (column.reading.values % 1 == 0).all() and (column.reading.values >= 0).all()
+        whole = (column.numerals.values % 1 == 0).all() and (column.numerals.values >= 0).all()
         if re.fullmatch(_COUNT, column.name, re.I) and whole and not like_ids(_names(columns)):
             data["count"] = column.name
             people = read_records(Data(**data), Path(), []).counts
@@ -79,18 +79,18 @@ def _read(data: dict[str, Any]) -> tuple[list[Column], dict[str, int]]:
     names = [name.strip() for name in source.names]
     names = [name for name in names if name and names.count(name) == 1]
     try:
-        table = read_table(source, Data(**data), names, [], [])
+        table = read_table(source, Data(**data), names)
     except DataError as error:
         if "`totals: false`" not in str(error):
             raise
         data["totals"] = False
-        table = read_table(source, Data(**data), names, [], [])
+        table = read_table(source, Data(**data), names)
     return list(table.columns.values()), table.set_aside
 
 
 def _is_record(names: list[str], columns: Sequence[Any]) -> bool:
     """Whether the supposed header is like the rows below it. Printing it would show a record."""
-    numeric = ~np.isnan(Reading.of(texts(names)).values)
+    numeric = ~np.isnan(Numerals(texts(names)).values)
     again = [
         among(keys(cells[:1000]), [key]).any()
         for key, cells in zip(keys_of(names), columns, strict=True)

@@ -24,22 +24,28 @@ _SIZES = np.array([7, 8, 9, *_NINES, *_REPEATED, 9.99, 99.9, 99.99, 999.9, 999.9
 _CODES = np.concatenate([_SIZES, -_SIZES, [-1]])
 
 
-def suspected_codes(values: np.ndarray) -> np.ndarray:
-    """Which values, such as 98, 99, 888 or −9, stand apart from the rest as missing codes do."""
+def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    """Which values, such as 98, 99, 888 or −9, stand apart from the rest as missing codes do.
+
+    `sizes` says how many rows hold each value; by default, one.
+    """
     coded = pd.Index(values).isin(_CODES)
-    if not coded.any() or not len(rest := values[~coded & ~np.isnan(values)]):
+    real = ~coded & ~np.isnan(values)
+    if not coded.any() or not real.any():
         return np.zeros(len(values), bool)
-    found = dict(zip(*np.unique(values[coded], return_counts=True), strict=True))
+    sizes = np.ones(len(values), np.int8) if sizes is None else sizes
+    found = pd.Series(sizes[coded], dtype=int).groupby(values[coded]).sum().to_dict()
+    rest, many = values[real], sizes.sum(where=real) >= 10
     low, high = rest.min(), rest.max()
     is_scale = high - low <= 5 and np.array_equal(np.unique(rest), np.arange(low, high + 1))
     suspects = []
     for code in sorted(found, key=lambda code: max(low - code, code - high)):  # nearest first
         gap, width = max(low - code, code - high), high - low
         far = gap > max(width, 6)  # a 9 may well be real among counts of 0 to 3
-        clear = gap > max(width / 4, 2) and len(rest) >= 10
+        clear = gap > max(width / 4, 2) and many
         # Doses and weeks often end in 7, 8 or 9, so these need a 9 beside a gapless scale.
         heaped = found[code] >= 3 and (abs(code) > 9 or (is_scale and 9 in found))
-        negative = code < 0 <= low and (clear or (code < -1 and len(rest) >= 10))
+        negative = code < 0 <= low and (clear or (code < -1 and many))
         if far or negative or (clear and heaped):
             suspects.append(code)
         else:
@@ -140,9 +146,9 @@ def without_codes(
         codes = list(codes) if pd.api.types.is_list_like(codes) else [codes]
         values = _without(pd.Series(values), codes).to_numpy()
     if not vouches(codes):
-        # The guard tells no count past 10 from 10.
-        records = values if counts is None else np.repeat(values, counts.clip(0, 10).astype(int))
-        found = np.unique(records[suspected_codes(records)])
+        held = np.ones(len(values), bool) if counts is None else counts > 0
+        sizes = None if counts is None else counts[held].astype(int)
+        found = np.unique(values[held][suspected_codes(values[held], sizes)])
         if len(found := found[abs(found) >= 10] if on_a_scale else found):
             listed = ", ".join(f"{code:.10g}" for code in found)
             raise ArgumentError(

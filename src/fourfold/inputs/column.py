@@ -1,7 +1,7 @@
 """A column of a file, held so that each spelling is given its meaning once and not once a row."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
-from fourfold.inputs.numerals import Reading
+from fourfold.inputs.numerals import Numerals, without_unit
 from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, unpadded
 
 
@@ -21,54 +21,41 @@ class Column:
     values: pa.Array
     codes: np.ndarray
     rows: np.ndarray  # the file's own number for each row
-    declared: np.ndarray  # which values the file declares missing
-    labels: pa.Array | None = None  # the file's label for each value, or null
-    file: str = ""
-    name: str = ""
+    # What the file declares:
+    labels: Mapping[str, str] = field(default_factory=dict)
+    missing_codes: Sequence[str] = ()
+    missing_ranges: Sequence[tuple[float, float]] = ()
     decimal: str | None = None
     doubt_points: bool = False  # may 1.234 be a thousand and more?
+    # What the study says:
+    file: str = ""
+    name: str = ""
     read_as: Collection[str] = ()
-    missing: Sequence[object] | None = None  # the study's codes
+    missing: Sequence[object] | None = None
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray, rows: np.ndarray) -> "Column":
         """Dictionary-encoded cells share their values. Plain ones each have their own."""
-        values = cells.combine_chunks()
-        if pa.types.is_dictionary(values.type):
-            values, indices = values.dictionary, values.indices.to_numpy()
-            codes = indices.astype(np.min_scalar_type(-1 - len(values)))
-        else:
-            codes = np.arange(len(values), dtype=np.int32)
-        return cls(values, codes, rows, np.zeros(len(values), bool))
+        whole = cells.combine_chunks()
+        if not pa.types.is_dictionary(whole.type):
+            return cls(whole, np.arange(len(whole), dtype=np.int32), rows)
+        narrow = np.min_scalar_type(-1 - len(whole.dictionary))
+        return cls(whole.dictionary, whole.indices.to_numpy().astype(narrow), rows)
 
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def take(self, positions: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray | slice) -> "Column":
         """Only these rows, and only the values that they hold."""
-        codes = self.codes[positions]
+        codes = self.codes[rows]
         held = np.bincount(codes, minlength=len(self.values)) > 0
-        return replace(
-            self,
-            values=self.values.filter(held),
-            codes=(np.cumsum(held) - 1).astype(codes.dtype)[codes],
-            rows=self.rows[positions],
-            declared=self.declared[held],
-            labels=None if self.labels is None else self.labels.filter(held),
-        )
+        codes = (np.cumsum(held) - 1).astype(codes.dtype)[codes]
+        return replace(self, values=self.values.filter(held), codes=codes, rows=self.rows[rows])
 
     def blanked(self, rows: np.ndarray) -> "Column":
         """With nothing in these rows."""
         if not rows.any():
             return self
-        labels = self.labels and pa.concat_arrays([self.labels, pa.nulls(1, self.labels.type)])
-        return replace(
-            self,
-            values=pa.concat_arrays([self.values, texts([""])]),
-            codes=np.where(rows, np.int32(len(self.values)), self.codes),
-            declared=np.append(self.declared, False),
-            labels=labels,
-        ).take(np.arange(len(self)))
+        values = pa.concat_arrays([self.values, texts([""])])
+        codes = np.where(rows, np.int32(len(self.values)), self.codes)
+        return replace(self, values=values, codes=codes).take(slice(None))
 
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
         return of_values[self.codes]
@@ -80,23 +67,30 @@ class Column:
 
     def sums(self, counts: np.ndarray) -> np.ndarray:
         """For each value, the sum of the counts of the rows that hold it."""
-        if (counts == 1).all():
-            return self.sizes
-        return whole_sums(self.codes, counts, len(self.values))
+        return (
+            self.sizes if (counts == 1).all() else whole_sums(self.codes, counts, len(self.values))
+        )
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading.of(self.values)
+    def numerals(self) -> Numerals:
+        return Numerals(without_unit(self.values) if "number" in self.read_as else self.values)
 
     @cached_property
     def has_label(self) -> np.ndarray:
-        unlabelled = np.zeros(len(self.values), bool)
-        return unlabelled if self.labels is None else flags(self.labels.is_valid())
+        return among(self.values, self.labels)
 
     @cached_property
     def labelled(self) -> pa.Array:
         """Each value's label, or the value itself."""
-        return self.values if self.labels is None else pc.coalesce(self.labels, self.values)
+        if not self.labels:
+            return self.values
+        return texts(self.labels.get(value, value) for value in self.values.to_pylist())
+
+    def as_labels(self) -> "Column":
+        """With labels in place of the codes, so that the file's decimal mark no longer holds."""
+        codes = self.labelled.filter(self.declared).to_pylist()
+        bare = replace(self, labels={}, missing_codes=codes, missing_ranges=(), decimal=None)
+        return replace(bare, values=self.labelled) if self.labels else self
 
     def keyed(self, text: pa.Array) -> pa.Array:
         """One spelling for all that count as one value of this column."""
@@ -108,13 +102,20 @@ class Column:
 
     @cached_property
     def label_keys(self) -> pa.Array:
-        return self.keys if self.labels is None else self.keyed(self.labelled)
+        return self.keyed(self.labelled) if self.labels else self.keys
+
+    @cached_property
+    def declared(self) -> np.ndarray:
+        """Which values the file declares missing."""
+        found = among(self.values, self.missing_codes)
+        for low, high in self.missing_ranges:
+            found = found | (self.numerals.values >= low) & (self.numerals.values <= high)
+        return found
 
     @cached_property
     def missing_by_default(self) -> np.ndarray:
-        return among(keys(self.values) if "exact" in self.read_as else self.keys, MISSING) | (
-            self.declared
-        )
+        loose = keys(self.values) if "exact" in self.read_as else self.keys
+        return among(loose, MISSING) | self.declared
 
     def named(self, names: Sequence[object]) -> np.ndarray:
         """Which values are among `names`, by code or by label."""
@@ -127,17 +128,18 @@ class Column:
             found |= by_code | by_label
         return found
 
-    def spelled(self) -> pa.Array:
-        """Values as the file has them, each followed by its label."""
-        if self.labels is None:
-            return self.values
-        pairs = zip(self.values.to_pylist(), self.labelled.to_pylist(), strict=True)
-        return texts(value if value == label else f"{value} = {label}" for value, label in pairs)
+    def spelled(self, value: str) -> str:
+        """A value as the file has it, followed by its label."""
+        label = self.labels.get(value, value)
+        return value if label == value else f"{value} = {label}"
 
     def ask(self, *ways: str) -> str:
         """The remedy where the column can be read in several ways."""
         choices = " or ".join(f"`read_as: {{{self.name}: {way}}}`" for way in ways)
         return f"Under `data`, set {choices}."
+
+    def error(self, message: str) -> DataError:
+        return DataError(f"{self.file}, column {quoted(self.name)}: {message}")
 
     def refuse(self, values: np.ndarray, problem: str, remedy: str) -> None:
         """Stop if `values` marks any of the column's values."""
@@ -148,15 +150,11 @@ class Column:
         """Stop if `rows` marks any row, naming its value and its place in the file."""
         if not np.any(rows):
             return
-        wrong = self.take(np.flatnonzero(rows))
-        found = wrong.spelled().take(wrong.codes).dictionary_encode()
-        places, most = [], 8 if len(found.dictionary) <= 8 else 3  # all of them, or examples
-        for index, value in enumerate(found.dictionary[:most].to_pylist()):
-            numbers = wrong.rows[found.indices.to_numpy() == index]
-            shown = quoted(value) if value.strip() else "a blank"
+        wrong = self.values.take(self.codes[rows])
+        found, places = pc.unique(wrong), []
+        for value in found[: 8 if len(found) <= 8 else 3].to_pylist():  # all of them, or examples
+            numbers = self.rows[rows][flags(pc.equal(wrong, value))]
+            shown = quoted(self.spelled(value)) if value.strip() else "a blank"
             noun = "row" if len(numbers) == 1 else "rows"
             places.append(f"{shown} ({noun} {listing(numbers[:5], len(numbers))})")
-        raise DataError(
-            f"{self.file}, column {quoted(self.name)}: "
-            f"{listing(places, len(found.dictionary))}: {problem.rstrip('.')}. {remedy}"
-        )
+        raise self.error(f"{listing(places, len(found))}: {problem.rstrip('.')}. {remedy}")

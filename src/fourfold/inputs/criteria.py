@@ -8,10 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.core.errors import DataError
 from fourfold.core.formatting import listed
 from fourfold.inputs import meanings
-from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.dates import read_dates
 from fourfold.inputs.groups import group
@@ -28,27 +26,23 @@ _LIMITS = {
 
 def passing(whole: Column, criterion: list[Value] | Condition, kept: np.ndarray) -> np.ndarray:
     """Which rows meet the criterion. Only the values of rows that are still `kept` are checked."""
-    column = whole if kept.all() else whole.take(np.flatnonzero(kept))
+    column = whole if kept.all() else whole.take(kept)
     if isinstance(criterion, Condition):
         values = _meeting(column, whole, criterion)
     else:
-        values = _named(column, criterion)
+        values = _named(column, criterion, column)
     if not values.any():
-        raise DataError(
-            f"{column.file}, column {quoted(column.name)}: `where` keeps no row, as no value "
-            f"{_in_words(criterion)}."
-        )
+        raise column.error(f"`where` keeps no row, as no value {in_words(criterion)}.")
     return whole.by_row(among(whole.values, column.values.filter(values).to_pylist()))
 
 
-def _named(column: Column, names: list[Value], whole: Column | None = None) -> np.ndarray:
+def _named(column: Column, names: list[Value], whole: Column) -> np.ndarray:
     for name in names:
-        if not (whole or column).named([name]).any():
+        if not whole.named([name]).any():
             present = pc.unique(tidy(column.labelled))
-            raise DataError(
-                f"{column.file}, column {quoted(column.name)}: no row has {quoted(name)}, which "
-                f"`where` names. The values are "
-                f"{listing(map(quoted, present[:8].to_pylist()), len(present))}."
+            known = listing(map(quoted, present[:8].to_pylist()), len(present))
+            raise column.error(
+                f"no row has {quoted(name)}, which `where` names. The values are {known}."
             )
     found = column.named(names)
     if not among(tidy(column.values), map(str, names))[found].all():
@@ -62,7 +56,7 @@ def _meeting(column: Column, whole: Column, condition: Condition) -> np.ndarray:
     kept = ~_named(column, condition.is_not, whole)
     if limits:
         typed = Column.of(pa.chunked_array([texts(limits.values())]), column.rows)
-        if np.isnan(ends := typed.reading.values).any():
+        if np.isnan(ends := typed.numerals.values).any():
             ends, values = read_dates(typed), read_dates(column).astype("datetime64[D]")
         else:
             values, _ = meanings.numbers(column, whole)
@@ -81,7 +75,7 @@ def _limits(condition: Condition) -> dict[str, Value]:
     return {key: end for key, end in condition if key in _LIMITS and end is not None}
 
 
-def _in_words(criterion: list[Value] | Condition) -> str:
+def in_words(criterion: list[Value] | Condition) -> str:
     if not isinstance(criterion, Condition):
         return f"is {_either(criterion)}"
     parts = [f"{key.replace('_', ' ')} {end}" for key, end in _limits(criterion).items()]
@@ -95,8 +89,3 @@ def _in_words(criterion: list[Value] | Condition) -> str:
 def _either(values: list[Value]) -> str:
     words = [re.sub(r"(?s)^(?!-?[\d.]+$).+", r"“\g<0>”", str(value)) for value in values]
     return listed((word or "blank" for word in words), "or")
-
-
-def line(name: str, criterion: list[Value] | Condition, removed: np.ndarray) -> Line:
-    """The criterion's line in the coding."""
-    return Line(name, _in_words(criterion), removed.sum(), None, "where")

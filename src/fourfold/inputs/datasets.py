@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from fourfold.core.errors import DataError
 from fourfold.inputs.source import (
     MAX_ROWS,
-    Codebook,
     Source,
     check_size,
     choose_table,
@@ -24,6 +23,10 @@ from fourfold.inputs.source import (
 from fourfold.inputs.vocabulary import Data
 
 _BATCH_CELLS = 5_000_000
+# Arrow's types for text, numbers and dates, as against lists and raw bytes.
+_FLAT = re.compile(
+    r"(dictionary<values=)?((large_)?string|bool|u?int\d|\w*float|double|decimal|date|time|dur|null)"
+)
 _SPECIAL = [f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz"]
 
 
@@ -56,30 +59,18 @@ def read_parquet(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         schema = pa.unify_schemas(schemas, promote_options="permissive")
         found = dataset.dataset(path, format=checked, partitioning="hive", schema=schema)
         check_size(found.count_rows(), MAX_ROWS, "rows")
-    fields = [field for field in schema if _is_flat(field.type)]
+    fields = [field for field in schema if _FLAT.match(str(field.type))]
 
     def batches(columns: list[int]) -> Iterator[list[pa.Array]]:
         with refusing_damage("Parquet file"):
             for batch in found.to_batches(columns=[fields[index].name for index in columns]):
                 yield list(map(as_text, batch.columns))
 
-    codebooks = {
-        index: Codebook(decimal=".")
-        for index, field in enumerate(fields)
-        if pa.types.is_floating(field.type) or pa.types.is_decimal(field.type)
-    }
-    return Source([field.name for field in fields], batches, codebooks=codebooks)
+    def declares(index: int) -> dict[str, Any]:
+        kind = fields[index].type
+        return {"decimal": "."} if pa.types.is_floating(kind) or pa.types.is_decimal(kind) else {}
 
-
-def _is_flat(kind: pa.DataType) -> bool:
-    """Whether a column holds text, numbers or dates, and not lists or raw bytes."""
-    if pa.types.is_dictionary(kind):
-        return _is_flat(kind.value_type)
-    return bool(
-        re.match(
-            r"(large_)?string|bool|u?int\d|\w*float|double|decimal|date|time|dur|null", str(kind)
-        )
-    )
+    return Source([field.name for field in fields], batches, declares)
 
 
 def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
@@ -122,7 +113,7 @@ def read_statistical(path: Path, data: Data, wanted: Sequence[str]) -> Source:
         if rows < (meta.number_rows or 0):
             raise DataError(f"it is cut short after {rows:,} rows. Export it again.")
 
-    return Source(names, batches, codebooks=dict(enumerate(_codebook(meta, n) for n in names)))
+    return Source(names, batches, lambda index: _declared(meta, names[index]))
 
 
 def _transport_member(path: Path, data: Data, wanted: Sequence[str]) -> bytes:
@@ -158,15 +149,14 @@ def _cells(cells: Sequence[object], stored_as: str) -> pa.Array:
     return as_text(typed)
 
 
-def _codebook(meta: Any, name: str) -> Codebook:
+def _declared(meta: Any, name: str) -> dict[str, Any]:
     stored_as = meta.readstat_variable_types[name]
     labels = meta.variable_value_labels.get(name, {})
     ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, [])]
     codes = _cells(list(labels), stored_as).to_pylist()
     missing = _cells([low for low, high in ranges if low == high], stored_as).to_pylist()
-    return Codebook(
-        labels={c: label for c, label in zip(codes, labels.values(), strict=True) if label.strip()},
-        missing=missing if stored_as == "string" else [*missing, *_SPECIAL],
-        missing_ranges=[(low, high) for low, high in ranges if low != high],
-        decimal=None if stored_as == "string" else ".",
-    )
+    return {
+        "labels": {c: text for c, text in zip(codes, labels.values(), strict=True) if text.strip()},
+        "missing_codes": missing,
+        "missing_ranges": [(low, high) for low, high in ranges if low != high],
+    } | ({} if stored_as == "string" else {"decimal": ".", "missing_codes": missing + _SPECIAL})

@@ -18,7 +18,7 @@ _MANY_IDS = 100  # among more, two random ids may look like one word by chance
 
 def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Categorical:
     """Each value's group. Groups stand in natural order, each under its commonest spelling."""
-    if column.labels is not None and not ids:
+    if column.labels and not ids:
         key, spelling = _told_apart(column, absent)
     elif "exact" in column.read_as:
         key = spelling = column.keys

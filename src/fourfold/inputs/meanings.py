@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fourfold.core.frames import PLACEHOLDER, QUANTITY, stray_text, suspected_codes, vouches
 from fourfold.inputs.column import Column
-from fourfold.inputs.numerals import Reading
+from fourfold.inputs.numerals import Numerals, without_unit
 from fourfold.inputs.spelling import (
     NO,
     YES,
@@ -16,18 +16,9 @@ from fourfold.inputs.spelling import (
     keys,
     keys_of,
     matches,
-    rewrite,
     texts,
-    unpadded,
 )
 from fourfold.inputs.vocabulary import Binary
-
-_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[+-]?[\d.,]*\d) ?(?P<after>[^\d.,].*)?$"
-
-
-def with_codes(column: Column, codes: Sequence[object]) -> Column:
-    """With further missing codes, which a kind's own settings list."""
-    return replace(column, missing=[*(column.missing or []), *codes]) if codes else column
 
 
 def missing(column: Column, wanted: Sequence[object] = ()) -> np.ndarray:
@@ -81,51 +72,37 @@ def like_missing(column: Column) -> np.ndarray:
 
 
 def _labelled_as_missing(column: Column) -> np.ndarray:
-    return column.has_label if column.labels is None else column.has_label & like_missing(column)
+    return column.has_label & like_missing(column) if column.labels else column.has_label
 
 
 def numbers(column: Column, whole: Column) -> tuple[np.ndarray, np.ndarray]:
     """Each value's number, or NaN, and which are missing. `whole` is the column before `where`."""
-    if "number" in column.read_as:
-        column = without_unit(column)
-    reading = column.reading
     # A value must not change with `where`, so the rows left out may show the decimal mark.
-    if not reading.proven and any(map(np.any, reading.doubtful.values())):
-        reading = reading._replace(proven=whole.reading.proven)
-    values, ambiguous = reading.settled(column.decimal, column.doubt_points)
+    unsettled = column.numerals.doubtful.any() and not column.numerals.decimal_marks
+    witness = whole.numerals if unsettled else None
+    values, ambiguous = column.numerals.settled(column.decimal, column.doubt_points, witness)
     absent = _missing_numbers(column, values)
     column.refuse(
         ambiguous & ~absent,
         "is ambiguous, as the mark may set off thousands or decimals",
         'Under `data`, set `decimal` to the decimal mark: "." or ",".',
     )
-    if column.labels is not None:
-        told = without_unit(replace(column, values=column.labelled)).reading.settled(".")[0]
+    if column.labels:
+        told = Numerals(without_unit(column.labelled)).settled(".")[0]
         differs = column.has_label & ~absent & ~np.isnan(told) & (told != values)
         problem = "has one number as its code and another in its label"
         column.refuse(differs, problem, column.ask("labels", "codes", "factor"))
-    return np.where(absent, np.nan, values), absent
+    return np.where(absent, np.nan, values) if absent.any() else values, absent
 
 
 def _missing_numbers(column: Column, values: np.ndarray) -> np.ndarray:
-    if column.labels is not None:
+    if column.labels:
         return missing(column)
     # Only the words are spelled out, as there may be millions of numbers.
-    codes = Reading.of(texts(column.missing or [])).settled(".")[0]
-    absent, words = column.declared | np.isin(values, codes), np.isnan(values)
-    spelled = replace(column, values=column.values.filter(words), declared=column.declared[words])
-    absent[words] = missing(spelled)
-    return absent
-
-
-def without_unit(column: Column) -> Column:
-    """70 kg as 70, if the column has one unit only."""
-    text = unpadded(column.values)
-    quantity = matches(text, _UNIT) & np.isnan(column.reading.values)
-    units = pc.replace_substring_regex(text.filter(quantity), _UNIT, r"\1\3")
-    if len(pc.unique(pc.utf8_lower(units))) != 1:
-        return column
-    return replace(column, values=rewrite(text, quantity, (_UNIT, r"\2")))
+    absent = np.isin(values, Numerals(texts(column.missing or [])).settled(".")[0])
+    words = np.isnan(values)
+    absent[words] = missing(replace(column, values=column.values.filter(words)))
+    return absent | column.declared
 
 
 def check_codes(column: Column, values: np.ndarray, least: float = 0) -> None:
@@ -138,18 +115,18 @@ def check_codes(column: Column, values: np.ndarray, least: float = 0) -> None:
     )
     problem = "is a number whose label says that the value is missing"
     column.refuse(_labelled_as_missing(column) & ~np.isnan(values), problem, remedy)
-    by_row = column.by_row(values)
+    suspects = suspected_codes(values, column.sizes)
     problem = "lies far from all other values, and looks like a missing code"
-    column.refuse_rows(suspected_codes(by_row) & (abs(by_row) >= least), problem, remedy)
+    column.refuse(suspects & ((values >= least) | (values <= -least)), problem, remedy)
 
 
 def is_numeric(column: Column) -> bool:
     """Whether a column is one of numbers. Units and slips do not make it one of labels."""
     if "factor" in column.read_as or "number" in column.read_as:
         return "number" in column.read_as
-    present = ~_missing_numbers(column, column.reading.values)
+    present = ~_missing_numbers(column, column.numerals.values)
     text = column.labelled.filter(present)
-    is_number = ~np.isnan(Reading.of(text).values)
+    is_number = ~np.isnan(Numerals(text).values)
     if is_number.all():
         return bool(present.any())
     if column.has_label[present].any():
@@ -159,7 +136,7 @@ def is_numeric(column: Column) -> bool:
 
 def _is_scale(column: Column, real: np.ndarray) -> bool:
     """Numbers that are labelled at their ends, and perhaps at their middle, are still numbers."""
-    codes = column.reading.values
+    codes = column.numerals.values
     labelled, bare = codes[real & column.has_label], codes[real & ~column.has_label]
     if not len(bare) or np.isnan(codes[real]).any():
         return real.sum() > 1 and bool(matches(column.labelled, QUANTITY)[real].all())

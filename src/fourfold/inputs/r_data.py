@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fourfold.core.errors import DataError
 from fourfold.inputs.datasets import as_text
-from fourfold.inputs.source import Codebook, Source, choose_table, refusing_damage
+from fourfold.inputs.source import Source, choose_table, refusing_damage
 from fourfold.inputs.vocabulary import Data
 
 
@@ -42,18 +42,15 @@ def read_r(path: Path, data: Data, wanted: Sequence[str]) -> Source:
                 frames[name] = list(zip(map(str, attributes["names"]), node.value, strict=True))
         if not frames:
             raise DataError("it holds no data frame.")
-        names = {name: [column for column, _ in frame] for name, frame in frames.items()}
+        tables = {name: [column for column, _ in frame] for name, frame in frames.items()}
         columns = [
             (name, *_column(value(node), attributes, labels(node)))
-            for name, node in frames[choose_table(names, data.sheet, wanted)]
+            for name, node in frames[choose_table(tables, data.sheet, wanted)]
             if node.info.type.name in ("LGL", "INT", "REAL", "STR")
             and "dim" not in (attributes := value(node.attributes))
         ]
-    return Source(
-        [name for name, _, _ in columns],
-        lambda chosen: [[columns[index][1] for index in chosen]],
-        codebooks={index: book for index, (_, _, book) in enumerate(columns)},
-    )
+    names, cells, declared = zip(*columns, strict=True) if columns else ((), (), ())
+    return Source([*names], lambda chosen: [[cells[k] for k in chosen]], declared.__getitem__)
 
 
 def _saved(node: Any) -> Iterator[tuple[Any, Any]]:
@@ -67,12 +64,11 @@ def _saved(node: Any) -> Iterator[tuple[Any, Any]]:
 
 def _column(
     values: Any, attributes: dict[str, Any], labels: dict[str, str]
-) -> tuple[pa.Array, Codebook]:
+) -> tuple[pa.Array, dict[str, Any]]:
     cells, classes = pa.array(np.ma.asarray(values), from_pandas=True), attributes.get("class", ())
     if "factor" in classes:  # its codes are R's own affair
-        return as_text(
-            pa.array([None, *attributes["levels"]], pa.string()).take(cells.fill_null(0))
-        ), Codebook()
+        levels = pa.array([None, *attributes["levels"]], pa.string())
+        return as_text(levels.take(cells.fill_null(0))), {}
     if "integer64" in classes:  # stored in the bits of a float, with the least as NA
         whole = np.asarray(values).view(np.int64)
         cells = pa.array(whole, mask=whole == np.iinfo(np.int64).min)
@@ -81,12 +77,11 @@ def _column(
     if "POSIXct" in classes:
         zone = str(attributes.get("tzone", [""])[0]) or None
         cells = cells.cast(pa.int64(), safe=False).cast(pa.timestamp("s", zone))
-    return as_text(cells), Codebook(
-        labels=labels,
-        missing=_spelled(attributes.get("na_values", [])),
-        missing_ranges=[tuple(attributes["na_range"])] if "na_range" in attributes else [],
-        decimal="." if pa.types.is_floating(cells.type) else None,
-    )
+    return as_text(cells), {
+        "labels": labels,
+        "missing_codes": _spelled(attributes.get("na_values", [])),
+        "missing_ranges": [tuple(attributes["na_range"])] if "na_range" in attributes else [],
+    } | ({"decimal": "."} if pa.types.is_floating(cells.type) else {})
 
 
 def _spelled(values: Any) -> list[str]:

@@ -7,13 +7,13 @@ those count (`selection`), and their values get meanings (`meanings`, `dates`, `
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fourfold.core.cells import whole_sums
-from fourfold.core.errors import DataError
 from fourfold.inputs import coding, disclosure, meanings, selection
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
@@ -64,6 +64,10 @@ def read_records(
     return Records(data, table, select, visit, listed or wanted)
 
 
+def _by_row(column: Column, groups: pd.Categorical) -> pd.Categorical:
+    return pd.Categorical.from_codes(column.by_row(groups.codes), dtype=groups.dtype)
+
+
 class Records:
     """The kept rows of a file. Each method codes one column and gives one value a row."""
 
@@ -71,13 +75,14 @@ class Records:
         self,
         data: Data,
         whole: Table,
-        select: Callable[..., selection.Selection],
+        select: Callable[..., Table],
         visit: str | None,
         columns: list[str],
     ) -> None:
         self.file, self.columns = data.file, columns
         self._data, self._whole, self._select, self._visit = data, whole, select, visit
-        self._table, self.absent, self._criteria = select()
+        self._table = select()
+        self.absent = np.pad(np.ones(self._table.lost, bool), (len(self) - self._table.lost, 0))
         self._coded: dict[tuple[str, str], Callable[[], list[Line]]] = {}
         self._people: dict[str, np.ndarray] = {}  # in each row, by column of labels
         self._across: dict[str, np.ndarray] = {}
@@ -112,7 +117,8 @@ class Records:
         """
         column = self._column(spec.column, spec.missing, outcome=outcome)
         event, absent = meanings.binary(column, spec)
-        lines = partial(coding.event_lines, column, event, absent)
+        words = np.where(event[~absent], "event", "nonevent")
+        lines = partial(coding.value_lines, column, ~absent, words)
         self._record(column, "binary", absent, allow_missing, lines)
         return column.by_row(np.where(absent, np.float32("nan"), event))
 
@@ -186,9 +192,6 @@ class Records:
         self._record(cells, "date", absent, allow_missing)
         return cells.by_row(np.where(absent, np.datetime64("NaT"), values))
 
-    def is_date(self, column: str) -> bool:
-        return is_date(self._column(column))
-
     def labels(
         self,
         column: str,
@@ -204,8 +207,7 @@ class Records:
         for a subject with no row.
         """
         cells = self._column(column, missing, outcome=outcome)
-        groups = self._groups(cells, (), allow_missing, private)
-        return pd.Categorical.from_codes(cells.by_row(groups.codes), dtype=groups.dtype)
+        return _by_row(cells, self._groups(cells, (), allow_missing, private))
 
     def arms(self, spec: Arm, *, allow_missing: bool = False) -> pd.Categorical:
         """Labels, with the reference first."""
@@ -213,16 +215,13 @@ class Records:
         groups = self._groups(cells, [spec.reference], allow_missing, private=False)
         reference = cells.named([spec.reference]) & (groups.codes >= 0)
         if not reference.any():
-            raise DataError(
-                f"{self.file}, column {quoted(spec.column)}: no row has the reference "
-                f"{quoted(spec.reference)}. The arms are {listing(map(quoted, groups.categories))}."
-            )
+            known = f"The arms are {listing(map(quoted, groups.categories))}."
+            raise cells.error(f"no row has the reference {quoted(spec.reference)}. {known}")
         first, *others = groups[reference].unique()
         cells.refuse(
             reference & bool(others), "could each be the reference", "Name it by its code."
         )
-        groups = groups.reorder_categories([first, *groups.categories.drop(first)])
-        arms = pd.Categorical.from_codes(cells.by_row(groups.codes), dtype=groups.dtype)
+        arms = _by_row(cells, groups.reorder_categories([first, *groups.categories.drop(first)]))
         if len(arms.categories) <= 2:  # the name of one of two arms is no one's own
             return arms
         return self.shown(arms, spec.column, named=[first])
@@ -242,11 +241,8 @@ class Records:
         """
         columns = [columns] if isinstance(columns, str) else columns
         self._people |= dict.fromkeys(columns, self.people(sizes))
-        sizes = self._once_each(labels.codes, self.people(sizes))
-        people = whole_sums(labels.codes.astype(np.int32) + 1, sizes, len(labels.categories) + 1)
-        hidden = disclosure.too_few(people[1:], self._data.least_shown) & ~labels.categories.isin(
-            named
-        )
+        hidden = self._too_few(labels.codes, len(labels.categories), self.people(sizes))
+        hidden &= ~labels.categories.isin(named)
         if not hidden.any():
             return labels
         others = [
@@ -281,20 +277,22 @@ class Records:
     def coding(self) -> pd.DataFrame:
         """The account of the file's rows, then each value coded so far and its meaning."""
         aside = {reason: rows for reason, rows in self._table.set_aside.items() if rows}
-        used = len(self) - int(self.absent.sum())
+        used = len(self) - self._table.lost
         account = {"in the file": used + sum(aside.values()), **aside, "used": used}
         lines = [
             Line("", reason, rows, self.total if reason == "used" else None, reason)
             for reason, rows in account.items()
         ]
-        lines += [*self._criteria, *(line for each in self._coded.values() for line in each())]
+        lines += chain(self._table.criteria, *(each() for each in self._coded.values()))
         table = pd.DataFrame(lines).astype({"rows": int, "records": "Int64"})
         table.insert(0, "file", self.file)
         names = {name: self._data.name_of(name) for name in table["column"].unique()}
         return table.assign(label=[names[n] if names[n] != n else "" for n in table["column"]])
 
     def _column(self, name: str, codes: Sequence[Value] = (), *, outcome: bool = False) -> Column:
-        column = meanings.with_codes(self._table.columns[name], codes)
+        column = self._table.columns[name]
+        if codes:  # further missing codes, which a kind's own settings list
+            column = replace(column, missing=[*(column.missing or []), *codes])
         return column.blanked(self.absent) if outcome else column
 
     @cached_property
@@ -307,11 +305,15 @@ class Records:
             return subject if 2 < size < len(self) else None
         return None
 
-    def _once_each(self, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """One person's visits are not many records."""
-        if self._subjects is None or (sizes != 1).any():
-            return sizes
-        return ~pd.DataFrame({"label": labels, "subject": self._subjects}).duplicated().to_numpy()
+    def _too_few(self, label: np.ndarray, labels: int, people: np.ndarray) -> np.ndarray:
+        """Which labels are withheld. One person's visits are not many records."""
+        if (people != 1).any():
+            sizes = whole_sums(label[label >= 0], people[label >= 0], labels)
+        else:
+            if self._subjects is not None:
+                label = label[~pd.DataFrame({0: label, 1: self._subjects}).duplicated()]
+            sizes = np.bincount(label[label >= 0], minlength=labels)
+        return disclosure.too_few(sizes, self._data.least_shown)
 
     def _numbers(self, column: Column, allow_missing: bool, least_code: float) -> np.ndarray:
         values, absent = meanings.numbers(column, self._whole.columns[column.name])
@@ -342,10 +344,11 @@ class Records:
         groups = relabelled(groups, column, words.get(name.casefold(), {}))
 
         def lines(counts: np.ndarray) -> list[Line]:
-            least = self._data.least_shown if len(groups.categories) > 2 or not named else 1
-            people = self._people.get(name, self.people())
-            people = self._once_each(column.by_row(groups.codes), people)
-            return coding.label_lines(column, groups, counts, people, None if private else least)
+            size, people = len(groups.categories), self._people.get(name, self.people())
+            hidden = None if private else self._too_few(column.by_row(groups.codes), size, people)
+            if named and size <= 2:  # two arms
+                hidden = np.zeros(size, bool)
+            return coding.label_lines(column, groups, hidden, counts)
 
         self._record(column, "label", absent, allow_missing, lines)
         return groups
@@ -362,7 +365,7 @@ class Records:
         if not allow_missing:
             remedy = "Fill the values in, or leave the rows out with `where`."
             column.refuse(absent, "is missing, which this column may not be", remedy)
-        present = lines or partial(coding.summary_lines, column, use, absent)
+        present = lines or partial(coding.summary, column, ~absent, use)
         self._coded[column.name, use] = lambda: [
             *present(self.counts),
             *coding.missing_lines(column, absent, self.counts, self.absent),

@@ -1,10 +1,9 @@
 """Who is counted: the rows that `where` keeps, and the subjects that it leaves with no row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,17 +16,11 @@ from fourfold.inputs import criteria, meanings
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.groups import group
-from fourfold.inputs.spelling import among, quoted
+from fourfold.inputs.spelling import among
 from fourfold.inputs.table import Table
-from fourfold.inputs.vocabulary import Condition, Data, Value
+from fourfold.inputs.vocabulary import Data
 
 _VISIT = r"a?visit(n|num|no)?|week|timepoint"
-
-
-class Selection(NamedTuple):
-    table: Table
-    absent: np.ndarray  # rows that stand for a subject with no row at the chosen visit
-    lines: list[Line]
 
 
 def is_visit(name: str) -> bool:
@@ -36,74 +29,53 @@ def is_visit(name: str) -> bool:
 
 def select(
     table: Table, data: Data, *, visit: str | None, repeats: bool, everyone: bool = False
-) -> Selection:
-    """The records that count; or `everyone`, as a survey's design needs."""
-    if data.subject:
-        return by_subject(table, data, visit=visit, repeats=repeats, everyone=everyone)
-    return filtered(table, {} if everyone else data.where)
+) -> Table:
+    """The records that count; or `everyone`, as a survey's design needs.
 
-
-def filtered(table: Table, where: Mapping[str, list[Value] | Condition]) -> Selection:
-    """Where each row is a record of its own."""
-    kept, lines = np.ones(len(table.rows), bool), []
-    for name, criterion in where.items():
-        passing = kept & criteria.passing(table.columns[name], criterion, kept)
-        lines.append(criteria.line(name, criterion, kept & ~passing))
-        kept = passing
-    return Selection(table.without(~kept, "filtered out"), np.zeros(kept.sum(), bool), lines)
-
-
-def by_subject(
-    table: Table, data: Data, *, visit: str | None, repeats: bool, everyone: bool = False
-) -> Selection:
-    """A criterion on subjects' traits chooses subjects, or none for `everyone`.
-
-    One on their rows keeps every subject: whoever has no such row is given one, which holds
-    only their traits. Unless `repeats` are expected, no subject may be left with several.
+    A criterion on subjects' traits chooses subjects. One on their rows keeps every subject:
+    whoever has no such row is given one, which holds only their traits. Unless `repeats` are
+    expected, no subject may be left with several.
     """
-    columns = [table.columns[name] for name in data.subject or []]
-    subject, size = subjects(columns)
-    chosen, kept = subject >= 0, np.ones(len(subject), bool)
+    ids = [table.columns[name] for name in data.subject or []]
+    subject, size = subjects(ids) if ids else (np.zeros(0, int), 0)
+    chosen, kept = subject >= 0, np.ones(len(table.rows), bool)
     lines, traits = [], []
-    for name, criterion in data.where.items():
+    for name, criterion in data.where.items() if ids or not everyone else ():
         column = table.columns[name]
-        passing = criteria.passing(column, criterion, np.ones_like(kept))
-        passes = np.bincount(subject[passing & (subject >= 0)], minlength=size)
-        if name != visit and _is_trait(column, subject, passes):
-            traits.append(name)
-            passing = np.where(subject >= 0, passes[subject] > 0, passing) | everyone
-            chosen &= passing
-        lines.append(criteria.line(name, criterion, kept & ~passing))
+        passing = criteria.passing(column, criterion, kept | bool(ids))
+        if ids and name != visit:
+            passes = np.bincount(subject[passing & (subject >= 0)], minlength=size)
+            if _is_trait(column, subject, passes):
+                traits.append(name)
+                passing = np.where(subject >= 0, passes[subject] > 0, passing) | everyone
+                chosen &= passing
+        lines.append(
+            Line(name, criteria.in_words(criterion), (kept & ~passing).sum(), None, "where")
+        )
         kept &= passing
     if not kept.any():
         raise DataError(f"{data.file}: no row meets all that `where` asks for.")
-    columns[-1].refuse_rows(kept & (subject < 0), "names no subject", "Fill the value in.")
-    held = np.bincount(subject[kept], minlength=size)
-    if not repeats:
-        remedy = "Keep one visit with `where`, or add to `subject` what else tells subjects apart."
-        columns[-1].refuse_rows(
-            kept & (held[subject] > 1), "is a subject with several rows", remedy
-        )
-    lost = np.flatnonzero(chosen & (held[subject] == 0))
+    selected = table.without(~kept, "filtered out")._replace(criteria=lines)
+    if not ids:
+        return selected
+    ids[-1].refuse_rows(kept & (subject < 0), "names no subject", "Fill the value in.")
+    held = np.bincount(subject[kept], minlength=size)[subject]
+    remedy = "Keep one visit with `where`, or add to `subject` what else tells subjects apart."
+    ids[-1].refuse_rows(kept & (held > 1) & (not repeats), "is a subject with several rows", remedy)
+    lost = np.flatnonzero(chosen & (held == 0))
     lost = lost[np.unique(subject[lost], return_index=True)[1]]  # the first row of each
-    selected = table.without(~kept, "filtered out")
-    if len(lost):
-        lines.append(Line(columns[-1].name, "(no row)", 0, len(lost), "absent"))
-        made = {}
-        for name, column in table.columns.items():
-            sources = np.full(len(lost), kept.argmax())  # the visit that they missed
-            if name != visit and (name in traits or name not in data.where):
-                sources = _trait_rows(column, subject, size)[subject[lost]]
-            made[name] = _with_rows(column, np.flatnonzero(kept), lost, sources)
-        selected = selected._replace(columns=made)
-    return Selection(selected, np.arange(len(selected.rows)) >= kept.sum(), lines)
-
-
-def _with_rows(column: Column, kept: np.ndarray, lost: np.ndarray, sources: np.ndarray) -> Column:
-    """The kept rows, then one for each lost subject: a copy of its source, or a blank for -1."""
-    made = column.take(np.concatenate([kept, sources]))
-    made = replace(made, rows=column.rows[np.concatenate([kept, lost])])
-    return made.blanked(np.pad(sources < 0, (len(kept), 0)))
+    if not len(lost):
+        return selected
+    made = {}
+    for name, column in table.columns.items():
+        sources = np.full(len(lost), kept.argmax())  # the visit that they missed
+        if name != visit and (name in traits or name not in data.where):
+            sources = _trait_rows(column, subject, size)[subject[lost]]
+        copies = column.take(np.append(np.flatnonzero(kept), sources))
+        copies = replace(copies, rows=np.append(selected.rows, table.rows[lost]))
+        made[name] = copies.blanked(np.pad(sources < 0, (kept.sum(), 0)))
+    lines.append(Line(ids[-1].name, "(no row)", 0, len(lost), "absent"))
+    return selected._replace(columns=made, lost=len(lost))
 
 
 def subjects(columns: Sequence[Column]) -> tuple[np.ndarray, int]:
@@ -125,9 +97,8 @@ def _is_trait(column: Column, subject: np.ndarray, passes: np.ndarray) -> bool:
     # It may be a trait that changed or was mistyped, or one that is filled in on one row only.
     constant = (_trait_rows(column, subject, len(passes)) >= 0).any()
     if constant or 2 * mixed.sum() < np.count_nonzero((passes > 0) & (rows > 1)):
-        raise DataError(
-            f"{column.file}, column {quoted(column.name)}: no row of "
-            f"{count((passes[rows > 0] == 0).sum(), 'subject')} meets `where`. "
+        raise column.error(
+            f"no row of {count((passes[rows > 0] == 0).sum(), 'subject')} meets `where`. "
             "If it describes visits, their outcomes are missing; if it is a trait of subjects, "
             f"they are left out. {column.ask('visit', 'trait')}"
         )
@@ -150,15 +121,15 @@ def check_ids(table: Table, data: Data, ids: Sequence[str], *, repeats: bool) ->
     """Stop if the `ids` repeat, so that people would be lost, or visits counted as people."""
     if not ids or (repeats and not data.where) or not all(_repeats(table.columns[n]) for n in ids):
         return
-    filtered(table, data.where)  # a mistake in `where` is reported first
+    select(table, data, visit=None, repeats=True)  # a mistake in `where` is reported first
     with suppress(DataError):
         guess = data.model_copy(update={"subject": ids[:1]})
-        if not by_subject(table, guess, visit=None, repeats=repeats).absent.any():
+        if not select(table, guess, visit=None, repeats=repeats).lost:
             return
-    raise DataError(
-        f"{data.file}, column {quoted(ids[0])}: it looks like an id, and its values repeat. If "
-        f"rows with one id are one subject's visits, set `subject: {ids[0]}` under `data`, and "
-        "choose a visit with `where`. If every row is a different subject, set `subject: []`."
+    raise table.columns[ids[0]].error(
+        "it looks like an id, and its values repeat. If rows with one id are one subject's "
+        f"visits, set `subject: {ids[0]}` under `data`, and choose a visit with `where`. If every "
+        "row is a different subject, set `subject: []`."
     )
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import charset_normalizer
 import pyarrow as pa
 
 from fourfold.core.errors import DataError
+from fourfold.core.formatting import count
 from fourfold.inputs.spelling import keys, keys_of, listing, quoted, texts
 
 MAX_BYTES = 4_000_000_000
@@ -24,29 +25,26 @@ _IDS = [rf"(id)?({_PERSON})(id|no|nr|num|number|code)?|pid|mrn|seqn", "(record|c
 _NOTE = re.compile(r"\s*(#\s|[*†]+\s*\w+ \w|(notes?|sources?|footnotes?)\s*:)", re.IGNORECASE)
 
 
-class Codebook(NamedTuple):
-    """What a file declares about a column."""
-
-    labels: Mapping[str, str] = {}
-    missing: Sequence[str] = ()
-    missing_ranges: Sequence[tuple[float, float]] = ()
-    decimal: str | None = None
-
-
 @dataclass
 class Source:
     """A grid of cells under a header."""
 
     names: list[str]
     read: Callable[[list[int]], Iterable[Sequence[pa.Array]]]  # these columns, in batches of rows
+    declares: Callable[[int], dict[str, Any]] = lambda _: {}  # of a column, as fields of `Column`
     first_row: int = 1  # the file's own number for the first row of the first batch
     titles: int = 0  # rows above the header
-    codebooks: dict[int, Codebook] = field(default_factory=dict)
-    doubt_points: bool = False  # may 1.234 be a thousand and more?
     # Rows that the batches skip for having one cell or none, by number; filled in as they are read.
     stubs: dict[int, str] = field(default_factory=dict)
     blank_end: int | None = None  # how many blank lines end a text file
     has_cases: bool = True  # as a data set has, where text and workbooks have only lines
+
+    def ragged(self, number: int, cells: int, text: str) -> DataError:
+        return DataError(
+            f"row {number} has {count(cells, 'cell')} where {len(self.names)} are expected: "
+            f"{quoted(text)}. Give each row a cell for every column, and put quotes around a value "
+            "that holds the separator."
+        )
 
 
 class Header(NamedTuple):
@@ -98,28 +96,21 @@ def find_header(rows: list[list[str]], wanted: Sequence[str], given: list[str] |
         raise DataError("it is empty.")
     cells = iter(keys_of(cell for row in rows for cell in row))
     keyed = [list(islice(cells, len(row))) for row in rows]
-    if given:
-        return _without_header(rows, keyed, given)
-    names = set(keys_of(wanted))
+    if given and keys_of(given) not in keyed:
+        start = next((k for k, row in enumerate(rows) if not _is_title(row, len(given))), len(rows))
+        return Header(given, start, start, 0)
+    names = set(keys_of(given or wanted))
     found = [len(names.intersection(row)) for row in keyed]
-    best = [index for index, count in enumerate(found) if count == max(found)]
+    best = [index for index, number in enumerate(found) if number == max(found)]
     # A title may repeat a name, but it fills few cells.
     widest = max(filled(rows[index]) for index in best)
     index = next(index for index in best if filled(rows[index]) > widest / 2)
-    return Header(rows[index], index, index + 1, found[index])
+    return Header(given or rows[index], index, index + 1, found[index])
 
 
-def _without_header(rows: list[list[str]], keyed: list[list[str]], given: list[str]) -> Header:
-    names = keys_of(given)
-    if names in keyed:
-        return Header(given, keyed.index(names), keyed.index(names) + 1, len(given))
-    start = 0
-    for row in rows if len(given) > 1 else ():
-        title = filled(row) == 1 and (len(row) == 1 or is_note(row[0], set_apart=True))
-        if filled(row) and not title:
-            break
-        start += 1
-    return Header(given, start, start, 0)
+def _is_title(row: list[str], width: int) -> bool:
+    alone = filled(row) == 1 and (len(row) == 1 or is_note(row[0], set_apart=True))
+    return width > 1 and (alone or not filled(row))
 
 
 def choose_table(

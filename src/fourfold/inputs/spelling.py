@@ -24,7 +24,8 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 
 def among(text: pa.Array, values: Iterable[str]) -> np.ndarray:
-    return flags(pc.is_in(text, texts(values)))
+    wanted = texts(values)
+    return flags(pc.is_in(text, wanted)) if len(wanted) else np.zeros(len(text), bool)
 
 
 def rewrite(text: pa.Array, rows: np.ndarray, *rules: tuple[str, str]) -> pa.Array:

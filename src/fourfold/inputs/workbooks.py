@@ -57,17 +57,14 @@ def read_workbook(path: Path, data: Data, wanted: Sequence[str]) -> Source:
             for cells in rows[top : bottom + 1]:
                 cells[left] = rows[top][left]
     columns = [list(map(_text, cells)) for cells in zip(*rows[header.start :], strict=True)]
-    names = header.names
-    if data.columns and columns:
-        columns = [column for column in columns if filled(column)]
-        if len(columns) != len(names):
-            raise DataError(f"it has {len(columns)} columns, and `columns` names {len(names)}.")
-    elif columns:  # an empty margin is no column
-        used = [i for i, name in enumerate(names) if name or filled(columns[i])]
-        names, columns = [names[i] for i in used], [columns[i] for i in used]
+    # An empty margin is no column.
+    named = [] if data.columns else [k for k, name in enumerate(header.names) if name]
+    used = sorted({*named, *(k for k, cells in enumerate(columns) if filled(cells))})
+    if data.columns and columns and len(used) != len(data.columns):
+        raise DataError(f"it has {len(used)} columns, and `columns` names {len(data.columns)}.")
     return Source(
-        names,
-        lambda chosen: [[texts(columns[index]) for index in chosen]] if columns else [],
+        data.columns or [header.names[k] for k in used],
+        lambda chosen: [[texts(columns[used[k]]) for k in chosen]] if columns else [],
         first_row=header.start + 1,
         titles=header.titles,
         has_cases=False,
