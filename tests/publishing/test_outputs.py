@@ -111,5 +111,7 @@ def test_the_report_renders_alone_in_a_browser(results, tmp_path):
 def test_macros_and_tables_compile_in_latex(results, latex):
     text = pdf_text(latex(results, r"LOW\fourfold{a_1}{bounds.low}N\fourfold{a_1}{counts.events}"))
     assert "LOW0.333N16" in text and "=SUM(A1)" in text and "50%" in text
+    group = r"\fourfold{b}{groups.[1] 50+0025 é & +0023a_b.bounds}"
+    assert "G[0.333,0.667]" in pdf_text(latex(results, f"G{group}"))
     with pytest.raises(AssertionError, match="No value typo"):
         latex(results, r"\fourfold{a_1}{typo}")

@@ -8,7 +8,8 @@ from fourfold.analyses.registry import module_of
 from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256, state_of
-from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.jobs import PUBLISH, Job
+from fourfold.pipeline.locations import PREVIEW
 from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.receipts import Receipt
 from fourfold.pipeline.results_folder import ResultsFolder, kept_note
@@ -119,6 +120,17 @@ class JobFiles:
         """Moves the outputs into place, the receipt last, so a crash leaves the job due."""
         self._check_raw_files()
         self._check_inputs()
+        self._move_into_place(self.job.receipt)
+
+    def leave_for_preview(self, texts: dict[str, str]) -> None:
+        """Puts these files alone in place, under a receipt that leaves the paper due."""
+        self._outputs = []
+        for name, text in texts.items():
+            self.output(name).write_bytes(text.encode())
+        if not self.task.results.holds(self.job.receipt):  # or an earlier paper still has its own
+            self._move_into_place(PREVIEW)
+
+    def _move_into_place(self, receipt_name: str) -> None:
         receipt = Receipt(
             stamp=dict(self.stamp),
             inputs=self._inputs,
@@ -126,10 +138,10 @@ class JobFiles:
             columns=self._columns,
         )
         text = receipt.model_dump_json(indent=1) + "\n"
-        self._staged(self.job.receipt).write_text(text, encoding="utf-8", newline="\n")
+        self._staged(receipt_name).write_text(text, encoding="utf-8", newline="\n")
         self.task.results.claim(self.task.study_file)
         self._make_room(receipt.outputs)
-        for file in [*self._outputs, self.job.receipt]:
+        for file in [*self._outputs, receipt_name]:
             self.path(file).parent.mkdir(parents=True, exist_ok=True)
             (self.scratch / file).replace(self.path(file))
 
@@ -137,6 +149,9 @@ class JobFiles:
         """Deletes what this job no longer makes, and keeps whatever else is in the way."""
         results = self.task.results
         previous = results.receipt(self.job.receipt)
+        if self.job == PUBLISH and results.holds(PREVIEW):
+            previous = previous or results.receipt(PREVIEW)
+            results.delete(PREVIEW)
         written = previous.outputs if previous else {}
         for file in written.keys() - outputs.keys():
             ours = file.startswith(f"{self.job.folder}/") and results.holds(file)

@@ -5,6 +5,7 @@ STAGING = f"{RESULTS}/.staging"
 OUTDATED = f"{RESULTS}/outdated"
 KEPT = f"{RESULTS}/_kept"  # no id begins with an underscore
 OWNER = f"{RESULTS}/stamps/study.json"
+PREVIEW = f"{RESULTS}/stamps/preview.json"  # lists what a failed paper left for an editor
 PAPER = f"{RESULTS}/paper.pdf"
 PAPER_INDEX = f"{RESULTS}/paper.json"
 REPORT = f"{RESULTS}/report.html"

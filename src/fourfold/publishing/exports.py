@@ -12,23 +12,24 @@ from pylatexenc.latexencode import unicode_to_latex
 from fourfold.core.spreadsheets import as_text
 
 Rows = Sequence[Sequence[str]]
-_PLAIN = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "-01234567890123456789")
-
-
-@cache
-def _escaped(character: str) -> str:
-    return unicode_to_latex(character, unknown_char_policy="unihex", unknown_char_warning=False)
+_RAISED, _LOWERED = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
+_PLAIN = str.maketrans(_RAISED + _LOWERED, "-01234567890123456789")
+_SPECIAL = re.compile(f"[{_RAISED}]+|[{_LOWERED}]+|[^A-Za-z0-9 .,]")
 
 
 def latex(text: str) -> str:
     """Any text as LaTeX that prints it. Raised and lowered digits become scripts."""
-    pieces = re.split(r"([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)|([₀-₉]+)", " ".join(text.splitlines()))
-    forms = ("{}", r"\ensuremath{{^{{{}}}}}", r"\ensuremath{{_{{{}}}}}")
-    return "".join(
-        forms[index % 3].format("".join(map(_escaped, normalize("NFC", piece).translate(_PLAIN))))
-        for index, piece in enumerate(pieces)
-        if piece
-    )
+    return _SPECIAL.sub(lambda found: _escaped(found[0]), normalize("NFC", text))
+
+
+@cache
+def _escaped(special: str) -> str:
+    if special.splitlines() == [""]:
+        return " "
+    if special[0] in _RAISED + _LOWERED:
+        script = "^" if special[0] in _RAISED else "_"
+        return rf"\ensuremath{{{script}{{{special.translate(_PLAIN)}}}}}"
+    return unicode_to_latex(special, unknown_char_policy="unihex", unknown_char_warning=False)
 
 
 def write_latex(path: Path, header: Sequence[str], rows: Rows, align: str) -> None:

@@ -5,34 +5,36 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fourfold.core.summaries import leaves
 from fourfold.publishing.exports import latex
-from fourfold.publishing.values import headline
+
+Values = Mapping[str, Mapping[str, Mapping[str, Any]]]  # each values.json, by id
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
-_PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/summary.json, such as
+_PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/values.json, such as
 % \fourfold{ocbgt}{bounds.low}. An unknown name is an error.
-\providecommand{\fourfold}[2]{\ifcsname fourfold/#1/#2\endcsname
-  \csname fourfold/#1/#2\endcsname
-  \else\PackageError{fourfold}{No value #2 in analysis #1}{See numbers.tex for the names.}\fi}
+\def\fourfoldname#1#2{fourfold/\detokenize{#1/#2}}
+\def\fourfoldset#1#2{\expandafter\def\csname\fourfoldname{#1}{#2}\endcsname}
+\providecommand{\fourfold}[2]{\ifcsname\fourfoldname{#1}{#2}\endcsname
+  \csname\fourfoldname{#1}{#2}\endcsname
+  \else\PackageError{fourfold}{No value \detokenize{#2 in analysis #1}}{See numbers.tex.}\fi}
 """
+_NOT_FOR_TEX = re.compile(r"[\\{}%#^\x00-\x1f\x7f]|(?<= ) ")
 
 
 def _macro_name(name: str) -> str:
-    """A name may hold a label from the data. Other characters become their code, as +0024."""
-    return re.sub(r"[^A-Za-z0-9._-]", lambda found: f"+{ord(found[0]):04X}", name)
+    """A name may hold a label from the data. What TeX would act on becomes its code, as +0025."""
+    return _NOT_FOR_TEX.sub(lambda found: f"+{ord(found[0]):04X}", name)
 
 
-def macros(summaries: Mapping[str, dict[str, Any]]) -> str:
+def macros(values: Values) -> str:
     return _PREAMBLE + "".join(
-        rf"\expandafter\def\csname fourfold/{analysis}/{_macro_name(name)}\endcsname"
-        f"{{{latex(headline(value))}}}\n"
-        for analysis, summary in summaries.items()
-        for name, value in leaves(summary)
+        f"\\fourfoldset{{{analysis}}}{{{_macro_name(name)}}}{{{latex(value['text'])}}}\n"
+        for analysis, named in values.items()
+        for name, value in named.items()
     )
 
 
-def variables(values: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> str:
+def variables(values: Values) -> str:
     """_variables.yml. Quarto splits a name at its dots, and reads each value as Markdown.
 
     A name that begins other names, as `bounds` does `bounds.low`, becomes `bounds.value`.

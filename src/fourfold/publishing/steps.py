@@ -48,7 +48,6 @@ def step_section(id_: str, outputs: Mapping[str, Path]) -> dict[str, Any]:
         "title": id_,
         "blocks": list(blocks.values()),
         "results": list(tables),
-        "summary": strict(summary),
         "values": strict(citable(summary, short)),
     }
 

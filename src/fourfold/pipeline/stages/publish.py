@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.analyses.registry import KINDS, package_of
+from fourfold.core.errors import StudyError
 from fourfold.core.locations import PACKAGE, TEMPLATES
 from fourfold.core.spreadsheets import as_typed
 from fourfold.core.summaries import read_summary
@@ -33,7 +34,6 @@ def publish(bench: JobFiles) -> None:
         e.id: json.loads((bench.results / e.id / "values.json").read_bytes()) for e in entries
     }
     values |= {name: step["values"] for name, step in steps.items()}
-    summaries = {e.id: e.summary for e in entries} | {n: s["summary"] for n, s in steps.items()}
 
     texts = library(
         settings["title"],
@@ -42,7 +42,7 @@ def publish(bench: JobFiles) -> None:
         reproduction(sections, bench.output),
         [_read(bench.folder / file) for file in own_files if file.endswith(".bib")],
     )
-    Manuscript(
+    manuscript = Manuscript(
         folder=bench.folder,
         source=settings.get("paper"),
         own_files=own_files,
@@ -51,11 +51,16 @@ def publish(bench: JobFiles) -> None:
         library=texts,
         sections=sections,
         values=values,
-    ).publish(settings.get("formats", []), bench.output, bench.note)
+    )
+    try:
+        manuscript.publish(settings.get("formats", []), bench.output, bench.note)
+    except StudyError:
+        bench.leave_for_preview(texts)
+        raise
 
     step_files = {name: _step_files(bench, name) for name in steps}
     texts["report.html"] = report(settings["title"], entries, step_files, bench.results)
-    texts["numbers.tex"] = macros(summaries)
+    texts["numbers.tex"] = macros(values)
     texts["_variables.yml"] = variables(values)
     for name, text in texts.items():
         bench.output(name).write_bytes(text.encode())
