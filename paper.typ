@@ -29,6 +29,9 @@
 )
 #let ours(id) = id in written-for and has(id, ..written-for.at(id).slice(1), input: written-for.at(id).first())
 
+// Figures float, so that no page ends early. Some are pinned, to keep them in their own section.
+#let fig = fig.with(placement: top)
+
 #let of(id) = (value.with(id), number.with(id))
 #let pct = value.with(percent: true)
 #let whole-pct = pct.with(places: 0)
@@ -58,7 +61,7 @@
   An assumption buys a point that the data cannot check, and even a true one does not ensure that the interval
   around it covers#if ours("coverage") {
     let rubin = rows("coverage", "coverage").filter(it => it.method == "rubin").map(it => it.coverage)
-    [: in our simulations Rubin's rules cover from #whole-pct(calc.min(..rubin)) to #pct(calc.max(..rubin)) of the time]
+    [: in our simulations Rubin's rules cover from about #whole-pct(calc.min(..rubin)) to #pct(calc.max(..rubin)) of the time]
   }.
   #if ours("unequal-columns") [
     #let (v, n) = of("unequal-columns")
@@ -66,8 +69,8 @@
       in one table at sample sizes up to #v("harm-uniform.last").]
   ]
   #if ours("information") [
-    #claim(number("information", "two-binomials.lost_share") < 0.02)[Conditioning is cheap by comparison: it
-      gives up #whole-pct("information", "two-binomials.lost_share") of the information in a small 2×2 table.]
+    #claim(number("information", "two-binomials.lost_share") < 0.02)[Conditioning is usually cheap: at a moderate odds
+      ratio it gives up #whole-pct("information", "two-binomials.lost_share") of the information in a small 2×2 table.]
   ]
   We argue that the bounds should be reported first, and every narrower answer beside the premise that
   narrowed it.
@@ -134,7 +137,7 @@ outcome and for its chance of being seen, that gives the observed table the same
 #if ours("ocbgt") [
   #let (v, n) = of("ocbgt")
   #let (few, seen, many) = (4, n("counts.missing"), 104).map(missing => row("ocbgt", "missing-counts", missing: missing))
-  The point estimate hides this, because it takes no notice of how much is missing.
+  A point estimate hides this ignorance, because it takes no notice of how much is missing.
   Following #prose(<zhang2019>), keep OCBGT's observed outcomes and let #value(few.missing),
   #value(seen.missing) or #value(many.missing) be missing (@ocbgt-missing-counts). The MCAR estimate and its
   likelihood are the same in all three tables.
@@ -149,7 +152,7 @@ outcome and for its chance of being seen, that gives the observed table the same
 
 The likelihood is flat between the bounds, but the values there are not all equally secure: a new sample
 would move the bounds, and could exclude those near an end. The _corroboration_ of #prose(<zhang2019>)
-is the chance that the bounds $[L^*, U^*]$ of a new sample would contain $theta$. They approximate or
+is the chance that the bounds $[L^*, U^*]$ of a new sample would contain $theta$. Those authors approximate or
 simulate it, but since $L^* <= U^*$ it is simply
 $ c(theta) = Pr(L^* <= theta) - Pr(U^* < theta), $
 a difference of two binomial probabilities.
@@ -202,7 +205,8 @@ The _shortest_ of our intervals covers $theta$ alone, and stays exact by the dev
     interval falls below #pct(calc.min(worst("shortest"), worst("clopper-pearson"))).]
 
   #tab("ocbgt", "coverage", caption: [Exact coverage and mean width of three #whole-pct(n("level")) intervals, at
-    the worst placed $theta$ in the identification region. The first law is close to that of OCBGT.])
+    the worst placed $theta$ in the identification region. A row gives the true chances of an event, a nonevent and a
+    missing outcome, and the sample size. The first is close to OCBGT.])
 ]
 
 The approximation fares worse when two variables are never seen together. If one sample gives the
@@ -220,7 +224,7 @@ records and evaluating it on others.
     from #shown(usual.first()) with no strata to #shown(usual.last()) with #value(usual.last().strata), while the
     cross-fitted one covers at least #shown(fitted)] (@uci-matched-strata-coverage).
 
-  #tab("uci-matched", "strata-coverage", caption: [Simulated coverage of #whole-pct(fitted.level) intervals for the
+  #tab("uci-matched", "strata-coverage", headings: ("Chances of X, Y": "p, q"), caption: [Simulated coverage of #whole-pct(fitted.level) intervals for the
     chance of both events, at the worse end of the region. Two samples of $n$ fall into equally likely strata,
     in each of which $p = q$, a kink of the bounds. Each row has #value(fitted.replicates) replicates.])
 ]
@@ -245,8 +249,17 @@ a finding, and it differs from one table to the next.
   #claim(calc.abs(n("mar_estimate") - n("truth")) < 0.01)[the MAR estimate, #share("mar_estimate"), is within a point of
     it.] The assumption served well, but nothing in the survey could have shown that it would.
 
-  #tab("plebiscite", "counts", caption: [The Slovenian survey: attendance (rows) by a vote for independence
-    (columns). The event is a yes, and "don't know" is missing.])
+  #tab(
+    "plebiscite",
+    "counts",
+    headings: (
+      "“attend”": "", Event: "For", Nonevent: "Against", Missing: "Don’t know",
+      "Bounds on the share of events": "Bounds on the share for",
+    ),
+    labels: (Event: "Would attend", Nonevent: "Would stay at home", Missing: "Don’t know"),
+    caption: [The Slovenian survey: answers for and against independence, by the intention to attend. A row's
+      bounds allow for the people of the last row, any of whom may belong to it.],
+  )
 ]
 
 #if ours("beasley") [
@@ -269,10 +282,11 @@ a finding, and it differs from one table to the next.
 ]
 
 #if ours("beasley") [
-  #fig("beasley", "tipping", caption: [Every way to complete Beasley's trial, shaded by what a score test then says
+  #fig("beasley", "tipping", placement: none, caption: [Every way to complete Beasley's trial, shaded by what a score test then says
     of the chance of a response on haloperidol. The start gives the missing patients their arm's observed risk.])
 ]
 
+#place.flush()
 = What an assumption adds <assumptions>
 
 == A point, and an interval that takes it on trust
@@ -316,7 +330,7 @@ interval allows for sampling and for the draws. It makes no allowance for the as
     #value(ratio("J2R"), places: 1) times that of the jackknife, though under MAR the two nearly agree.] They
   cannot both describe how the estimate varies from one trial to another.
 
-  #fig("beat-the-blues", "strategies", caption: [Beat the Blues (BtheB) against treatment as usual (TAU). Left: adjusted
+  #fig("beat-the-blues", "strategies", placement: bottom, caption: [Beat the Blues (BtheB) against treatment as usual (TAU). Left: adjusted
     mean depression scores under MAR, with confidence intervals. Right: the final difference under each assumption and
     method of inference. Under CR, dropouts copy the reference arm throughout.])
 ]
@@ -366,18 +380,17 @@ weighted bootstrap.
   On #value(runs.len()) designs that defeat a plain linear imputation, and with fewer resamples than it would
   otherwise take, it covers from #simulated(worst) to #simulated(best). @calibration-coverage compares the defaults
   of the R package mice @vanbuuren2011, run apart on other data sets from the same designs. They covered
-  #theirs("square") for a square and #theirs("skewed-covariate") for a skewed covariate, but #theirs("product") for a
-  product and #theirs("unlike-arms") for unlike arms.
-  #if ("product", "unlike-arms").map(of-design).all(it => it.peer_coverage < it.coverage_low) [The last two gaps are beyond
-    simulation error, but they are between defaults, not between programs:] else [This compares defaults, not programs:]
+  #theirs("square") for a square, #theirs("skewed-covariate") for a skewed covariate, #theirs("unlike-arms") for unlike
+  arms and #theirs("product") for a product. This compares defaults, not programs:
   mice can be told of products and arms, and was not. And our defaults were built against these very designs, so their
   success here shows that known faults are mended, and not that none remains.
 
-  #fig("calibration", "coverage", caption: [Simulated coverage of our default interval, with two Monte Carlo errors
+  #fig("calibration", "coverage", placement: none, caption: [Simulated coverage of our default interval, with two Monte Carlo errors
     either side. Squares are the defaults of mice: a comparison, which this run did not compute. The dotted line is the
     stated level. @calibration-section gives the designs.])
 ]
 
+#place.flush()
 = What a known margin adds <margins>
 
 An assumption may be false, so knowledge ought to be a better thing to add. Suppose that a census
@@ -411,15 +424,14 @@ exactly, at every sample size.
   #claim(n("harm-discard.first") < n("harm-uniform.first") and n("harm-discard.last") == n("harm-uniform.last"))[If
     such samples are discarded instead, the harm runs from #v("harm-discard.first") to #v("harm-discard.last").
     Where it begins is thus a matter of convention, and where it ends is a property of the table.]
-  #if ours("equal-columns") [With equal columns it ends at
-    #value("equal-columns", "harm-uniform.last").]
   #let at = row("unequal-columns", "risks", n: n("n"))
   #let worst = calc.max(..rows("unequal-columns", "curves").map(it => it.ratio))
-  #claim(at.ratio < 1)[At #v("n") the sums already help, though by only #pct(1 - at.ratio, places: 3)], so we
+  #claim(at.ratio < 1)[At a sample of #v("n") the sums already help, though by only #pct(1 - at.ratio, places: 3)], so we
   count as not reproduced the source's report of harm at every size that it tried below its largest.
   #claim(worst < 1.02)[Nor is the harm large: with an even spread, at most #pct(worst - 1) of the risk at the sizes drawn.]
+  #if ours("equal-columns") [With equal columns it ends at a sample of #value("equal-columns", "harm-uniform.last").]
 
-  #fig("unequal-columns", "curves", caption: [A table of many cells in two unequal columns, with empty columns spread
+  #fig("unequal-columns", "curves", placement: none, caption: [A table of many cells in two unequal columns, with empty columns spread
     evenly. The exact risk with the column sums (the submodel) and without them, and the ratio of the two. Note the scale
     of the ratio.])
 ]
@@ -429,12 +441,13 @@ columns sum to $hat(c)$ to the true sums $c$ lowers $"KL"(m || hat(m))$ by exact
 sample. What guarantees a gain is not the truth of the knowledge alone, but that the way it is used matches the way the
 result is judged.
 
+#place.flush()
 = What conditioning gives up <conditioning>
 
 The last device adds nothing at all. If the law of the data $X$ given a margin $T$ depends only on the
 parameter of interest $gamma$, the likelihood factors as
-$ p(x; gamma, lambda) = h(x | t; gamma) f(t; gamma, lambda), $
-and one may use $h$ alone, as though the margin had been fixed in advance. The nuisance $lambda$ is gone,
+$ p(x; gamma, lambda) = g(x | t; gamma) f(t; gamma, lambda), $
+and one may use $g$ alone, as though the margin had been fixed in advance. The nuisance $lambda$ is gone,
 however many parts it had. The price is whatever $f$ could have said about $gamma$.
 
 #if ours("information") [
@@ -455,7 +468,7 @@ however many parts it had. The price is whatever $f$ could have said about $gamm
   (@information-pairs).
 ]
 
-So conditioning is nearly free, and it gives exact intervals however sparse the strata.
+So conditioning usually costs little, and it gives exact intervals however sparse the strata.
 #if ours("irradiation") [
   #let (v, n) = of("irradiation")
   Within grades of malignancy, the odds ratio of recurrence for irradiated patients is #v("estimate"), with the
@@ -481,7 +494,11 @@ share, and does not widen when they share none.
     Right: their limits in many sets of the sizes shown.])
 ]
 
-#if ours("bcg") { fig("bcg", "ratio") }
+#if ours("bcg") [
+  #fig("bcg", "ratio", caption: [Trials of the BCG vaccine. Left: each trial's odds ratio of tuberculosis with its
+    interval, then the common ratio, the mean of random effects, and the range expected in a new trial. Right: the
+    conditional likelihood of the common ratio, with its exact interval shaded.])
+]
 
 #if ours("doctors") [
   #let (v, n) = of("doctors")
@@ -506,6 +523,7 @@ share, and does not widen when they share none.
   #fig("aids", "curves")
 ]
 
+#place.flush()
 = Conclusions
 
 Precision about an incomplete table is always paid for, and the data do not show the bill. A likelihood
@@ -541,15 +559,26 @@ running, for an outcome recovered narrows the bounds, and a larger sample does n
 ]
 
 #set heading(numbering: "A.1", supplement: "Appendix")
-#pagebreak(weak: true)
 #heading(numbering: none)[Appendices]
 #counter(heading).update(0)
 #set text(size: 9.5pt)
 
 = The data
 
-#for (id, analysis) in study.analyses {
-  if ours(id) and account(id) != "" { par[#emph(analysis.title). #account(id)] }
+Beside each analysis is the program's own account of how it read the file.
+
+#{
+  set text(size: 8.8pt)
+  set par(justify: false, leading: 0.5em)
+  let described = study.analyses.pairs().filter(((id, _)) => ours(id) and account(id) != "")
+  set table.cell(breakable: false)
+  table(
+    columns: (1fr, 1fr),
+    stroke: (x: none, y: 0.4pt),
+    inset: (x, y) => (y: 0.5em, left: x * 1em),
+    table.header[*What the data are*][*How they were read*],
+    ..described.map(((_, it)) => ([#emph(it.title). #it.about], it.account)).flatten(),
+  )
 }
 
 == Sources

@@ -75,7 +75,7 @@ analyses:
     kind: missing
     title: Node caps
     about: >-
-      The UCI breast-cancer records (Zwitter and Soklic, Ljubljana) say whether the tumour had
+      The Ljubljana breast-cancer records say whether the tumour had
       pierced the capsule of a lymph node.
     credit: &uci >-
       Zwitter, M., Soklic, M. Breast cancer. University Medical Centre, Institute of Oncology,
@@ -90,7 +90,7 @@ analyses:
     kind: matched
     title: Recurrence and irradiation
     about: >-
-      The UCI breast-cancer records (Zwitter and Soklic, Ljubljana) say whether the cancer
+      The Ljubljana breast-cancer records say whether the cancer
       recurred and whether the patient was irradiated.
     credit: *uci
     written_for: "eab2478dfea1"
@@ -162,7 +162,7 @@ analyses:
     kind: imputation
     title: Recurrence by node caps
     about: >-
-      In the UCI breast-cancer records (Zwitter and Soklic, Ljubljana) we compare recurrence between
+      In the Ljubljana breast-cancer records we compare recurrence between
       patients whose tumour had and had not pierced the capsule of a lymph node.
     credit: *uci
     written_for: "c31df0a0af7f"
@@ -182,7 +182,7 @@ analyses:
     credit: >-
       Proudfoot, Goldberg, Mann, Everitt, Marks and Gray, 2003. Psychological Medicine 33, 217–227.
       From the R package HSAUR3.
-    data: {file: data/beat-the-blues.csv}
+    data: {file: data/beat-the-blues.csv, labels: {bdi: depression score}}
     subject: patient
     visit: month
     arm: {column: treatment, reference: TAU}
@@ -248,8 +248,8 @@ analyses:
     kind: margins
     title: Malignancy by age
     about: >-
-      We cross-tabulate the degree of malignancy with age in the UCI breast-cancer records (Zwitter
-      and Soklic, Ljubljana), leaving out those under 30, as Sheena does.
+      We cross-tabulate the degree of malignancy with age in the Ljubljana breast-cancer records,
+      leaving out those under 30, as Sheena does.
     credit: *uci
     data:
       file: data/breast-cancer.csv
@@ -308,7 +308,7 @@ analyses:
     kind: margins
     title: Second artificial table
     about: >-
-      The table is made after Sheena's Example 1-2, with the same inference.
+      The table is made after Sheena's Example 1-2. We infer that the cells of a column are equal.
     data: {file: data/hundred-by-two.csv, least_shown: 1}
     rows: row
     columns: [tenth, nine-tenths]
@@ -358,7 +358,7 @@ analyses:
     kind: odds-ratio
     title: Recurrence after irradiation
     about: >-
-      In the UCI breast-cancer records (Zwitter and Soklic, Ljubljana) the event is recurrence, and
+      In the Ljubljana breast-cancer records the event is recurrence, and
       the strata are grades of malignancy. Irradiation was not randomised, so the ratio is an
       association and not its effect.
     credit: *uci
@@ -406,6 +406,6 @@ analyses:
     credit: >-
       Lagakos, Barraj and De Gruttola, 1988. Biometrika 75, 515–523. From the R package KMsurv.
     written_for: "7ef213c932f3"
-    data: {file: data/aids.csv, where: {adult: 1}}
+    data: {file: data/aids.csv, where: {adult: 1}, labels: {induct: years from infection to AIDS}}
     time: induct
     truncation: truncation

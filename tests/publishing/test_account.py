@@ -26,8 +26,8 @@ def test_answers_that_the_study_recodes_are_told_from_blanks(build):
     said = account(build, text, {"count": "n"}, outcome=outcome).section["account"]
     assert said.endswith(
         "The event is “agree” or “strongly agree” in “y” (against “disagree”). Values are missing "
-        "for “y” in 756 records. For “y”, that includes 588 that the study recodes as missing "
-        "(“refused” and “unsure”)."
+        "for “y” in 756 records (588 with “refused” or “unsure”, which the study recodes as "
+        "missing)."
     )
 
 

@@ -12,6 +12,7 @@ import zipfile
 from urllib.parse import urlsplit
 
 import pytest
+import typst
 from matplotlib.image import imread
 from pypdf import PdfReader
 from ruamel.yaml import YAML
@@ -21,6 +22,7 @@ from fourfold.cli.draft import write_draft
 from fourfold.core.errors import StudyError
 from fourfold.core.formatting import fixed, percent
 from fourfold.pipeline.jobs import PUBLISH, job_graph
+from fourfold.pipeline.outdated import set_aside_outdated
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.runner import run_job
 from fourfold.pipeline.stamps import Stamper
@@ -143,7 +145,18 @@ West had #value("z-first", "strata.West.treated_events") cures.
 
 
 def test_typst_rounds_as_python_does(write):
-    numbers = [0.0, 0.00049, -0.00049, 0.99961, -12.3456, 1234567.891, 999.9996]
+    numbers = [
+        0.0,
+        0.00049,
+        -0.00049,
+        0.99961,
+        -12.3456,
+        1234567.891,
+        999.9996,
+        0.8525,
+        2.5,
+        1e-300,
+    ]
     calls = [
         f"#value({x}, places: {p}) #value({x}, percent: true)" for x in numbers for p in (0, 3)
     ]
@@ -183,6 +196,27 @@ def test_new_data_that_make_a_claim_false_fail_the_run_and_are_quoted(write, fol
         stages(folder / "study.yaml")
     assert "Sound" not in str(error.value)
     assert text_of(folder / "results/paper.pdf") == before
+
+
+def test_a_failed_paper_leaves_what_an_editors_preview_needs(write, folder):
+    results = folder / "results"
+    (folder / "study.yaml").write_text(STUDY.replace("Two clinics", "Retitled"))
+    set_aside_outdated(Plan(load_study(folder / "study.yaml")))
+    text = '#claim(false)[No.] @rubin1987 #bibliography(("results/references.bib", "own.bib"))'
+    for key in ("manski2003", "meng1994"):  # each changes references.bib
+        with pytest.raises(StudyError, match="no longer support"):
+            write(IMPORT + text, files={"own.bib": f"@book{{{key}, title = {{T}}}}"})
+        assert typst.compile(str(folder / "paper.typ")).startswith(b"%PDF")
+        assert not (results / "paper.pdf").exists() and (results / "outdated/paper.pdf").exists()
+    assert write(IMPORT + "Mended.") == "Mended."
+    assert not (results / "_kept").exists() and not (results / "stamps/preview.json").exists()
+
+
+def test_a_table_takes_the_authors_headings_and_labels(write):
+    text = write(
+        IMPORT + '#tab("a", "level-sets", headings: (h: "Depth"), labels: ("0.01": "Low"))'
+    )
+    assert re.search(r"Depth Level set.* Low \[0\.382", text)
 
 
 def test_the_authors_references_join_ours_and_win_a_shared_key(write):
@@ -401,3 +435,16 @@ def test_words_that_are_not_tied_are_questioned_when_their_table_changes(build, 
     for table, questioned in ((ONE, False), (ONE, False), (ONE.replace("32", "33"), True)):
         assert "Ours." in build(settings, {"x.csv": table}).text
         assert ("its table has changed" in capsys.readouterr().err) is questioned
+
+
+def test_the_words_of_the_first_default_study_are_tied_to_its_tables(build):
+    about = (
+        "These are the OCBGT counts (Hollis 2002). The IMOR of 2 is our own illustration of "
+        "outcomes that go missing more often when the event occurs."
+    )
+    settings = {"kind": "imputation", "about": about, "credit": "Hollis 2002", "bootstraps": 50}
+    settings |= {"formula": "outcome ~ 1", "outcome": {"column": "outcome"}}
+    other = {"x.csv": "outcome,patients\nyes,20\nno,70\n,3\n"}
+    for file, kept in (("x.csv", False), ("data/ocbgt.csv", True)):
+        built = build(settings | {"data": {"file": file, "count": "patients"}}, other)
+        assert ("Hollis" in built.text, built.section["credit"] != "") == (kept, kept)

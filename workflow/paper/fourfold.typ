@@ -67,7 +67,10 @@
   assert(type(x) in (int, float), message: "Only a number can be rounded, not " + repr(x) + ".")
   if float.is-infinite(float(x)) { return if x > 0 { "∞" } else { "−∞" } }
   if places == auto { places = if percent { 1 } else if type(x) == int { 0 } else { 3 } }
-  let units = int(calc.round(calc.abs(x) * calc.pow(10.0, places + if percent { 2 } else { 0 })))
+  // In decimals and with ties to even, so that the text rounds as the generated tables do.
+  let scaled = decimal(calc.abs(x) * if percent { 100 } else { 1 }) * calc.pow(decimal(10), places)
+  let units = int(calc.round(scaled))
+  if units - scaled == decimal("0.5") and calc.odd(units) { units -= 1 }
   let digits = "0" * calc.max(places + 1 - str(units).len(), 0) + str(units)
   let point = digits.len() - places
   if x < 0 and units > 0 { "−" }
@@ -185,9 +188,13 @@
 }
 
 // A printed table of an analysis or a step, labelled <id-name>.
-#let tab(id, name, ..options) = {
+// `headings` and `labels` give other words for those of its columns and of its rows.
+#let tab(id, name, headings: (:), labels: (:), ..options) = {
+  let block = _float(id, "table", name)
+  block.header = block.header.map(words => headings.at(words, default: words))
+  block.rows = block.rows.map(((first, ..others)) => (labels.at(first, default: first), ..others))
   _record("placed", name: id + "-" + name)
-  _shown(id, _float(id, "table", name), ..options)
+  _shown(id, block, ..options)
 }
 
 #let _span(id, part) = {

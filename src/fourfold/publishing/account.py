@@ -99,18 +99,17 @@ def _events(lines: pd.DataFrame) -> list[str]:
 
 
 def _missing(lines: pd.DataFrame) -> list[str]:
-    gaps, recodings = [], []
+    gaps = []
     for name, column in _with(lines, "missing").groupby("name", sort=False):
-        if lacking := column["records"].sum():
-            gaps.append(f"{name} in {count(lacking, 'record')}")
         codes = [
-            f"{count(chosen['records'].sum())} that {verb} ({listed(_values(chosen))})"
+            f"{count(chosen['records'].sum())} with {listed(_values(chosen), 'or')}, which {verb}"
             for source, verb in _RECODERS.items()
             if (chosen := column[column["source"] == source])["records"].sum()
         ]
-        if codes:
-            recodings.append(f"For {name}, that includes {listed(codes)}.")
-    return [f"Values are missing for {listed(gaps)}.", *recodings] if gaps else []
+        if lacking := column["records"].sum():
+            among = f" ({'; '.join(codes)})" if codes else ""
+            gaps.append(f"{name} in {count(lacking, 'record')}{among}")
+    return [f"Values are missing for {listed(gaps)}."] if gaps else []
 
 
 def _labels(lines: pd.DataFrame) -> list[str]:
