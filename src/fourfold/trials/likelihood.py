@@ -56,6 +56,7 @@ class Likelihood:
         return flat.reshape(*flat.shape[:2], self.patients.terms, self.patients.visits)
 
     def solve(self, products: Floats, covariance: Floats) -> Solution:
+        """A batch of one `covariance` serves all the samples."""
         patients, batch = self.patients, len(products)
         terms, visits, unknowns = patients.terms, patients.visits, self.selection.shape[2]
         precision = self._precisions(whitening(covariance))
@@ -63,10 +64,10 @@ class Likelihood:
         for cells, selection in zip(patients.groups, self.selection, strict=True):
             xx = products[:, cells, :terms, :terms].reshape(batch, -1, terms**2)
             xy = products[:, cells, :terms, terms:].swapaxes(1, 2).reshape(batch, terms, -1)
-            block = xx.mT @ precision[:, cells].reshape(batch, -1, visits**2)
+            block = xx.mT @ precision[:, cells].reshape(len(precision), -1, visits**2)
             block = block.reshape(batch, terms, terms, visits, visits).swapaxes(2, 3)
             information += selection.T @ block.reshape(batch, terms * visits, -1) @ selection
-            weighted = xy @ precision[:, cells].reshape(batch, -1, visits)
+            weighted = xy @ precision[:, cells].reshape(len(precision), -1, visits)
             score += weighted.reshape(batch, -1) @ selection
         largest = np.einsum("bii->bi", information).max(axis=1)
         uncertainty = np.linalg.inv(information + RIDGE * largest[:, None, None] * np.eye(unknowns))
@@ -111,7 +112,7 @@ class Likelihood:
         surplus = self.residual_products(products, solution, 1) @ precision
         np.einsum("bcii->bci", surplus)[...] -= patients.counts(products)[..., None]
         sums = [
-            precision[:, cells].reshape(batch, -1, visits).mT
+            precision[:, cells].reshape(len(precision), -1, visits).mT
             @ surplus[:, cells].reshape(batch, -1, visits)
             for cells in patients.groups
         ]

@@ -91,7 +91,8 @@ class Reml(Likelihood):
         return Parameters(coefficients, covariance.reshape(batch, groups, visits, visits))
 
     def _moved(self, covariance: Floats, step: Floats) -> Floats:
-        return self.structure.moved(covariance, step.reshape(*covariance.shape[:2], -1))
+        groups = covariance.shape[1]
+        return self.structure.moved(covariance, step.reshape(-1, groups, step.shape[-1] // groups))
 
     def _minimum(self, products: Floats, start: Floats) -> Solution:
         """One sample's fit: scoring, then Newton's method, with steps halved until they gain."""
@@ -133,8 +134,9 @@ class Reml(Likelihood):
         estimates = np.empty((len(products), len(moves)))
         active, some = np.arange(len(products)), products
         first, last = np.zeros(len(products)), np.full(len(products), np.inf)
+        start = self.whole.covariance
         while len(active):
-            here = self.solve(some, covariance[active])
+            here = self.solve(some, start)
             slopes = self.slopes(some, here)
             step = -slopes @ inverse
             size = np.sqrt(np.abs(np.einsum("bk,bk->b", slopes, step)))
@@ -150,6 +152,7 @@ class Reml(Likelihood):
             last[active] = size
             if (done | stalled).any():
                 active, some = active[~(done | stalled)], some[~(done | stalled)]
+            start = covariance[active]
         return Parameters(self.coefficients(estimates), covariance)
 
 
