@@ -122,7 +122,7 @@ def test_each_method_is_the_same_in_any_batches(simulate, trial_of, method):
     result = trial.effect(strategy="J2R", inference=method, **options)
     (single,) = Draws(model_of(trial), batch=2, **options).pool(method)
     assert result.method == method
-    assert result.interval == pytest.approx(single.interval, rel=1e-10)
+    assert [*result.interval] == pytest.approx([*single.interval], rel=1e-10)
 
 
 def test_a_delta_moves_random_imputations_as_it_moves_conditional_means(blues):

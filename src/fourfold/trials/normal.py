@@ -11,6 +11,8 @@ from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
 from fourfold.trials.patients import up_to_last
 
+LEAST_PIVOT = 1e-4  # in standard units. Less is rounding, which must not decide what is drawn
+
 
 class Parameters(NamedTuple):
     """Each group's parameters, which are NaN where a sample could not be fitted."""
@@ -100,7 +102,7 @@ class Conditional:
         data into a few rows and then zeros. The rows are imputed; the zeros add a Wishart matrix.
         """
         visits, rows = self.seen.shape[1], cholesky(products)
-        real = pivots(rows) > 0
+        real = pivots(rows) > LEAST_PIVOT
         real &= real.cumsum(axis=-1) <= counts[..., None]
         errors = streams(name, "errors").standard_normal((*rows.shape[:-1], visits))
         rows[..., -visits:] = self.expected(rows) + (errors * real[..., None]) @ self.spread
