@@ -188,6 +188,7 @@ analyses:
     arm: {column: treatment, reference: TAU}
     outcome: {column: bdi}
     baseline: baseline
+    arms: pooled
     strategy: [MAR, J2R, CR, CIR]
     inference: [jackknife, rubin, kenward-roger]
     imputations: 2000

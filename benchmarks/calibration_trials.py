@@ -11,7 +11,7 @@ from scipy.special import expit, ndtr
 
 import fourfold as ff
 
-VISITS, REPLICATES = 4, 700
+REPLICATES = 700
 Shape = Callable[[np.ndarray], np.ndarray]
 Interval = tuple[float, float]
 
@@ -24,7 +24,9 @@ def simulate(
     rng: np.random.Generator,
     each: int,
     *,
+    visits: int = 4,
     unlike: bool = True,
+    stationary: bool = False,
     same_baseline: bool = True,
     shape: Shape = np.asarray,
     sites: int = 0,
@@ -34,18 +36,20 @@ def simulate(
     """First-order autoregressive scores of mean zero. The higher the last, the likelier is dropout.
 
     In `unlike` arms the correlation is 0.8 or 0.6, and the deviation is 1.2 or 1. With the
-    `same_baseline`, as randomisation gives, their slopes on it differ still more.
+    `same_baseline`, as randomisation gives, their slopes on it differ still more. `stationary`
+    scores owe nothing to the baseline, so that their covariance is autoregressive given it too.
     """
     drug = np.arange(2 * each) % 2
     correlation, deviation = 0.6 + 0.2 * drug * unlike, 1 + 0.2 * drug * unlike
-    scores = rng.normal(size=(2 * each, VISITS + 1))
-    for visit in range(1, VISITS + 1):
+    scores = rng.normal(size=(2 * each, visits + 1))
+    for visit in range(1 + stationary, visits + 1):
         scores[:, visit] *= np.sqrt(1 - correlation**2)
         scores[:, visit] += correlation * scores[:, visit - 1]
     scores[:, 1 if same_baseline else 0 :] *= deviation[:, None]
     site, x = np.arange(2 * each) // 2 % max(sites, 1), rng.normal(size=2 * each)
     scores[:, 1:] += (modifier * drug * x + (rng.normal(size=sites)[site] if sites else 0))[:, None]
-    leaves = rng.random((2 * each, VISITS)) < expit(scores[:, :-1] + modifier * x[:, None] - 2)
+    risk = expit(scores[:, :-1] + modifier * x[:, None] - 2) * 4 / visits
+    leaves = rng.random(risk.shape) < risk
     missed = np.maximum.accumulate(leaves, axis=1) | (rng.random(leaves.shape) < gaps)
     patient, visit = np.indices(missed.shape).reshape(2, -1)
     outcomes = np.where(missed, np.nan, shape(scores[:, 1:])).ravel()
@@ -70,6 +74,12 @@ def effect(
     return interval
 
 
+def structured(
+    covariance: str, inference: str, **data: Any
+) -> Callable[[np.random.Generator], Interval]:
+    return effect(60, inference, {"covariance": covariance}, stationary=True, **data)
+
+
 def responders(
     each: int, threshold: float, strategy: str = "MAR", **data: Any
 ) -> Callable[[np.random.Generator], Interval]:
@@ -88,6 +98,7 @@ def _gain(threshold: float) -> float:
 KR, SITES = "kenward-roger", {"factors": "site", "main_effects": "site"}
 SKEWED_EFFECT = float(np.exp((0.6 * 1.2) ** 2 / 2) - np.exp(0.6**2 / 2))
 trial = partial(Design, "Trial", replicates=REPLICATES)
+rubin = partial(Design, "Trial, Rubin", replicates=REPLICATES)
 mmrm = partial(Design, "Trial, MMRM", replicates=REPLICATES)
 response = partial(Design, "Trial, responders", replicates=REPLICATES)
 
@@ -103,19 +114,28 @@ DESIGNS = [
     ),
     trial("Unlike arms of 25, at baseline too", 0, effect(25, same_baseline=False)),
     trial("Unlike arms of 200", 0, effect(200)),
-    trial("Unlike arms of 50, just too small to separate", 0, effect(50)),
-    trial("Unlike arms of 25", 0, effect(25)),
+    trial("Unlike arms of 50", 0, effect(50)),
+    trial("Unlike arms of 35", 0, effect(35)),
+    trial("Unlike arms of 25, about the size that separates", 0, effect(25)),
+    trial("Unlike arms of 20, too small to separate", 0, effect(20)),
+    trial("Unlike arms of 40 with 8 visits", 0, effect(40, visits=8)),
     trial("Like arms of 15", 0, effect(15, unlike=False)),
     trial("Unlike arms of 100, skewed", SKEWED_EFFECT, effect(100, shape=skewed)),
     trial("Unlike arms of 100, rounded, with gaps", 0, effect(100, shape=np.round, gaps=0.1)),
     trial("Unlike arms of 100 at 10 sites", 0, effect(100, model=SITES, sites=10)),
+    trial("Unlike arms of 40 at 24 sites", 0, effect(40, model=SITES, sites=24)),
+    trial("Unlike arms of 60, AR(1)", 0, structured("ar1", "jackknife")),
     trial(
         "Arms of 200; a covariate changes the effect and drives dropout",
         0,
         effect(200, model={"covariates": "x"}, modifier=0.7),
     ),
-    Design("Trial, Rubin", "Unlike arms of 100", 0, effect(100, "rubin"), REPLICATES),
+    rubin("Unlike arms of 100", 0, effect(100, "rubin")),
+    rubin("Unlike arms of 30", 0, effect(30, "rubin")),
+    rubin("Unlike arms of 60, Toeplitz", 0, structured("toeplitz", "rubin")),
+    rubin("Like arms of 60, wrongly compound", 0, structured("compound", "rubin", unlike=False)),
     mmrm("Unlike arms of 200", 0, effect(200, KR)),
+    mmrm("Unlike arms of 35", 0, effect(35, KR)),
     mmrm("Unlike arms of 25, with gaps", 0, effect(25, KR, gaps=0.05)),
     response("Unlike arms of 100, rounded", _gain(-0.5), responders(100, -1, shape=np.round)),
     response("Unlike arms of 100, 5% and 8% respond", _gain(-1.65), responders(100, -1.65)),

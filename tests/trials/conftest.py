@@ -45,7 +45,7 @@ def blues_frame():
 @pytest.fixture(scope="session")
 def blues_of():
     columns = {"subject": "patient", "visit": "month", "arm": "treatment", "outcome": "bdi"}
-    return partial(ff.Trial, **columns, baseline="baseline", reference="TAU")
+    return partial(ff.Trial, **columns, baseline="baseline", reference="TAU", arms="pooled")
 
 
 @pytest.fixture(scope="session")

@@ -70,7 +70,7 @@ def test_the_mmrm_is_the_model_that_imputes(simulate, trial_of):
     [
         {"arms": "separate"},
         {"arms": "separate", "main_effects": "base"},
-        {"covariance": "ar1"},
+        {"covariance": "ar1", "arms": "pooled"},
         {"covariance": "toeplitz", "arms": "separate"},
     ],
 )
@@ -82,7 +82,7 @@ def test_the_jackknifes_refits_are_whole_fits(simulate, trial_of, model):
     ]
     reml = trial_of(frame, **model)._assumed("J2R").model()
     rows = np.argsort(reml.patients.order)[::5]
-    refits = reml.fit(reml.patients.without(slice(0, 36)))
+    refits = reml.fit(reml.patients.without(slice(0, 36), np.zeros(36)))
     for row, alone in zip(rows, without, strict=True):
         shapes = [c / c[0, 0, 0] for c in (refits.covariance[row], alone.covariance[0])]
         assert shapes[0] == pytest.approx(shapes[1], rel=1e-3)
@@ -100,7 +100,7 @@ def test_large_arms_are_modelled_apart_which_removes_the_bias():
     assert pooled.estimate == pytest.approx(0.7 * first[first <= 0.5].mean(), abs=0.03)
 
 
-@pytest.mark.parametrize(("each", "arms"), [(29, "pooled"), (30, "separate")])
+@pytest.mark.parametrize(("each", "arms"), [(11, "pooled"), (12, "separate")])
 def test_sizes_alone_choose_the_model(simulate, trial_of, each, arms):
     assert trial_of(simulate(2 * each, gaps=0, dropout=0)).model()["arms"] == arms
 

@@ -87,7 +87,8 @@ def test_satos_variance_in_pairs_is_mcnemars():
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_missing_response_is_its_conditional_chance(simulate, trial_of, whole):
     frame = simulate(40, visits=1, gaps=0)
-    frame["y"] = frame["y"].round() if whole else frame["y"]
+    if whole:  # but for one prorated total, which is just too high to be a response
+        frame["y"] = frame["y"].round().mask(frame["id"] == 1, 12.3)
 
     def by_hand(rows):
         means = rows.groupby("arm")["y"].transform("mean")
@@ -97,7 +98,8 @@ def test_a_missing_response_is_its_conditional_chance(simulate, trial_of, whole)
         risks = (rows["y"] <= 12).astype(float).where(rows["y"].notna(), chances)
         return risks.groupby(rows["arm"]).mean() @ [1, -1]
 
-    found = trial_of(frame, baseline=None).responders(at_most=12, strategy="J2R", delta=1.5).rows[2]
+    trial = trial_of(frame, baseline=None, arms="pooled")
+    found = trial.responders(at_most=12, strategy="J2R", delta=1.5).rows[2]
     without = [by_hand(frame.drop(row)) for row in frame.index]
     assert found.estimate == pytest.approx(by_hand(frame))
     assert found.standard_error == pytest.approx(np.sqrt(39 * np.var(without)))

@@ -127,9 +127,42 @@ def test_bad_options_are_named(frame, trial_of, options, message):
 
 def test_the_jackknife_names_a_patient_it_cannot_do_without(simulate, trial_of):
     frame = simulate(dropout=0, gaps=0)
-    trial = trial_of(frame.assign(site=np.where(frame["id"] == 9, "b", "a")), covariates="site")
-    with pytest.raises(ff.FourfoldError, match="without patient '9'"):
+    trial = trial_of(blank(frame, (frame["arm"] == "drug") & (frame["id"] != 8)))
+    with pytest.raises(ff.FourfoldError, match="without patient '8'"):
         trial.effect()
+
+
+@pytest.mark.parametrize(
+    ("gaps", "model"),
+    [
+        (0, {"factors": "site", "arms": "separate"}),
+        (0.1, {"main_effects": "site", "arms": "pooled"}),
+    ],
+)
+def test_the_jackknife_does_without_a_site_of_one_patient(simulate, trial_of, gaps, model):
+    frame = simulate(30, gaps=gaps, dropout=0.1)
+    lone = frame.groupby("id")["y"].count().idxmax()
+    frame["site"] = np.where(frame["id"] == lone, "c", np.where(frame["id"] % 3, "a", "b"))
+
+    without = [
+        trial_of(frame[frame["id"] != i], **model).effect(strategy="J2R").estimate
+        for i in range(1, 31)
+    ]
+    error = trial_of(frame, **model).effect(strategy="J2R").standard_error
+    assert error == pytest.approx(np.sqrt(29 * np.var(without)), rel=1e-3)
+
+
+def test_the_mean_stands_in_for_a_missing_covariate_on_request(simulate, trial_of):
+    frame = simulate(gaps=0)
+    weight, smokes = np.sqrt(frame["id"]).mask(frame["id"] < 4), (frame["id"] % 3 == 0) * 1.0
+    smokes = smokes.mask(frame["id"] > 55)
+    given = frame.assign(weight=weight, smokes=smokes.map({0: "no", 1: "yes"}))
+    model = {"covariates": ["weight", "smokes"], "arms": "pooled"}
+    with pytest.raises(ff.FourfoldError, match=r"no value of 'weight'.*`missing_baseline` to mean"):
+        trial_of(given, **model)
+    filled = frame.assign(weight=weight.fillna(weight.mean()), smokes=smokes.fillna(smokes.mean()))
+    found = trial_of(given, **model, missing_baseline="mean").effect()
+    assert found.interval == pytest.approx(trial_of(filled, **model).effect().interval)
 
 
 def test_results_print_and_convert(blues):

@@ -30,6 +30,7 @@ def test_beat_the_blues_reaches_the_paper(build):
         "arm": {"column": "treatment", "reference": "tau"},
         "outcome": {"column": "bdi"},
         "baseline": "baseline",
+        "arms": "pooled",
         "strategy": ["MAR", "j2r"],
         "inference": ["jackknife", "rubin"],
         "tipping": {},
@@ -156,3 +157,17 @@ def test_dated_visits_an_average_and_rare_reasons(simulate, trial_of, run):
     assert found["estimate"] == pytest.approx(expected.estimate)
     assert "(MAR) with a delta" in built.section["finding"]
     assert set(built.table("tables/events")["Event"].dropna()) == {"Harm", "Moved", "(withheld 1)"}
+
+
+def test_missing_covariates_and_dropouts_without_an_event_are_told(simulate, trial_of, run):
+    frame = simulate().assign(stopped=lambda f: np.where(f["id"] % 5, np.nan, 6))
+    frame["weight"] = (70 + np.sqrt(frame["id"])).mask(frame["id"] < 3)
+    frame["sex"] = np.where(frame["id"] == 9, None, np.where(frame["id"] % 3, "F", "M"))
+    model = {"covariates": ["weight", "sex"], "missing_baseline": "mean", "event_visit": "stopped"}
+    built = run(frame, until="render", strategy=["MAR", "J2R"], **model)
+    found = built.summary["effects"]["drug"]["J2R"]["jackknife"]["estimate"]
+    assert found == pytest.approx(trial_of(frame, **model).effect(strategy="J2R").estimate)
+    assert "stands in for weight in 2 patients and sex in 1 patient" in built.text
+    left = len(frame.query("week == 10 and y.isna() and stopped.isna()"))
+    assert f"MAR holds for {left} patients who dropped out" in built.text
+    assert "stopped" not in set(built.table("coding").query("meaning == 'missing'")["column"])

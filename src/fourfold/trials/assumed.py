@@ -148,7 +148,7 @@ class Assumed:
             model = TrialModel(reml, analysis(reml.patients))
             inference.refuse_large(model, quantities)
             converged(self.data, reml)
-            return inference.pooled(model, self.data.subjects), self._labels | described(reml)
+            return inference.pooled(model, self.data), self._labels | described(reml)
 
         return self._first(work)
 

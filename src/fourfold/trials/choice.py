@@ -19,7 +19,7 @@ from fourfold.trials.structures import STRUCTURES
 Done = TypeVar("Done")
 
 # In smaller arms, the noise of a covariance for each costs more than sharing one does.
-LEAST_APART, APART_PER_VISIT = 30, 3
+LEAST_APART, APART_PER_VISIT = 12, 3
 APART_PER_COVARIATE = 5  # more patients for each further coefficient, and at each level of a factor
 ARMS = ("pooled", "separate", "fully-separate")
 
@@ -61,12 +61,12 @@ class Models:
         before = (strategy[:, None] == 0) | (np.arange(visits) < event[:, None])
         fitted, in_arm = before & ~np.isnan(data.outcomes), np.eye(len(data.arms))[data.arm].T
         spare = (in_arm @ fitted).min() - max(LEAST_APART, APART_PER_VISIT * visits)
-        if spare < 0:
+        if spare < (~self._baseline).sum() / len(data.arms):  # its share of the other coefficients
             return ["pooled"]
-        others = data.covariates.values[:, self._others].T
-        indicators = [column == column[0] for column in others if len(np.unique(column)) == 2]
-        levels = [(in_arm * level @ fitted).min() for each in indicators for level in (each, ~each)]
-        if len(others) and min([spare / len(others), *levels]) >= APART_PER_COVARIATE:
+        others = np.array(data.covariates.sources)[self._others]
+        levels = [level for name in set(others) for level in data.covariates.levels[name]]
+        sizes = [(in_arm * level @ fitted).min() for level in levels]
+        if len(others) and min([spare / len(others), *sizes]) >= APART_PER_COVARIATE:
             return ["fully-separate", "separate", "pooled"]
         return ["separate", "pooled"]
 

@@ -19,11 +19,15 @@ _QUANTITIES |= {"base", "baseline", "bl", "basval", "duration", "count"}
 
 
 class Covariates(NamedTuple):
-    """For each column of `values`: the data's column that it comes from, and words for it."""
+    """For each column of `values`: the data's column that it comes from, and words for it.
+
+    `levels` marks the patients at each level of a factor, or of a number that takes two values.
+    """
 
     values: Floats
     sources: list[str]
     names: list[str]
+    levels: dict[str, list[Array]]
 
 
 def holds_labels(column: pd.Series) -> bool:
@@ -48,27 +52,35 @@ def may_be_labels(column: pd.Series) -> bool:
 def covariate_columns(
     patients: Mapping[str, pd.Series], factors: Collection[str], arm: Array
 ) -> Covariates:
-    """A number enters as it is, and a factor as indicators of all its levels but one."""
+    """A number enters as it is, and a factor as indicators of all its levels but one.
+
+    A missing value is the mean of all arms, so that randomisation still holds.
+    """
     coded: dict[str, Array] = {}  # under names that any formula can hold
-    terms, commonest, sources, names = [], {}, [], []
+    terms, commonest, members, sources, names = [], {}, {}, [], []
+    known: list[Array] = []
     for name, column in patients.items():
         key, words = f"x{len(coded)}", [f"column {name!r}"]
+        codes, levels = pd.factorize(column, sort=name in factors)
         if name in factors:
-            coded[key], levels = pd.factorize(column, sort=True)
             if not 1 < len(levels) <= MOST_TERMS:
                 raise ArgumentError(
                     f"Column {name!r} must hold numbers, or from 2 to {MOST_TERMS} levels,"
                     f" but has {len(levels):,}."
                 )
             # The commonest level is the one left out, so that an error names a rare one.
-            commonest[key] = np.bincount(coded[key]).argmax()
+            commonest[key] = np.bincount(codes[codes >= 0]).argmax()
+            coded[key] = np.maximum(codes, 0)
             words = [f"level {str(level)!r} of column {name!r}" for level in levels.tolist()]
             del words[commonest[key]]
         else:
-            coded[key] = column.to_numpy(float)
+            coded[key] = column.to_numpy(float, na_value=0)
+        has_levels = name in factors or len(levels) == 2
+        members[name] = [codes == code for code in range(len(levels))] if has_levels else []
         terms.append(f"C({key})" if name in factors else key)
         sources += [name] * len(words)
         names += words
+        known += [codes >= 0] * len(words)
     if (size := arm.max() + 1 + len(names)) > MOST_TERMS:
         raise ArgumentError(
             f"The arms and covariates make {size} terms, and the limit is"
@@ -76,4 +88,7 @@ def covariate_columns(
         )
     frame = pd.DataFrame(coded, index=range(len(arm)))
     matrix = design_matrix(frame, " + ".join(["1", *terms]), reference=commonest)
-    return Covariates(matrix.to_numpy(float)[:, 1:], sources, names)
+    values = matrix.to_numpy(float, copy=True)[:, 1:]
+    for term, given in zip(values.T, known, strict=True):
+        term[~given] = term[given].mean()
+    return Covariates(values, sources, names, members)

@@ -77,7 +77,7 @@ class TrialData:
         self._read_outcomes(listed & ~np.any(list(found.values()), axis=0))
         self._read_covariates()
 
-    def each_patient(self, name: str, *, required: bool = True) -> pd.Series:
+    def each_patient(self, name: str, *, required: bool = True, remedy: str = "") -> pd.Series:
         """A column's one value for each patient. It need stand in only one of their rows."""
         column = self.column(name)
         codes, values = pd.factorize(column, sort=True)
@@ -93,10 +93,8 @@ class TrialData:
             problem = f"the patient has more than one value of {name!r}, such as {listing(own)}"
             self.refuse_patients(torn, problem, "Give each patient one value.")
         if required:
-            remedy = "Fill it in: only outcomes are imputed."
-            if name == self.baseline:
-                remedy = "Fill it in, or set `missing_baseline` to mean."
-            self.refuse_patients(chosen < 0, f"the patient has no value of {name!r}", remedy)
+            problem = f"the patient has no value of {name!r}"
+            self.refuse_patients(chosen < 0, problem, remedy or "Fill it in.")
         return pd.Series(values.array.take(chosen, allow_fill=True), name=name)
 
     def column(self, name: str, role: str = "The name") -> pd.Series:
@@ -257,15 +255,13 @@ class TrialData:
         self.outcomes.flat[slot] = np.where(np.isnan(scores), np.nan, scores)
 
     def _read_covariates(self) -> None:
-        roles, baseline = self.roles, self.baseline
-        if baseline is not None:
-            required = roles.missing_baseline != "mean"
-            self.traits[baseline] = self.each_patient(baseline, required=required).astype(float)
-        for name in roles.covariates:
-            self.traits[name] = self.each_patient(name)
-        covariates = {name: each for name, each in self.traits.items() if name != roles.arm}
-        if baseline is not None:  # the mean of all arms, so that randomisation still holds
-            covariates[baseline] = covariates[baseline].fillna(covariates[baseline].mean())
+        required = self.roles.missing_baseline != "mean"
+        remedy = "Fill it in, or set `missing_baseline` to mean, which uses the mean of all arms."
+        covariates = {
+            name: self.each_patient(name, required=required, remedy=remedy)
+            for name in [*filter(None, [self.baseline]), *self.roles.covariates]
+        }
+        self.traits |= covariates
         self.covariates = covariate_columns(covariates, self.factors, self.arm)
 
 

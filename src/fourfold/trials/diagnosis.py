@@ -11,6 +11,7 @@ from fourfold.trials.patients import Patients, by_visit
 from fourfold.trials.reml import Reml
 
 MOST_FOOTPRINT = 3 * 10**6
+MERGE = "Merge rare levels, or leave the column out."
 BASELINE_HINT = "If this is the baseline visit, name it under `baseline_visit`."
 
 
@@ -37,7 +38,7 @@ def check_design(data: TrialData, patients: Patients, specification: Specificati
         _check_visit(
             data, products, np.flatnonzero(varying), index, f"{outcome} at {visits[index]}"
         )
-    _check_terms(data, sums.sum(axis=0), np.arange(patients.terms), outcome)
+    _check_terms(data, sums.sum(axis=0), np.arange(patients.terms), outcome, MERGE)
 
     for group, cells in enumerate(
         patients.groups if specification.covariance == "unstructured" else ()
@@ -81,7 +82,10 @@ def _check_visit(data: TrialData, products: Floats, terms: Array, visit: int, wh
             f"The design is singular: only {sizes.sum():.0f} patients have {what}, for"
             f" {len(terms)} terms. Leave out that visit, or list covariates under `main_effects`."
         )
-    _check_terms(data, products, terms, what)
+    remedy = (
+        f"If only this visit lacks it, list the column under `main_effects`. Or {MERGE.lower()}"
+    )
+    _check_terms(data, products, terms, what, remedy)
     columns = [*terms, visit - len(data.visits)]
     if not cholesky(products[np.ix_(columns, columns)])[-1, -1]:
         raise FitError(
@@ -90,12 +94,12 @@ def _check_visit(data: TrialData, products: Floats, terms: Array, visit: int, wh
         )
 
 
-def _check_terms(data: TrialData, products: Floats, terms: Array, what: str) -> None:
+def _check_terms(data: TrialData, products: Floats, terms: Array, what: str, remedy: str) -> None:
     regular = pivots(cholesky(products[np.ix_(terms, terms)])) > 0
     if not regular.all():
         name = data.covariates.names[terms[regular.argmin()] - len(data.arms)]
+        fault = "has no patient," if name.startswith("level") else "is constant"
         raise FitError(
-            f"The design is singular: among patients with {what}, {name} is constant or follows"
-            " from the arm and the other covariates. Leave it out, merge rare levels, or, if only"
-            " this visit lacks it, list it under `main_effects`."
+            f"The design is singular: among patients with {what}, {name} {fault} or follows from"
+            f" the arm and the other covariates. {remedy}"
         )

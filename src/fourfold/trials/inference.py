@@ -8,9 +8,10 @@ from scipy.special import ndtr, stdtr
 from fourfold.core.arguments import confidence_level, one_of, whole_number
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval
-from fourfold.core.types import Array, Floats, Seed
+from fourfold.core.types import Floats, Seed
 from fourfold.imputation.inference.pooling import Pooled
 from fourfold.imputation.methods import METHODS, Draws, default_imputations
+from fourfold.trials.data import TrialData
 from fourfold.trials.jackknife import jackknife
 from fourfold.trials.mmrm import MMRM
 from fourfold.trials.model import TrialModel
@@ -52,10 +53,10 @@ class Inference:
                 f" patterns of missed visits. {remedy}"
             )
 
-    def pooled(self, model: TrialModel, subjects: Array) -> list[Pooled]:
+    def pooled(self, model: TrialModel, data: TrialData) -> list[Pooled]:
         """One result for each of the analysis's quantities."""
         if self.method == "jackknife":
-            return self.unsimulated(*jackknife(model, subjects), np.inf)
+            return self.unsimulated(*jackknife(model, data), np.inf)
         imputations = self._imputations()
         draws = Draws(model, bootstraps=self.bootstraps, imputations=imputations, rng=self.rng)
         return [

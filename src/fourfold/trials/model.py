@@ -49,9 +49,8 @@ class TrialModel:
     def resampling(self) -> Resampling:
         return Resampling(self.patients.size, strata=self.patients.arm)
 
-    def conditional_mean(self, left_out: slice | None = None) -> Floats:
+    def conditional_mean(self, products: Floats, left_out: slice | None = None) -> Floats:
         """Estimates (batch, K) with each missing outcome at its conditional expectation."""
-        products = self.patients.whole if left_out is None else self.patients.without(left_out)
         fitted = self.reml.whole if left_out is None else self.reml.fit(products)
         return self.analysis.expected(self.assumptions.conditional(fitted), products, left_out)
 

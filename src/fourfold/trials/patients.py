@@ -83,9 +83,18 @@ class Patients:
             total[:, cell] = weighted_products(weights[:, members], *[self.rows[members]] * 2)
         return total
 
-    def without(self, left_out: slice) -> Floats:
-        """Cross-products without each of these rows in turn."""
-        rows = self.rows[left_out]
+    def alone(self, levels: list[Array]) -> Array:
+        """The rows that are, at some visit, the only fitted outcome of one of these levels."""
+        fitted, lone = self.fitted[self.cell], np.zeros(self.size, bool)
+        for level in levels:
+            members = np.flatnonzero(level[self.order])
+            seen = fitted[members]
+            lone[members] |= seen[:, seen.sum(axis=0) == 1].any(axis=1)
+        return lone
+
+    def without(self, left_out: slice, remnants: Floats) -> Floats:
+        """Cross-products with each of these rows in turn cut to the weight in `remnants`."""
+        rows = self.rows[left_out] * np.sqrt(1 - remnants[left_out, None])
         products = np.repeat(self.whole, len(rows), axis=0)
         products[np.arange(len(rows)), self.cell[left_out]] -= rows[:, :, None] * rows[:, None, :]
         return products

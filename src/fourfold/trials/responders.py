@@ -21,7 +21,7 @@ SCALES = ("outcome", "change", "percent-change")
 
 
 class Response(NamedTuple):
-    """A patient responds if `sign` times their outcome at the visit is at most their `limit`."""
+    """An outcome imputed at the visit is a response if `sign` times it is at most the `limit`."""
 
     visit: int
     sign: int
@@ -52,11 +52,11 @@ def define_response(
     # A change of exactly the threshold counts, however its subtraction was rounded.
     limit = sign * threshold + 1e-12 * np.nanmax(np.abs(data.outcomes))
     outcomes = data.outcomes[:, visit]
-    if not np.nansum(data.outcomes % 1):  # imputed scores are rounded as the observed ones are
+    observed = np.where(np.isnan(outcomes), np.nan, sign * outcomes <= limit)
+    # Imputed scores are rounded as the observed ones are. A few prorated totals do not change that.
+    if np.mean(data.outcomes[~np.isnan(data.outcomes)] % 1 == 0) > 0.5:
         limit = np.floor(limit) + 0.5
-    return Response(
-        visit, sign, limit, np.where(np.isnan(outcomes), np.nan, sign * outcomes <= limit)
-    )
+    return Response(visit, sign, limit, observed)
 
 
 class Comparison:

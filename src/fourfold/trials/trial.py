@@ -61,7 +61,7 @@ class Trial(Readable):
     arms : {"pooled", "separate", "fully-separate"}, optional
         Separate arms each have their own covariance and baseline slope. Fully separate ones also
         have their own coefficients for all covariates but main effects. By default, as far apart
-        as the arms' sizes allow: separate from 30 patients an arm at each visit.
+        as the arms' sizes allow: separate from 12 patients an arm at each visit.
     covariance : str or list of str
         "unstructured", "toeplitz", "ar1" or "compound", or several to try in order.
     event_visit, event_reason : str, optional
@@ -72,7 +72,7 @@ class Trial(Readable):
     subjects : DataFrame, optional
         A row for each patient, such as ADSL. It gives the population, and more columns.
     missing_baseline : {"refuse", "mean"}
-        What to do for a patient who has no baseline.
+        What to do where the baseline or a covariate is missing. The mean is that of all arms.
     missing : mapping, optional
         Missing codes, by column.
 
@@ -80,7 +80,7 @@ class Trial(Readable):
     --------
     >>> frame = pd.read_csv("data/beat-the-blues.csv")
     >>> columns = dict(subject="patient", visit="month", arm="treatment", outcome="bdi")
-    >>> trial = ff.Trial(frame, **columns, baseline="baseline", reference="TAU")
+    >>> trial = ff.Trial(frame, **columns, baseline="baseline", reference="TAU", arms="pooled")
     >>> round(trial.effect(inference="kenward-roger").estimate, 2)
     -1.54
     >>> round(trial.effect(strategy="J2R").estimate, 2)

@@ -23,9 +23,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     visit = _primary_visit(settings, trial)
     assumed = {key: library_options(settings, each, table) for key, each in assumptions.items()}
     options: dict[str, Any] = settings.model_dump(include={"level", "bootstraps", "imputations"})
-    options["rng"] = int(
-        rng.integers(2**63)
-    )  # shared, so that strategies differ by assumption alone
+    # One seed for all, so that strategies differ by assumption alone.
+    options["rng"] = int(rng.integers(2**63))
     several = len(trial.visits) > 1
     estimates = pd.concat(
         _named(
@@ -51,12 +50,11 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         estimates["quantity"].str.endswith("effect") & (estimates["visit"] == visit)
     ]
     attendance = tables["attendance"].groupby("arm")["dropped_out"]
-    baselines = table[trial.baseline] if trial.baseline else pd.Series()
     summary: dict[str, Any] = {
         "patients": len(table) // len(trial.visits),
         "dropouts": int(attendance.last().sum()),
         "without_outcome": int(attendance.first().sum()),
-        "without_baseline": int(baselines.isna().sum()) // len(trial.visits),
+        "without_baseline": int(tables["terms"].query("baseline")["missing"].sum()),
         "visit": str(visit),
         "model": {"arms": primary["arms"], "covariance": primary["covariance"]},
         "effects": _headlines(effects),
@@ -128,14 +126,16 @@ def _covariance(trial: Trial, strategy: Any, *, separate: bool) -> pd.DataFrame:
 
 def _terms(settings: Settings, table: pd.DataFrame, trial: Trial) -> pd.DataFrame:
     names = [*filter(None, [trial.baseline]), *settings.all_covariates()]
+    lacking = table[names].isna() | table[names].isin([""])
     return pd.DataFrame(
         {
             "column": names,
             "factor": [table[name].dtype.kind not in "iuf" for name in names],
             "baseline": [name == trial.baseline for name in names],
             "main_effect": [name in settings.main_effects for name in names],
+            "missing": lacking.sum().to_numpy(int) // len(trial.visits),
         }
-    )
+    ).astype({"baseline": bool})
 
 
 def _headlines(effects: pd.DataFrame) -> dict[str, Any]:

@@ -43,7 +43,20 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         raise DataError(f"{files[0].file}: {error}") from None
     for reason, rows in trial.set_aside().items():
         files[0].note(settings.outcome.column, reason, np.arange(len(files[0])) < rows, "set aside")
-    return Ingested(table, pd.concat([records.coding() for records in files], ignore_index=True))
+    return Ingested(table, _coding(settings, files))
+
+
+def _coding(settings: Settings, files: list[Records]) -> pd.DataFrame:
+    """A blank is no missing value where it means that there was no event.
+
+    Nor is it in ADaM's change at baseline. The section itself counts the missing outcomes.
+    """
+    coding = pd.concat([records.coding() for records in files], ignore_index=True)
+    meant = [name for name in settings.label_columns() if name not in settings.all_covariates()]
+    if (coding["meaning"] == "set aside").any():
+        meant.append(settings.outcome.column)
+    blank = (coding["meaning"] == "missing") & (coding["value"] == "")
+    return coding[~(blank & coding["column"].isin(meant))]
 
 
 def _read(settings: Settings, folder: Path) -> list[Records]:

@@ -5,7 +5,7 @@ import pandas as pd
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import MMRM, Settings
 from fourfold.analyses.trial.wording import COVARIANCES, at, deltas_in_words, in_words, outcome
-from fourfold.core.formatting import count, listed
+from fourfold.core.formatting import count, listed, plain
 from fourfold.plots.forest import short_labels
 from fourfold.publishing.section import Ref, Section
 
@@ -24,18 +24,18 @@ def estimand(settings: Settings, results: Results, section: Section) -> None:
     summary, primary = results.summary, next(iter(settings.assumptions().values()))
     event = "an intercurrent event" if settings.event_visit else "dropout"
     text = (
-        f"The estimand is the difference in mean {outcome(settings)}"
-        f"{at(settings, summary['visit'])} between {listed(others, 'or')} and {reference}, in all"
-        f" {count(summary['patients'], 'patient')}, each in the arm that"
-        f" {settings.data.name_of(settings.arm.column)} gives. After {event}, the primary analysis"
+        f"The estimand is the difference from {reference} in mean {outcome(settings)}"
+        f"{at(settings, summary['visit'])} for {listed(others)}, in all"
+        f" {count(summary['patients'], 'patient')}, each in the arm recorded under"
+        f" “{settings.data.name_of(settings.arm.column)}”. After {event}, the primary analysis"
         f" takes missing outcomes to follow {in_words(primary)}"
     )
     text += f": such patients are taken to {COURSES[primary.use]}." if primary.use else "."
     if settings.event_visit:
         text += " Outcomes observed after an event are kept as they are."
-    if settings.worst_allowed():
-        bad = "high" if settings.worst_allowed() > 0 else "low"
-        text += f" The margin for non-inferiority takes {bad} scores to be bad."
+    if margin := settings.worst_allowed():
+        side = "below" if margin > 0 else "above"
+        text += f" An arm is non-inferior if its interval lies {side} a margin of {plain(margin)}."
     section.say(text)
 
 
@@ -87,8 +87,11 @@ def _missing(settings: Settings, results: Results) -> str:
             text += " The MMRM uses only their covariates."
     if gaps := attendance["gaps"].sum():
         text += f" Patients also missed {count(gaps, 'visit')} before their last."
-    if lacking := summary["without_baseline"]:
-        text += f" The mean baseline stands in for that of {count(lacking, 'patient')}."
+    if lacking := [
+        f"{settings.data.name_of(row.column)} in {count(row.missing, 'patient')}"
+        for row in results.tables["terms"].query("missing > 0").itertuples()
+    ]:
+        text += f" The mean of all arms stands in for {listed(lacking)}."
     return text
 
 
@@ -99,6 +102,11 @@ def _events(settings: Settings, events: pd.DataFrame) -> str:
             f" Outcomes were observed after an event in {count(kept, 'patient')}; unless the"
             " strategy is MAR, the imputation model is fitted without them."
         )
+    if left := first["patients"][first["event"] == "dropout without an event"].sum():
+        text += (
+            f" A strategy such as J2R follows an event, so MAR holds for {count(left, 'patient')}"
+        )
+        text += " who dropped out without one."
     for key, rows in events[events["event"] == UNUSED].groupby("analysis", sort=False):
         text += (
             f" Under {in_words(settings.assumptions()[key])}, the strategy changes nothing for"
@@ -145,7 +153,7 @@ def deltas(settings: Settings) -> str:
         shift = deltas_in_words(settings.delta, settings.growing)
         return f" In every analysis, imputed outcomes are shifted by a delta (δ) of {shift}."
     return "".join(
-        f" In the analysis {each.label()} + δ, imputed outcomes are shifted by"
-        f" {deltas_in_words(each.delta, each.growing)}."
+        f" In the analysis {each.label()} + {'growing δ' if each.growing else 'δ'}, imputed"
+        f" outcomes are shifted by {deltas_in_words(each.delta, each.growing)}."
         for each in shifted
     )

@@ -148,8 +148,9 @@ def _means_table(
     first = primary.iloc[0]
     caption = (
         f"Mean {outcome(settings)}, adjusted to the mean covariates of all patients, with its"
-        f" standard error (SE) and its difference from {order[0][1]}, under"
-        f" {in_words(settings.assumptions()[first.strategy])} ({INFERENCE[first.inference]})."
+        f" standard error (SE) and its difference from {order[0][1]}"
+        f" ({INFERENCE[first.inference]}), under"
+        f" {in_words(settings.assumptions()[first.strategy])}."
     )
     section.table("means", columns, caption, align="l" * len(labels))
 

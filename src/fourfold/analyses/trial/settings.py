@@ -145,7 +145,7 @@ class Settings(Analysis):
         None, description="The visit of the baseline rows, in a file without ABLFL."
     )
     missing_baseline: Literal["refuse", "mean"] = Field(
-        "refuse", description="What to do for a patient who has no baseline."
+        "refuse", description="What to do where the baseline or a covariate is missing."
     )
     covariates: Columns = Field([], description="More baseline columns, for both models.")
     factors: Columns = Field([], description="Covariates whose numbers are labels, such as sites.")
