@@ -277,8 +277,6 @@ def _joined(frame: pd.DataFrame, subjects: pd.DataFrame | None, roles: Roles) ->
         return frame.reset_index(drop=True)
     if roles.subject not in subjects or roles.subject not in frame:
         raise ArgumentError(f"subject must name a column of both tables, not {roles.subject!r}.")
-    if roles.visit in frame:  # so that the visit 8 does not become 8.0
-        frame = (
-            frame.astype({roles.visit: object}) if frame[roles.visit].dtype.kind in "iu" else frame
-        )
+    if roles.visit in frame and frame[roles.visit].dtype.kind in "iu":
+        frame = frame.astype({roles.visit: object})  # so that the visit 8 does not become 8.0
     return pd.concat([frame, subjects], ignore_index=True)

@@ -40,9 +40,12 @@ def check_design(data: TrialData, patients: Patients, specification: Specificati
         )
     _check_terms(data, sums.sum(axis=0), np.arange(patients.terms), outcome, MERGE)
 
-    for group, cells in enumerate(
-        patients.groups if specification.covariance == "unstructured" else ()
-    ):
+    if specification.covariance == "unstructured":
+        _check_pairs(data, patients, outcome, visits)
+
+
+def _check_pairs(data: TrialData, patients: Patients, outcome: str, visits: list[str]) -> None:
+    for group, cells in enumerate(patients.groups):
         seen = patients.fitted[cells]
         together = seen.T.astype(float) @ seen
         first, second = np.unravel_index(together.argmin(), together.shape)

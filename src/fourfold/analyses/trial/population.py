@@ -4,7 +4,14 @@ import pandas as pd
 
 from fourfold.analyses.products import Results
 from fourfold.analyses.trial.settings import MMRM, Settings
-from fourfold.analyses.trial.wording import COVARIANCES, at, deltas_in_words, in_words, outcome
+from fourfold.analyses.trial.wording import (
+    COVARIANCES,
+    assumed,
+    at,
+    deltas_in_words,
+    in_words,
+    outcome,
+)
 from fourfold.core.formatting import count, listed, plain
 from fourfold.plots.forest import short_labels
 from fourfold.publishing.section import Ref, Section
@@ -109,18 +116,15 @@ def _events(settings: Settings, events: pd.DataFrame) -> str:
         text += " who dropped out without one."
     for key, rows in events[events["event"] == UNUSED].groupby("analysis", sort=False):
         text += (
-            f" Under {in_words(settings.assumptions()[key])}, the strategy changes nothing for"
+            f" Under {assumed(settings, key)}, the strategy changes nothing for"
             f" {count(rows['patients'].sum(), 'patient')} who reached the last visit with no event."
         )
     return text
 
 
 def model(settings: Settings, results: Results) -> str:
-    used, several = (
-        results.summary["model"],
-        len(results.tables["attendance"]["visit"].unique()) > 1,
-    )
-    terms = results.tables["terms"]
+    used, terms = results.summary["model"], results.tables["terms"]
+    several = results.tables["attendance"]["visit"].nunique() > 1
     spread = f"{COVARIANCES[used['covariance']]} covariance" if several else "variance"
     own = f"{spread} and baseline slope" if terms["baseline"].any() else spread
     text = f"The arms share one {own}"

@@ -13,9 +13,9 @@ from fourfold.analyses.trial.wording import (
     ENDS,
     INFERENCE,
     STRATEGIES,
+    assumed,
     at,
     excludes,
-    in_words,
     null_in_words,
     outcome,
     places,
@@ -37,10 +37,9 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     primary = estimates[
         (estimates["strategy"] == first.strategy) & (estimates["inference"] == first.inference)
     ]
-    chosen = estimates["quantity"].str.endswith("effect") & (
-        estimates["visit"] == results.summary["visit"]
-    )
-    by_arm = [rows for _, rows in estimates[chosen].groupby("arm", sort=False)]
+    at_visit = estimates[estimates["visit"] == results.summary["visit"]]
+    chosen = at_visit[at_visit["quantity"].str.endswith("effect")]
+    by_arm = [rows for _, rows in chosen.groupby("arm", sort=False)]
     effects = pd.concat(by_arm)
 
     population.estimand(settings, results, section)
@@ -67,7 +66,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         for row in effects.drop_duplicates("arm").itertuples()
     )
     section.finding(
-        f"Under {in_words(settings.assumptions()[first.strategy])}, the difference from {reference}"
+        f"Under {assumed(settings, first.strategy)}, the difference from {reference}"
         f" in {outcome(settings)}{at(settings, results.summary['visit'])} is {listed(differences)}."
     )
     section.limitation(
@@ -80,7 +79,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 def _conclusion(settings: Settings, rows: pd.DataFrame, reference: str) -> str:
     main, null = rows.iloc[0], null_in_words(settings)
     text = (
-        f"Under {in_words(settings.assumptions()[main.strategy])}, the adjusted mean in {main.arm}"
+        f"Under {assumed(settings, main.strategy)}, the adjusted mean in {main.arm}"
         f" minus that in {reference} is {number(main.estimate)}{at(settings, main.visit)}, with the"
         f" {percent(settings.level)} interval {interval(main[ENDS])} ({INFERENCE[main.inference]})"
     )
@@ -117,13 +116,16 @@ def _rubin_beside_jackknife(effects: pd.DataFrame) -> str:
     return f"{text}."
 
 
+def _interval_and_p(settings: Settings, rows: pd.DataFrame, digits: int) -> dict[str, list[str]]:
+    intervals = [interval(ends, digits) for ends in rows[ENDS].to_numpy()]
+    return {f"{percent(settings.level)} interval": intervals, "p": [*map(pvalue, rows["pvalue"])]}
+
+
 def _means_table(
     settings: Settings, primary: pd.DataFrame, attendance: pd.DataFrame, section: Section
 ) -> None:
-    is_effect, digits = (
-        primary["quantity"].str.endswith("effect"),
-        places(primary["standard_error"]),
-    )
+    is_effect = primary["quantity"].str.endswith("effect")
+    digits = places(primary["standard_error"])
     order = pd.MultiIndex.from_product([primary["visit"].unique(), attendance["arm"].unique()])
     means, effects, seen = (
         table.set_index(["visit", "arm"]).reindex(order)
@@ -140,17 +142,13 @@ def _means_table(
             for row in means.itertuples()
         ),
         "Difference": (fixed(value, digits) for value in effects["estimate"]),
-        f"{percent(settings.level)} interval": (
-            interval(ends, digits) for ends in effects[ENDS].to_numpy()
-        ),
-        "p": map(pvalue, effects["pvalue"]),
+        **_interval_and_p(settings, effects, digits),
     }
     first = primary.iloc[0]
     caption = (
         f"Mean {outcome(settings)}, adjusted to the mean covariates of all patients, with its"
         f" standard error (SE) and its difference from {order[0][1]}"
-        f" ({INFERENCE[first.inference]}), under"
-        f" {in_words(settings.assumptions()[first.strategy])}."
+        f" ({INFERENCE[first.inference]}), under {assumed(settings, first.strategy)}."
     )
     section.table("means", columns, caption, align="l" * len(labels))
 
@@ -164,10 +162,7 @@ def _effects_table(
     columns = labels | {
         "Estimate": (fixed(value, digits) for value in effects["estimate"]),
         "SE": (fixed(value, digits) for value in effects["standard_error"]),
-        f"{percent(settings.level)} interval": (
-            interval(ends, digits) for ends in effects[ENDS].to_numpy()
-        ),
-        "p": map(pvalue, effects["pvalue"]),
+        **_interval_and_p(settings, effects, digits),
     }
     caption = (
         f"Difference in adjusted mean {outcome(settings)} from {reference}"
@@ -228,7 +223,7 @@ def _figure(
     section.figure(
         "strategies",
         figure,
-        f"Left: adjusted means under {in_words(settings.assumptions()[main.strategy])}, with"
+        f"Left: adjusted means under {assumed(settings, main.strategy)}, with"
         f" {percent(settings.level)} confidence intervals ({INFERENCE[main.inference]}). Right: the"
         f" effect{at(settings, main.visit)} and its interval in each analysis. The dotted line is"
         f" {'the margin' if settings.worst_allowed() else 'zero'}.",

@@ -6,8 +6,8 @@ from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.wording import (
     ENDS,
     INFERENCE,
+    assumed,
     at,
-    in_words,
     outcome,
     simulation_in_words,
 )
@@ -41,7 +41,7 @@ def responders(settings: Settings, results: Results, reference: str, section: Se
     text = (
         f"A responder is a patient whose {MEASURES[response.of]}{outcome(settings)} is at {side}"
         f" {plain(threshold)}{at(settings, first.visit)}. Under"
-        f" {in_words(settings.assumptions()[first.strategy])}, the share who respond differs from"
+        f" {assumed(settings, first.strategy)}, the share who respond differs from"
         f" that in {reference}, in percentage points, by {gains(first.strategy)}. Under"
         f" non-responder imputation (NRI), which counts a missing outcome as no response, it"
         f" differs by {gains('NRI')}."

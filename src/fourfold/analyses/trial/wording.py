@@ -43,6 +43,11 @@ def in_words(assumption: Assumption) -> str:
     return f"{text} with a delta" if assumption.delta else text
 
 
+def assumed(settings: Settings, key: str) -> str:
+    """The same, from an assumption's name in the result tables."""
+    return in_words(settings.assumptions()[key])
+
+
 def deltas_in_words(deltas: Mapping[str, Any], growing: bool) -> str:
     parts = []
     for label, given in deltas.items():
