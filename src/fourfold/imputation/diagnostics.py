@@ -28,7 +28,7 @@ class Diagnostics(Readable):
     Attributes
     ----------
     sweeps : int
-        Rounds of each chain after its start from a settled one. 1 where no chain is needed.
+        The least rounds of a chain after its start from a settled one. 1 if none is needed.
     settled : bool
         Whether the chains forget their start within those sweeps.
     """

@@ -45,7 +45,7 @@ def imputation_sentences(settings: Settings, results: Results) -> list[str]:
         sentences.append(f"The study keeps {listed(ranges)}.")
     if summary["settled"] and (len(imputed) > 1 or imputed["compatible"].any()):
         sentences.append(
-            f"The chains settled, and each then ran for {count(summary['sweeps'], 'sweep')}."
+            f"The chains settled, and each ran at least {count(summary['sweeps'], 'more sweep')}."
         )
     return sentences
 

@@ -73,7 +73,8 @@ class ChainedImputer:
         start, sweeps = {}, 1
         if self.iterates:
             # Each chain goes on from one of the pilot's, for as long as it takes to forget it.
-            pilot, sweeps = self.pilot, self.pilot.sweeps
+            pilot = self.pilot
+            sweeps = pilot.sweeps_of_data if (resamples.weights == 1).all() else pilot.sweeps
             chain = streams("start").random((len(resamples.weights), imputations, 1)) * pilot.chains
             places = np.searchsorted(self.table.incomplete_rows, resamples.own)
             places = chain.astype(int) * len(self.table.incomplete_rows) + places

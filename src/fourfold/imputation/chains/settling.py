@@ -22,6 +22,7 @@ class Settled(NamedTuple):
     traces: dict[str, Floats]  # (sweeps, chains, 2): the imputed values' mean and SD
     chains: int
     sweeps: int
+    sweeps_of_data: int
     unsettled: list[str]
 
 
@@ -48,6 +49,9 @@ def settle(sweep: Callable[[], object], steps: Sequence[ColumnStep], given: int 
         traces={name: np.array(trace)[..., :2] for name, trace in watched.items()},
         chains=batch.shape[1],
         sweeps=sweeps,
+        # What a slow chain remembers is shared by all imputations, and no number of them averages
+        # it away. So those of the data themselves, which give the estimate, run longer.
+        sweeps_of_data=given or sweeps + 3 * (sweeps - LEAST_SWEEPS),
         unsettled=[name for name, need in needed.items() if need > min(sweeps, run / 2)],
     )
 
