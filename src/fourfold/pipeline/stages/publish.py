@@ -12,12 +12,12 @@ from fourfold.core.summaries import read_summary
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import Job, jobs_of
 from fourfold.pipeline.locations import RESULTS
-from fourfold.publishing.closing import reproduction
 from fourfold.publishing.glyphs import SPELLED_OUT
 from fourfold.publishing.macros import macros, variables
 from fourfold.publishing.manuscript import Manuscript
 from fourfold.publishing.paper import library
 from fourfold.publishing.report import Entry, report
+from fourfold.publishing.reproduction import reproduction_table
 from fourfold.publishing.steps import step_section
 
 
@@ -39,7 +39,7 @@ def publish(bench: JobFiles) -> None:
         settings["title"],
         sections,
         {name: _method(name) for section in sections.values() for name in section["methods"]},
-        reproduction(sections, bench.output),
+        reproduction_table(sections, bench.output),
         [_read(bench.folder / file) for file in own_files if file.endswith(".bib")],
     )
     manuscript = Manuscript(
