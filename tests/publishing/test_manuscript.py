@@ -333,7 +333,7 @@ RICH = (
 #align(center)[Centred θ ≥ #value("a", "bounds.low"), 5% \\input.]#footnote[A note.]
 $ sum_i x_i^2 $
 See @a-curves and @a-level-sets @manski2003.
-#fig("a", "curves", caption: [My own caption.])
+#fig("a", "curves", caption: [My own caption.], width: 2in)
 #tab("a", "level-sets")
 #figure(image("dot.svg", width: 1cm), caption: [A dot.])
 #bibliography("results/references.bib")"""
@@ -349,6 +349,7 @@ def test_word_has_native_tables_equations_and_footnotes_and_repeats_its_bytes(wr
         assert "A note." in docx.read("word/footnotes.xml").decode()
         assert len([name for name in docx.namelist() if name.endswith(".png")]) == 2
     assert "<w:tbl>" in body and "<m:oMathPara>" in body
+    assert f'cx="{2 * 914400}"' in body  # the figure's width, in Word's units
     words = re.sub("<[^>]+>", "", body).replace("\u00a0", " ")
     expected = ["Two clinics", "First Author", "In brief.", "Centred θ ≥ 0.291", "(1)"]
     assert all(each in words for each in [*expected, "Figure 1. My own caption.", "Springer"])

@@ -168,7 +168,7 @@
 
 #let _shown(id, block, caption: auto, width: auto, ..options) = {
   let body = if block.type == "table" { _fitted(block) } else if _paged { image(block.file, width: width) } else {
-    html.elem("img", attrs: (src: block.file, ..if type(width) == ratio { (width: repr(width)) }))
+    html.elem("img", attrs: (src: block.file, ..if type(width) in (ratio, length) { (style: "width: " + repr(width)) }))
   }
   _numbered(
     body,
@@ -287,6 +287,7 @@
     show math.equation.where(block: false): box
     show bibliography: set text(size: 9.5pt)
     set figure(gap: 0.7em)
+    show figure.where(kind: table): set figure.caption(position: top)
     show figure: it => if it.placement == none { v(1.4em, weak: true) + it + v(1.8em, weak: true) } else { it }
     show figure.caption: it => block(width: 100%, sticky: it.kind == table, align(left, {
       set text(size: 9pt)

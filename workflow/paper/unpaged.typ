@@ -12,6 +12,7 @@
 #show v: none
 #show line: none
 #show pagebreak: none
+#show place.flush: none
 #show footnote: it => if type(it.body) == label { it } else { tagged("span", "footnote", it.body) }
 #show math.equation.where(block: true): it => if it.numbering == none { it } else {
   let number = counter(math.equation).display(it.numbering)

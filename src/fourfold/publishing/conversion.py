@@ -27,6 +27,7 @@ $endif$
 \setcounter{secnumdepth}{0}
 \setlength\parindent{0pt}\setlength\parskip{6pt}\setlength\tabcolsep{4pt}
 \AddToHook{env/longtable/begin}{\footnotesize}
+\renewcommand\textasciitilde{\ensuremath{\sim}}
 \makeatletter
 \def\fitted{\ifdim\Gin@nat@width>\linewidth\linewidth\else\Gin@nat@width\fi}
 \makeatother
@@ -91,7 +92,7 @@ def convert(
 
 
 def _restyled(docx: bytes) -> bytes:
-    """Smaller type for tables and captions, which pandoc sets at the size of the text."""
+    """Smaller type for tables and captions, and space above tables and figures."""
     restyled = BytesIO()
     with zipfile.ZipFile(BytesIO(docx)) as old, zipfile.ZipFile(restyled, "w") as new:
         for entry in old.infolist():
@@ -101,6 +102,7 @@ def _restyled(docx: bytes) -> bytes:
                 for style, properties in _WORD_STYLES.items():
                     ending = rf'(?s)(w:styleId="{style}".*?)(</w:style>)'
                     text = re.sub(ending, rf"\1<w:rPr>{properties}</w:rPr>\2", text, count=1)
-                content = text.encode()
+                spaced = r'(?s)(w:styleId="(?:TableCaption|CaptionedFigure)".*?<w:keepNext ?/>)'
+                content = re.sub(spaced, r'\1<w:spacing w:before="280"/>', text).encode()
             new.writestr(entry, content)
     return restyled.getvalue()

@@ -15,6 +15,7 @@ Node = dict[str, Any]
 
 PICTURES = "paper.files"  # no analysis's id has a dot
 _LINE, _GAP = 88, 4  # in characters of a table: across the page, and between columns
+_POINTS = {"pt": 1, "%": 4.5}  # pandoc ignores a percentage in Word
 
 
 class Mender:
@@ -40,14 +41,11 @@ class Mender:
 
     def image(self, node: Node) -> Node:
         (_, _, attributes), text, (source, _) = node["c"]
-        sizes = dict(attributes)
         if embedded := re.match(r"data:(image/[\w+]+);base64,", source):
             suffix = mimetypes.guess_extension(embedded[1])
             path = self._results / ".embedded" / f"picture{suffix}"
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(b64decode(source[embedded.end() :]))
-            # Typst's width attribute is in pixels; a width that the author gave is in the style.
-            sizes = dict(re.findall(r"\b(width): ([\d.]+(?:pt|%))", sizes.get("style", "")))
         else:
             path = self._results / source
             if not path.resolve().is_relative_to(self._results) or not path.is_file():
@@ -62,7 +60,9 @@ class Mender:
             path.read_bytes() if usable else self._typesetter.redrawn(path, wanted[1:])
         )
         self.written.append(name)
-        width = [["width", sizes["width"]]] if "width" in sizes else []
+        # Typst's width attribute is in pixels; a width that the author gave is in the style.
+        given = re.findall(r"\bwidth: ([\d.]+)(pt|%)", dict(attributes).get("style", ""))
+        width = [["width", f"{float(size) * _POINTS[unit]:.0f}pt"] for size, unit in given]
         return {"t": "Image", "c": [["", [], width], text, [name, ""]]}
 
     def division(self, node: Node) -> Node:
