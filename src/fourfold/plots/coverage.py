@@ -15,12 +15,15 @@ _VERDICTS = {
 }
 
 
-def coverages(axes: Axes, rows: pd.DataFrame, labels: Sequence[str], level: float) -> None:
-    """A line for each row, with two Monte Carlo errors either side."""
+def coverages(
+    axes: Axes, rows: pd.DataFrame, labels: Sequence[str], level: float, whose: str = ""
+) -> None:
+    """A line for each row, with two Monte Carlo errors either side. `whose` opens the legend."""
     rows = rows.reset_index()
     axes.axvline(100 * level, color=GREY, linewidth=0.7, linestyle=":")
     for verdict, (label, marker, colour) in _VERDICTS.items():
         part = rows[rows["verdict"] == verdict]
+        label = f"{whose}: {label.lower()}" if whose else label
         _points(axes, part.index, part["coverage"], part["coverage_error"], marker, colour, label)
     axes.set_yticks(rows.index, labels)
     axes.set_ylim(len(rows) - 0.5, -0.5)

@@ -54,7 +54,8 @@ def _verdicts(cells: pd.DataFrame) -> list[str]:
             f"for {_methods(rows)} in “{NAMES[design]}” ({_span(rows)})"
             for design, rows in cells[cells["verdict"] == verdict].groupby("design", sort=False)
         ]
-        sentences.append(f"It is too {word} {'; '.join(places) or 'for no method'}.")
+        sentences += [f"It is too {word} {'; '.join(places)}."] if places else []
+    sentences = sentences or ["None is."]
     j2r = cells[cells["design"] == "trial-j2r"].set_index("method")
     if {"rubin", "von-hippel"} <= set(j2r.index):
         rubin, hippel = j2r.loc["rubin"], j2r.loc["von-hippel"]
@@ -120,7 +121,13 @@ def _finding(settings: Settings, cells: pd.DataFrame) -> str:
 def _coverage_figure(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
     if len(settings.inference) == 1:
         figure, axes = panels(height=forest_height(len(cells)) + 0.4)
-        coverages(axes, cells, list(cells["design"].map(NAMES)), settings.level)
+        coverages(
+            axes,
+            cells,
+            list(cells["design"].map(NAMES)),
+            settings.level,
+            INFERENCE_NAMES[settings.inference[0]],
+        )
         if settings.peer:
             peer_coverages(axes, cells, f"{settings.peer.name}, for comparison")
     else:
@@ -149,7 +156,7 @@ def _coverage_figure(settings: Settings, cells: pd.DataFrame, section: Section) 
 def _imputations_figure(cells: pd.DataFrame, level: float, section: Section) -> None:
     cells = cells.assign(method=cells["method"].map(INFERENCE_NAMES))
     designs = list(cells.groupby("design", sort=False))[:DESIGNS_BY_IMPUTATIONS]
-    figure, row = panels(1, 2 * len(designs), height=2.6, sharex=True)
+    figure, row = panels(1, 2 * len(designs), height=2.6, sharex=True, gridspec_kw={"wspace": 0.12})
     for (covers, widths), (design, rows) in zip(row.reshape(-1, 2), designs, strict=True):
         by_imputations(covers, widths, rows, level)
         covers.set_title(NAMES[design])
@@ -203,10 +210,12 @@ def _table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
         "Coverage (%)": with_error("coverage", 100, 1),
     }
     imputations = "; ".join(f"{m} for {_methods(rows)}" for m, rows in cells.groupby("imputations"))
+    if len(settings.inference) == 1:
+        imputations = str(cells["imputations"].iloc[0])
     caption = (
         f"{percent(settings.level)} intervals over {runs}, with {count(settings.bootstraps)} "
-        f"resamples. The imputations are {imputations}. Bias, standard errors (SE) and median "
-        "width are in thousandths. Monte Carlo errors are in brackets."
+        f"resamples and M imputations, where M is {imputations}. Bias, standard errors (SE) and "
+        "median width are in thousandths. Monte Carlo errors are in brackets."
     )
     if peer := settings.peer:
         del columns["Method"]

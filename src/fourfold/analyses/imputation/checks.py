@@ -56,8 +56,14 @@ def imputation_checks(settings: Settings, results: Results, section: Section) ->
     names = list(columns.loc[columns["missing"] > 0, "column"])
     if compared.empty or (len(compared) == 1 and len(names) == 1):
         return  # one share needs no figure, and distributions.csv has it
+    all_shown = compared["column"].nunique() == len(names)
     figure, (axes,) = panels(
-        1, 2 if traces.empty else 3, height=forest_height(len(names)) + 0.5, squeeze=False
+        1,
+        2 if traces.empty else 3,
+        height=forest_height(len(names)) + 0.5,
+        squeeze=False,
+        sharey=all_shown,
+        gridspec_kw={"wspace": 0.08},
     )
     plots.patterns(axes[0], tables["patterns"], names)
     plots.distributions(axes[1], compared)
@@ -69,7 +75,7 @@ def imputation_checks(settings: Settings, results: Results, section: Section) ->
     if not traces.empty:
         plots.traces(axes[2], traces)
         caption.append("Last, the mean imputed value along a few chains, which should mingle.")
-    if compared["column"].nunique() < len(names):
+    if not all_shown:
         caption.append("A column with very few missing or observed values is not summarised.")
     legend_above(figure)
     section.say(
