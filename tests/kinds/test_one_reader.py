@@ -79,7 +79,7 @@ def ingest(name, table, folder, **data):
     return module_of(given["kind"], "ingest").ingest(settings, folder)
 
 
-@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"trial"}))
+@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"trial", "categories"}))
 def test_a_rare_label_goes_no_further_than_the_reader(name, people, tmp_path):
     table, coding = (each.to_csv() for each in ingest(name, people, tmp_path))
     assert "Quillon" not in table + coding
@@ -94,6 +94,60 @@ def test_nothing_that_is_published_shows_a_rare_label(name, people, build, tmp_p
     others = [file.read_text("utf-8", "ignore") for file in results.glob("[a-z]*.*")]
     published = paper + "".join(others)
     assert "North" in published and "Quillon" not in published
+
+
+def from_text(folder, text, **given):
+    (folder / "d.csv").write_text(text)
+    settings = module_of(given["kind"], "settings").Settings(data={"file": "d.csv"}, **given)
+    return "".join(
+        each.to_csv() for each in module_of(given["kind"], "ingest").ingest(settings, folder)
+    )
+
+
+@pytest.mark.parametrize(("column", "is_shown"), [("pair", False), ("age", True), ("trial", True)])
+def test_many_events_in_a_pair_are_not_many_people(column, is_shown, tmp_path):
+    rows = "".join(f"Quillon {k},{arm},9,2\n" for k in range(12) for arm in ("drug", "placebo"))
+    given = {"kind": "rate-ratio", "arm": ARM, "events": "n", "time": "t", "strata": column}
+    assert ("Quillon" in from_text(tmp_path, f"{column},arm,n,t\n{rows}", **given)) == is_shown
+
+
+@pytest.mark.parametrize(("column", "is_shown"), [("set", False), ("Study", True)])
+def test_small_published_trials_keep_their_names(column, is_shown, tmp_path):
+    rows = "".join(f"Quillon {k},1,2,0,3\n" for k in range(12))
+    counts = {
+        "treated": {"events": "a", "nonevents": "b"},
+        "control": {"events": "c", "nonevents": "d"},
+    }
+    found = from_text(
+        tmp_path, f"{column},a,b,c,d\n{rows}", kind="odds-ratio", strata=column, counts=counts
+    )
+    assert ("Quillon" in found) == is_shown and ("withheld" in found) != is_shown
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"kind": "categories", "outcome": {"column": "job"}},
+        {
+            "kind": "margins",
+            "rows": "job",
+            "known": "groups",
+            "groups": {"g": {"cells": {"rows": "a"}}},
+        },
+    ],
+)
+def test_a_rare_category_with_nothing_beside_it_keeps_its_name(given, tmp_path):
+    text = "job\n" + "a\nb\n" * 20
+    found = from_text(tmp_path, text + "Quillon\n", **given)
+    assert "Quillon" in found and "withheld" not in found
+    names = "".join(f"Quillon {k}\n" for k in range(11))
+    assert "Quillon" not in from_text(tmp_path, text + names, **given)
+
+
+def test_a_label_that_the_study_names_is_not_said_to_be_withheld(tmp_path):
+    text = "job,sex\n" + "a,F\na,M\n" * 20 + "Quillon,F\n"
+    given = {"rows": "job", "columns": "sex", "sums": {"rows": {"a": 0.9, "Quillon": 0.1}}}
+    assert "withheld" not in from_text(tmp_path, text, kind="margins", known="rows", **given)
 
 
 def test_matched_sets_are_withheld_even_where_each_is_large_enough():

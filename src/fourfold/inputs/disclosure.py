@@ -3,15 +3,50 @@
 Labels are withheld as the data are read, so no table, figure or sentence can show them later.
 """
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from fourfold.core.cells import whole_sums
 from fourfold.inputs.column import Column
+from fourfold.inputs.source import like_ids, squeezed
 from fourfold.inputs.spelling import NO, YES, among
 
 _MANY = 10
+_PUBLICATION = r"(trial|study|publication)(name)?|(first)?authors?(year)?"
+_PEOPLE = r"(matched)?(pair|set|twin|family|household|couple)(id|no|number)?|(first|last|sur)?name"
+
+
+class Showing(NamedTuple):
+    """How a kind will print the labels of some columns."""
+
+    columns: Sequence[str]
+    people: np.ndarray  # in each row
+    named: Sequence[str] = ()  # by the study or by fourfold itself, and so no secret
+    alone: bool = False  # with only their own counts, and no outcome beside them
+
+    def hidden(self, labels: pd.Categorical, subjects: np.ndarray | None, least: int) -> np.ndarray:
+        """Which of the labels are withheld. `subjects` are given if people have several rows."""
+        label, size = labels.codes.astype(np.int32) + 1, len(labels.categories)
+        people = self.people if (self.people != 1).any() else None
+        published = all(re.fullmatch(_PUBLICATION, squeezed(name)) for name in self.columns)
+        if published and people is not None:
+            return np.zeros(size, bool)  # totals by trial, whose name is no person's
+        if people is None and subjects is not None:  # one person's visits are not many records
+            label = label[~pd.DataFrame({"label": label, "subject": subjects}).duplicated()]
+        hidden = too_few(whole_sums(label, people, size + 1)[1:], least)
+        if self.alone and hidden.sum() <= _MANY and not hidden.all():  # no list of names
+            return np.zeros(size, bool)
+        return hidden & ~labels.categories.isin(self.named)
+
+
+def lists_people(header: Sequence[str]) -> bool:
+    """Whether the names of a file's columns say that its rows are people, and not totals."""
+    matched = any(re.fullmatch(_PEOPLE, squeezed(name)) for name in header)
+    return matched or bool(like_ids(header, or_plain=False))
 
 
 def too_few(sizes: np.ndarray, least: int) -> np.ndarray:
@@ -23,6 +58,10 @@ def too_few(sizes: np.ndarray, least: int) -> np.ndarray:
     return (sizes > 0) & (sizes < least)
 
 
+def is_withheld(labels: pd.Categorical) -> np.ndarray:
+    return np.asarray(labels.categories.str.startswith("(withheld "))
+
+
 def withhold(
     labels: pd.Categorical, hidden: np.ndarray, others: Sequence[Column]
 ) -> pd.Categorical:
@@ -31,7 +70,7 @@ def withhold(
     They are numbered by what their rows hold in the `others` columns. Any order that came from
     the labels themselves would let a reader with a list of the names undo it.
     """
-    hidden = hidden | labels.categories.str.startswith("(withheld ")  # by an earlier analysis
+    hidden = hidden | is_withheld(labels)  # by an earlier analysis
     rows = np.zeros(len(labels), np.uint64)
     for column in others:
         key = column.label_keys

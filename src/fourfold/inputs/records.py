@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fourfold.core.cells import whole_sums
 from fourfold.inputs import coding, disclosure, meanings, selection
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.dates import is_date, read_dates
+from fourfold.inputs.disclosure import Showing
 from fourfold.inputs.formats import naming_file, open_source
 from fourfold.inputs.groups import group, relabelled
 from fourfold.inputs.source import like_ids, locate, name_keys
@@ -52,8 +52,8 @@ def read_records(
         ids = [] if data.subject is not None or data.count else like_ids(source.names)
         present = set(name_keys(source.names))
         extra = [name for name in optional if name_keys([name])[0] in present]
-        listed = [name.strip() for name in source.names if every and name.strip()]
-        wanted = list(dict.fromkeys([*named, *extra, *listed]))
+        header = [name.strip() for name in source.names if name.strip()]
+        wanted = list(dict.fromkeys([*named, *extra, *(header if every else [])]))
         table = read_table(source, data, wanted, ids, numbers)
     # An analysis that uses the subject, say as a cluster, expects it to repeat.
     repeats = any(source.names.index(name) in used for name in ids)
@@ -61,7 +61,7 @@ def read_records(
     table = table._replace(columns={name: table.columns[name] for name in wanted})
     repeats = all(places[name] in used for name in data.subject or [])
     select = partial(selection.select, table, data, visit=visit, repeats=repeats)
-    return Records(data, table, select, visit, listed or wanted)
+    return Records(data, table, select, visit, header)
 
 
 def _by_row(column: Column, groups: pd.Categorical) -> pd.Categorical:
@@ -77,14 +77,14 @@ class Records:
         whole: Table,
         select: Callable[..., Table],
         visit: str | None,
-        columns: list[str],
+        header: list[str],
     ) -> None:
-        self.file, self.columns = data.file, columns
+        self.file, self.columns = data.file, header
         self._data, self._whole, self._select, self._visit = data, whole, select, visit
         self._table = select()
         self.absent = np.pad(np.ones(self._table.lost, bool), (len(self) - self._table.lost, 0))
         self._coded: dict[tuple[str, str], Callable[[], list[Line]]] = {}
-        self._people: dict[str, np.ndarray] = {}  # in each row, by column of labels
+        self._showings: dict[str, Showing] = {}  # by column of labels
         self._across: dict[str, np.ndarray] = {}
         self.counts = np.broadcast_to(np.int64(1), len(self))
         if data.count:
@@ -222,9 +222,8 @@ class Records:
             reference & bool(others), "could each be the reference", "Name it by its code."
         )
         arms = _by_row(cells, groups.reorder_categories([first, *groups.categories.drop(first)]))
-        if len(arms.categories) <= 2:  # the name of one of two arms is no one's own
-            return arms
-        return self.shown(arms, spec.column, named=[first])
+        two = len(arms.categories) <= 2  # the name of one of two arms is no one's own
+        return self.shown(arms, spec.column, named=[*arms.categories] if two else [first])
 
     def shown(
         self,
@@ -233,17 +232,16 @@ class Records:
         sizes: np.ndarray | None = None,
         *,
         named: Sequence[str] = (),
+        alone: bool = False,
     ) -> pd.Categorical:
-        """Labels from `columns` as the paper may show them: see `disclosure`.
+        """Labels from `columns` as the paper may show them: see `disclosure.Showing`.
 
-        `sizes` are the people in each row, by default the counts that have been read. Labels
-        that are `named`, by the study or by fourfold itself, are no secret.
+        `sizes` are the people in each row, by default the counts that have been read.
         """
         columns = [columns] if isinstance(columns, str) else columns
-        self._people |= dict.fromkeys(columns, self.people(sizes))
-        hidden = self._too_few(labels.codes, len(labels.categories), self.people(sizes))
-        hidden &= ~labels.categories.isin(named)
-        if not hidden.any():
+        showing = Showing(columns, self.people(sizes), named, alone)
+        self._showings |= dict.fromkeys(columns, showing)
+        if not (hidden := self._hidden(showing, labels)).any():
             return labels
         others = [
             cells
@@ -305,15 +303,10 @@ class Records:
             return subject if 2 < size < len(self) else None
         return None
 
-    def _too_few(self, label: np.ndarray, labels: int, people: np.ndarray) -> np.ndarray:
-        """Which labels are withheld. One person's visits are not many records."""
-        if (people != 1).any():
-            sizes = whole_sums(label[label >= 0], people[label >= 0], labels)
-        else:
-            if self._subjects is not None:
-                label = label[~pd.DataFrame({0: label, 1: self._subjects}).duplicated()]
-            sizes = np.bincount(label[label >= 0], minlength=labels)
-        return disclosure.too_few(sizes, self._data.least_shown)
+    def _hidden(self, showing: Showing, labels: pd.Categorical) -> np.ndarray:
+        if labels.categories.isin(showing.named).all():
+            return np.zeros(len(labels.categories), bool)
+        return showing.hidden(labels, self._subjects, self._data.least_shown)
 
     def _numbers(self, column: Column, allow_missing: bool, least_code: float) -> np.ndarray:
         values, absent = meanings.numbers(column, self._whole.columns[column.name])
@@ -344,10 +337,8 @@ class Records:
         groups = relabelled(groups, column, words.get(name.casefold(), {}))
 
         def lines(counts: np.ndarray) -> list[Line]:
-            size, people = len(groups.categories), self._people.get(name, self.people())
-            hidden = None if private else self._too_few(column.by_row(groups.codes), size, people)
-            if named and size <= 2:  # two arms
-                hidden = np.zeros(size, bool)
+            showing = self._showings.get(name) or Showing([name], self.people())
+            hidden = None if private else self._hidden(showing, _by_row(column, groups))
             return coding.label_lines(column, groups, hidden, counts)
 
         self._record(column, "label", absent, allow_missing, lines)

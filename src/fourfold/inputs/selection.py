@@ -16,6 +16,7 @@ from fourfold.inputs import criteria, meanings
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.groups import group
+from fourfold.inputs.source import squeezed
 from fourfold.inputs.spelling import among
 from fourfold.inputs.table import Table
 from fourfold.inputs.vocabulary import Data
@@ -24,7 +25,7 @@ _VISIT = r"a?visit(n|num|no)?|week|timepoint"
 
 
 def is_visit(name: str) -> bool:
-    return bool(re.fullmatch(_VISIT, re.sub(r"[\W_]", "", name.lower())))
+    return bool(re.fullmatch(_VISIT, squeezed(name)))
 
 
 def select(

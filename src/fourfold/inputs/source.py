@@ -135,9 +135,14 @@ def choose_table(
     return best[0]
 
 
+def squeezed(name: str) -> str:
+    """A column's name as its lower-case letters and digits, to guess what it holds."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 def like_ids(names: Sequence[str], *, or_plain: bool = True) -> list[str]:
     """The columns whose names say that they tell people apart; failing those, any plain "id"."""
-    plain = {name: re.sub(r"[\W_]", "", name.lower()) for name in names if names.count(name) == 1}
+    plain = {name: squeezed(name) for name in names if names.count(name) == 1}
     found = (
         [name for name in plain if re.fullmatch(ids, plain[name])] for ids in _IDS[: 1 + or_plain]
     )

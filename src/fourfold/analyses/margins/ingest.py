@@ -71,7 +71,8 @@ def _shown(
     for group in settings.groups.values():
         named += [label for block in group.cells for label in getattr(block, side)]
     public = labels.categories[np.isin(keys_of(labels.categories), keys_of(named))]
-    return records.shown(labels, getattr(settings, side), sizes, named=list(public))
+    column, alone = getattr(settings, side), not settings.columns
+    return records.shown(labels, column, sizes, named=list(public), alone=alone)
 
 
 def _entries(records: Records, name: str, shares: bool) -> np.ndarray:

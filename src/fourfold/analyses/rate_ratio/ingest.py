@@ -10,6 +10,7 @@ from fourfold.analyses.products import Ingested
 from fourfold.analyses.rate_ratio.settings import Settings
 from fourfold.analyses.ratios import ingest as shared
 from fourfold.core.cells import float_sums, whole_sums
+from fourfold.inputs.disclosure import lists_people
 from fourfold.inputs.records import MAX_COUNT, Records, read_records
 
 
@@ -33,7 +34,8 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     cluster = combined(codes).codes if codes else None
     strata = shared.strata_of(records, settings, np.maximum(people, events))
     by_person = np.bincount(shared.places(strata, arms.codes), people).max() > 1
-    if by_person or settings.data.subject:  # then many events do not mean many people
+    # Only in a table of totals do many events mean many people.
+    if by_person or settings.data.subject or lists_people(records.columns):
         strata = shared.strata_of(records, settings, _heads(settings, records, strata))
     place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
     cells = {

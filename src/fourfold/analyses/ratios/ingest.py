@@ -8,8 +8,8 @@ import pandas as pd
 from fourfold.analyses.columns import combined
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.ratios.settings import Stratified
-from fourfold.core.cells import paired, whole_sums
-from fourfold.inputs.disclosure import too_few
+from fourfold.core.cells import paired
+from fourfold.inputs.disclosure import is_withheld, too_few
 from fourfold.inputs.records import Records
 from fourfold.inputs.vocabulary import Arm
 
@@ -37,11 +37,10 @@ def strata_of(records: Records, settings: Stratified, sizes: np.ndarray) -> Grou
     if not settings.strata:
         return Groups(["all"], np.zeros(len(records), np.int8))
     strata = combined([records.labels(name) for name in settings.strata])
-    people = whole_sums(strata.codes, sizes, len(strata.categories))
-    private = are_matched_sets(settings, people)
-    if private:  # the labels are ids, which stay out of the coding
-        strata = combined([records.labels(name, private=True) for name in settings.strata])
     strata = records.shown(strata, settings.strata, sizes)
+    if private := bool(is_withheld(strata).mean() > 0.5):  # ids, which stay out of the coding
+        strata = combined([records.labels(name, private=True) for name in settings.strata])
+        strata = records.shown(strata, settings.strata, sizes)
     return Groups(strata.categories.tolist(), strata.codes, private)
 
 
