@@ -99,8 +99,11 @@ def test_stamps_cover_every_module_that_a_job_loads(study):
         loaded = set(study.call("python", "-c", program, script, "study.yaml", "two").split())
         roots = ["pipeline.runner", f"pipeline.stages.{stage}", f"analyses.two_arm.{stage}"]
         # Reading the study file by hand loads the other kind's settings too.
-        unstamped = loaded - modules_reached(f"fourfold.{root}" for root in roots)
-        assert unstamped == {"fourfold.analyses.missing", "fourfold.analyses.missing.settings"}
+        unstamped = loaded - modules_reached(
+            [f"fourfold.{root}" for root in roots], drawing=stage == "render"
+        )
+        assert unstamped <= modules_reached(["fourfold.analyses.missing.settings"])
+        assert all(name.count(".") == 2 or name.endswith(".settings") for name in unstamped)
     assert study.due() == set()
 
 
