@@ -11,6 +11,7 @@ import sys
 import zipfile
 from urllib.parse import urlsplit
 
+import matplotlib
 import pytest
 import typst
 from matplotlib.image import imread
@@ -27,6 +28,8 @@ from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.runner import run_job
 from fourfold.pipeline.stamps import Stamper
 from fourfold.pipeline.study import load_study
+from fourfold.publishing.settings import Figures
+from fourfold.publishing.style import panels, save, use_style
 from fourfold.publishing.typesetting import offline
 
 STUDY = """\
@@ -174,6 +177,7 @@ def test_typst_rounds_as_python_does(write):
         ("@a-curves", "@a-curves is not in the paper. Place it"),
         ("@a-curvs", "nothing is labelled 'a-curvs'. The nearest is 'a-curves'."),
         ("#claim(1)[x]", "A claim's test must be true or false"),
+        ('#value("a.bounds.low")', "Give the id and the name apart"),
         ("#valeu()", "unknown variable: valeu"),
     ],
 )
@@ -210,6 +214,22 @@ def test_a_failed_paper_leaves_what_an_editors_preview_needs(write, folder):
         assert not (results / "paper.pdf").exists() and (results / "outdated/paper.pdf").exists()
     assert write(IMPORT + "Mended.") == "Mended."
     assert not (results / "_kept").exists() and not (results / "stamps/preview.json").exists()
+
+
+def test_generated_text_with_no_bibliography_says_what_to_add(write):
+    with pytest.raises(StudyError, match=r'end with #bibliography\("results/references.bib"\)'):
+        write(IMPORT + '#cite(<rubin1987>, form: "prose")')
+
+
+def test_a_narrow_figure_keeps_room_for_its_panels_and_their_ticks(tmp_path):
+    narrow = Figures(width=3.5)
+    with matplotlib.rc_context():
+        use_style(narrow, tmp_path)
+        (single, _), (figure, row) = panels(), panels(1, 6)
+        row[0].set(xscale="log", xlim=(0.1, 10))
+        save(figure, narrow, lambda suffix: tmp_path / f"x.{suffix}")
+    assert (single.get_figwidth(), figure.get_figwidth()) == (3.5, 6.3)
+    assert "1" in [label.get_text() for label in row[0].get_xticklabels()]
 
 
 def test_a_table_takes_the_authors_headings_and_labels(write):

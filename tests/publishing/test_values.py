@@ -3,8 +3,10 @@
 import math
 
 import pytest
+from ruamel.yaml import YAML
 
 from fourfold.core.errors import StudyError
+from fourfold.publishing.macros import variables
 from fourfold.publishing.steps import step_section
 from fourfold.publishing.values import citable
 
@@ -41,3 +43,9 @@ def test_a_step_offers_its_summary_pictures_and_tables(tmp_path):
     (tmp_path / "summary.json").write_text("auc: 1")
     with pytest.raises(StudyError, match=r"summary\.json of the step roc"):
         step_section("roc", {"summary.json": tmp_path / "summary.json"})
+
+
+def test_quartos_variables_are_valid_yaml_for_any_names():
+    summary = {"x": {"value": 1, "low": 0, "high": 2}, "a\x85b\x7f": "c\u2028d"}
+    read = YAML(typ="safe").load(variables({"a": citable(summary, {})}))
+    assert read == {"a": {"x": {"value": "1", "low": "0", "high": "2"}, "a\x85b\x7f": "c\u2028d"}}

@@ -82,6 +82,7 @@
 // `value(id, name)` prints a result, and `value(x)` a number computed from results.
 #let value(id, ..name, places: auto, percent: false) = {
   assert(name.named() == (:), message: "The options of `value` are `places` and `percent`.")
+  assert(name.pos() != () or type(id) != str, message: "Give the id and the name apart, as in value(\"id\", \"bounds.low\").")
   if name.pos() == () { return [#_fixed(id, places, percent)] }
   let (name,) = name.pos()
   if places == auto and not percent { _entry(id, name).text } else { _fixed(number(id, name), places, percent) }

@@ -45,6 +45,10 @@ def _problem(message: str, hints: list[str], root: Path, names: Names) -> str:
         if label[1] in names("label", ""):
             return f"@{label[1]} is not in the paper. Place it with `fig`, `tab` or `section`."
         return f"nothing is labelled {label[1]!r}. {_nearest(label[1], names('label', ''))}"
+    if message.endswith("does not contain a bibliography"):
+        return (
+            'the generated text cites works, so end with #bibliography("results/references.bib").'
+        )
     if re.match("failed to download package|package not found", message):
         return (
             "fourfold downloads no package. Put a copy in the study's folder, as "

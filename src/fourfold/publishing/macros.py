@@ -9,7 +9,6 @@ from fourfold.publishing.exports import latex
 
 Values = Mapping[str, Mapping[str, Mapping[str, Any]]]  # each values.json, by id
 
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
 _PREAMBLE = r"""% \fourfold{ID}{NAME} prints a value of results/ID/values.json, such as
 % \fourfold{ocbgt}{bounds.low}. An unknown name is an error.
 \def\fourfoldname#1#2{fourfold/\detokenize{#1/#2}}
@@ -54,11 +53,18 @@ def _as_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>$@#&~^{}|]", r"\\\g<0>", text)
 
 
+def _quoted(text: str) -> str:
+    """JSON's string is YAML's too, but for a few characters that YAML takes only as escapes."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: rf"\u{ord(found[0]):04x}", quoted)
+
+
 def _yaml_lines(tree: Mapping[Any, Any], indent: str = "") -> Iterator[str]:
-    """A node's own text is under the key None."""
+    """A node's own text is under the key None. It gives way to a result that is named `value`."""
     for key, node in tree.items():
         if key is None:
-            yield f"{indent}value: {_quoted(node)}\n"
+            if "value" not in tree:
+                yield f"{indent}value: {_quoted(node)}\n"
         elif list(node) == [None]:
             yield f"{indent}{_quoted(key)}: {_quoted(node[None])}\n"
         else:

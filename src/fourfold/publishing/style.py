@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
 
 from fourfold.core.errors import StudyError
 from fourfold.core.formatting import plain, round_number
@@ -21,6 +21,8 @@ from fourfold.publishing.glyphs import printable
 from fourfold.publishing.settings import Figures
 from fourfold.publishing.sources import is_in_study
 
+_PANEL_WIDTH = 2.1  # inches; with less, the labels of panels side by side leave no room to draw
+_NARROW = 5  # inches; below it matplotlib's ticks may run together
 # A style may be a stranger's. These would run programs, or read users' text as mathematics.
 _FIXED = {
     "text.usetex": False,
@@ -65,7 +67,9 @@ def panels(
     rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure of the study's width, and its axes. `options` go to `Figure.subplots`."""
-    figure = Figure(figsize=(mpl.rcParams["figure.figsize"][0], height), layout="constrained")
+    least = _PANEL_WIDTH * min(columns, 3) if columns > 1 else 0
+    width = max(mpl.rcParams["figure.figsize"][0], round(least, 1))
+    figure = Figure(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)  # one renderer for all measuring
     return figure, figure.subplots(rows, columns, **options)
 
@@ -75,8 +79,9 @@ def _label_logarithms(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     if high / low < 300:
         steps = (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 4, 5, 6, 8)
+        # Left to count for itself, LogLocator gives a short axis no tick at all.
         axis.set_major_locator(
-            LogLocator(subs=steps) if high / low > 2 else mpl.ticker.AutoLocator()
+            LogLocator(subs=steps, numticks=9) if high / low > 2 else AutoLocator()
         )
     axis.set_major_formatter(
         FuncFormatter(lambda tick, _: plain(tick) if 1e-4 <= tick <= 1e6 else round_number(tick))
@@ -89,6 +94,8 @@ def save(figure: Figure, figures: Figures, path_for: Callable[[str], Path]) -> N
     if figures.height:
         figure.set_figheight(figures.height)
     for axes in figure.axes:
+        if figure.get_figwidth() < _NARROW and type(axes.xaxis.get_major_locator()) is AutoLocator:
+            axes.locator_params(axis="x", nbins=5)
         for axis in (axes.xaxis, axes.yaxis):
             if isinstance(axis.get_major_formatter(), mpl.ticker.LogFormatter):
                 _label_logarithms(axis)
