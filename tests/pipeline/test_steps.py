@@ -86,6 +86,17 @@ def test_a_step_in_r(unbuilt):
     assert (unbuilt / "results/own/n.txt").read_text() == "20"
 
 
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_a_figure_drawn_in_r_has_no_date(unbuilt):
+    unbuilt.append("study.yaml", "steps: {own: {script: own.R, outputs: [a.pdf, new.txt]}}")
+    script = 'pdf("a.pdf"); plot(1); dev.off(); cat(getRversion() >= "4.5", file = "new.txt")'
+    (unbuilt / "own.R").write_text(script)
+    run_step(unbuilt)
+    if (unbuilt / "results/own/new.txt").read_text() != "TRUE":
+        pytest.skip("needs R 4.5")
+    assert b"CreationDate" not in (unbuilt / "results/own/a.pdf").read_bytes()
+
+
 def test_a_cell_of_a_steps_table_is_traced(unbuilt):
     unbuilt.append("study.yaml", "steps: {own: {script: s.py, inputs: one.csv, outputs: t.csv}}")
     (unbuilt / "s.py").write_text("open('t.csv', 'w').write('arm,auc\\ndrug,0.75\\n')")

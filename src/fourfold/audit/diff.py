@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fourfold.audit.targets import citable_values, read_object
+from fourfold.audit.targets import citable_values
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.headlines import headlines, moves
+from fourfold.pipeline.headlines import cited_values, headlines, moves, read_object
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import PUBLISH
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
@@ -80,6 +80,8 @@ def _causes(old: dict[str, Receipt], new: dict[str, Receipt]) -> list[str]:
             changed["settings"] = list(_settings(then.get("settings"), now.get("settings")))
         if "libraries" in changed:
             changed["libraries"] = list(_settings(then.get("libraries"), now.get("libraries")))
+        if job == "publish" and "data" in changed:
+            changed["manuscript"] = changed.pop("data")
         if job in ("ingest", "step"):  # which may read the results of another
             before, after = old[job].inputs, new[job].inputs
             if remade := [f for f in after if f not in own and before.get(f) != after[f]]:
@@ -94,7 +96,9 @@ def _analysis(old: Stored, new: Stored, name: str, everything: bool) -> list[str
     if len({run.results.holds(f"{RESULTS}/{name}/values.json") for run in (old, new)}) > 1:
         # Older results list no cells of their tables, which are therefore not new.
         before, after = (headlines(run.results, name) for run in (old, new))
-    lines = moves(before, after)
+    cited = cited_values(old.results) + cited_values(new.results)
+    first = [key for key in [*cited, *headlines(new.results, name)] if key in after]
+    lines = moves(before, dict.fromkeys(first) | after)
     if len(lines) > _MOST_MOVES and not everything:
         lines[_MOST_MOVES:] = [f"  and {len(lines) - _MOST_MOVES} more, which --all lists"]
     then, now = old.outputs(name), new.outputs(name)

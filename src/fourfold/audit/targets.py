@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.headlines import headlines
+from fourfold.pipeline.headlines import headlines, read_object
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
 from fourfold.pipeline.mistakes import nearest
@@ -24,14 +24,6 @@ _NUMBERED = re.compile(r"(fig|tab)(?:ure|le|\.)?[ _-]?([A-Z]?\.?\d+(?:\.\d+)*)",
 class Target(NamedTuple):
     file: str  # the result that holds it, as receipts name it
     heading: str = ""
-
-
-def read_object(results: ResultsFolder, file: str) -> dict[str, Any]:
-    """Empty where the file is absent, as in older results, or damaged."""
-    with suppress(OSError, ValueError):
-        content = json.loads(results.path(file).read_bytes())
-        return content if isinstance(content, dict) else {}
-    return {}
 
 
 def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:

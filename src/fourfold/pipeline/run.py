@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from fourfold.core.errors import FourfoldError, StudyError
 from fourfold.pipeline import handover
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.headlines import headlines, moves
+from fourfold.pipeline.headlines import cited_values, moves, watched_values
 from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
 from fourfold.pipeline.locations import RESULTS, STAGING, STATE
 from fourfold.pipeline.mistakes import describe_system_error, nearest
@@ -54,6 +54,7 @@ class Run:
             self.state /= f"for-{self.study.results.name}"
         self.workers, self.screen = workers, workers.screen
         self._lock = FileLock(self.state / "lock", thread_local=False)
+        self._cited: list[str] = []
         self._before: dict[str, dict[str, Any]] | None = None
         self.checked: set[Job] = set()  # found current when the run ended
         if in_charge:
@@ -109,7 +110,7 @@ class Run:
             scripts = ", ".join(self.study.steps[str(job.analysis)].script for job in due)
             raise StudyError(
                 f"This study runs code of its own: {scripts}. Read it and, if you trust it, add "
-                "--allow-scripts (to snakemake, --config allow_scripts=true)."
+                f"{'--allow-scripts' if handover.launched else '--config allow_scripts=true'}."
             )
 
     def reading_threads(self, analysis: str) -> int:
@@ -122,7 +123,9 @@ class Run:
         results = self.study.results
         ids = {job.analysis for job in self.plan.graph if job.analysis and self.is_due(job)}
         ordered = [name for name in [*self.study.analyses, *self.study.steps] if name in ids]
-        self._before = {name: values for name in ordered if (values := headlines(results, name))}
+        self._cited = cited_values(results)
+        watched = {name: watched_values(results, name, self._cited) for name in ordered}
+        self._before = {name: values for name, values in watched.items() if values}
         shutil.rmtree(results.path(STAGING), ignore_errors=True)
         self._set_aside(self.plan)
 
@@ -156,7 +159,9 @@ class Run:
     def report_moves(self) -> None:
         """The old values are gone, so a list too long for the screen is written out whole."""
         results, before = self.study.results, self._before or {}
-        moved = [moves(old, headlines(results, name)) for name, old in before.items()]
+        moved = [
+            moves(old, watched_values(results, name, self._cited)) for name, old in before.items()
+        ]
         each = max(_MOST_MOVES // max(sum(map(bool, moved)), 1), 3)
         lines = [line for lines in moved for line in lines[:each]]
         if hidden := sum(map(len, moved)) - len(lines):

@@ -13,6 +13,11 @@ from fourfold.pipeline.seeds import seed_of
 from fourfold.pipeline.study import Step
 
 _LINES_QUOTED = 8
+# R ignores SOURCE_DATE_EPOCH. From version 4.5 it can leave the date out of a PDF.
+_R_PROFILE = """\
+if (getRversion() >= "4.5") grDevices::pdf.options(timestamp = FALSE)
+if (file.exists(Sys.getenv("FOURFOLD_R_PROFILE"))) source(Sys.getenv("FOURFOLD_R_PROFILE"))
+"""
 
 
 def step(files: JobFiles) -> None:
@@ -46,7 +51,11 @@ def _run(script: str, folder: Path, seed: int) -> None:
     program = sys.executable if script.lower().endswith(".py") else shutil.which("Rscript")
     if program is None:
         raise StudyError(f"{script} needs R, and Rscript is not on the PATH.")
+    profile = folder.parent / "profile.R"
+    profile.write_text(_R_PROFILE, encoding="utf-8")
     environment = os.environ | {
+        "R_PROFILE_USER": str(profile),
+        "FOURFOLD_R_PROFILE": os.environ.get("R_PROFILE_USER", "~/.Rprofile"),
         "FOURFOLD_SEED": str(seed),
         "PYTHONSAFEPATH": "",  # so that it can import the scripts beside it
         "PYTHONHASHSEED": "0",
