@@ -29,7 +29,7 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
 
     `sizes` says how many rows hold each value; by default, one.
     """
-    coded = pd.Index(values).isin(_CODES)
+    coded = pd.Index(values, copy=False).isin(_CODES)
     real = ~coded & ~np.isnan(values)
     if not coded.any() or not real.any():
         return np.zeros(len(values), bool)

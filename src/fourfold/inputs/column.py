@@ -11,14 +11,24 @@ import pyarrow.compute as pc
 from fourfold.core.cells import whole_sums
 from fourfold.core.errors import DataError
 from fourfold.inputs.numerals import Numerals, without_unit
-from fourfold.inputs.spelling import MISSING, among, flags, keys, listing, quoted, texts, unpadded
+from fourfold.inputs.spelling import (
+    MISSING,
+    among,
+    flags,
+    joined,
+    keys,
+    listing,
+    quoted,
+    texts,
+    unpadded,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """Row i holds `values[codes[i]]`. A spelling may stand in `values` more than once."""
 
-    values: pa.Array
+    values: pa.Array | pa.ChunkedArray
     codes: np.ndarray
     rows: np.ndarray  # the file's own number for each row
     # What the file declares:
@@ -36,24 +46,25 @@ class Column:
     @classmethod
     def of(cls, cells: pa.ChunkedArray, rows: np.ndarray) -> "Column":
         """Dictionary-encoded cells share their values. Plain ones each have their own."""
+        if not pa.types.is_dictionary(cells.type):
+            return cls(cells, np.arange(len(cells), dtype=np.int32), rows)
         whole = cells.combine_chunks()
-        if not pa.types.is_dictionary(whole.type):
-            return cls(whole, np.arange(len(whole), dtype=np.int32), rows)
         narrow = np.min_scalar_type(-1 - len(whole.dictionary))
         return cls(whole.dictionary, whole.indices.to_numpy().astype(narrow), rows)
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         """Only these rows, and only the values that they hold."""
         codes = self.codes[rows]
-        held = np.bincount(codes, minlength=len(self.values)) > 0
-        codes = (np.cumsum(held) - 1).astype(codes.dtype)[codes]
+        held = np.zeros(len(self.values), bool)
+        held[codes] = True
+        codes = (np.cumsum(held, dtype=codes.dtype) - 1)[codes]
         return replace(self, values=self.values.filter(held), codes=codes, rows=self.rows[rows])
 
     def blanked(self, rows: np.ndarray) -> "Column":
         """With nothing in these rows."""
         if not rows.any():
             return self
-        values = pa.concat_arrays([self.values, texts([""])])
+        values = pa.concat_arrays([joined(self.values), texts([""])])
         codes = np.where(rows, np.int32(len(self.values)), self.codes)
         return replace(self, values=values, codes=codes).take(slice(None))
 
@@ -63,7 +74,7 @@ class Column:
     @cached_property
     def sizes(self) -> np.ndarray:
         """For each value, how many rows hold it."""
-        return np.bincount(self.codes, minlength=len(self.values))
+        return whole_sums(self.codes, None, len(self.values))
 
     def sums(self, counts: np.ndarray) -> np.ndarray:
         """For each value, the sum of the counts of the rows that hold it."""

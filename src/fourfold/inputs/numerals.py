@@ -24,8 +24,9 @@ class Numerals:
             odd = ~matches(text, _SIMPLE)
             text = pc.replace_with_mask(text, pa.array(odd), _simplified(text.filter(odd)))
             values = _cast(text)
+        if np.isinf(values).any():
+            values = np.where(np.isinf(values), np.nan, values)
         self.values, self._text = values, text
-        values[np.isinf(values)] = np.nan
 
     @cached_property
     def doubtful(self) -> np.ndarray:
@@ -67,7 +68,7 @@ def _has(text: pa.Array, mark: str) -> np.ndarray:
 def _cast(text: pa.Array) -> np.ndarray:
     if _has(text, ",").any():
         text = pc.replace_substring(text, ",", ".")
-    return text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    return text.cast(pa.float64()).to_numpy()
 
 
 def _simplified(text: pa.Array) -> pa.Array:

@@ -15,6 +15,10 @@ def texts(values: Iterable[object]) -> pa.Array:
     return pa.array([str(value) for value in values], pa.large_string())
 
 
+def joined(text: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
 def flags(mask: pa.Array) -> np.ndarray:
     return mask.to_numpy(zero_copy_only=False)
 
@@ -40,7 +44,7 @@ def rewrite(text: pa.Array, rows: np.ndarray, *rules: tuple[str, str]) -> pa.Arr
 
 def unpadded(text: pa.Array, *more: tuple[str, str]) -> pa.Array:
     """No stray spaces or quotes."""
-    text = pc.utf8_trim_whitespace(text)
+    text = pc.utf8_trim_whitespace(joined(text))
     return rewrite(
         text,
         ~flags(pc.ascii_is_alnum(text)),

@@ -54,7 +54,8 @@ def read_table(
     shown = sorted({*range(len(source.names))[:LEADING_COLUMNS], *places.values()})
     cells, empty, head, tail = _gather(source, shown, set(places.values()), plain)
     stubs = np.array(sorted(source.stubs), int) - source.first_row
-    rows = np.delete(np.arange(len(empty) + len(stubs), dtype=np.int32), stubs) + source.first_row
+    rows = np.arange(source.first_row, source.first_row + len(empty) + len(stubs), dtype=np.int32)
+    rows = np.delete(rows, stubs) if len(stubs) else rows
     columns = {
         name: _described(Column.of(cells[place], rows), name, source, data)
         for name, place in places.items()

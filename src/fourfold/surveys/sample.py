@@ -101,7 +101,7 @@ class Sample:
         if cluster is not None:
             design["cluster"] = _labels("cluster", cluster, length)
         frame = pd.DataFrame(design)
-        frame["clusters_in_stratum"] = _clusters_in_stratum(frame, counts)
+        frame["clusters_in_stratum"] = pd.Series(_clusters_in_stratum(frame, counts), copy=False)
         if fpc is not None:
             frame["sampling_fraction"] = _fractions(frame, column("fpc", fpc, length), membership)
         if raking and replicates is None:

@@ -106,7 +106,7 @@ class WholeSample:
             table["fpc"] = self._numbers(settings.fpc)
         if name := settings.weights:
             own = read_weights(self._records, name, self._outcomes)
-            table["weights"] = np.nan_to_num(self._numbers(name, own))
+            table["weights"] = np.nan_to_num(self._numbers(name, own)) if len(self._others) else own
         if self._raked:
             table[UNRAKED] = np.nan_to_num(self._numbers(UNRAKED))
             table[RAKED_CELL] = self._labels(RAKED_CELL)
@@ -139,6 +139,8 @@ class WholeSample:
         if isinstance(values, pd.Categorical):
             codes = np.append(values.codes, np.full(len(self._others), -1, values.codes.dtype))
             return pd.Categorical.from_codes(codes, dtype=values.dtype)
+        if not len(self._others) and np.asarray(values).dtype.kind == "f":
+            return values
         return np.append(values, np.full(len(self._others), np.nan))
 
     def _labels_of(self, records: Records, name: str, allow_missing: bool) -> pd.Categorical:
