@@ -79,18 +79,18 @@ def _kenward_roger(name: str) -> Comparison:
     return Comparison(f"MMRM with Kenward–Roger, {name}", best_time(ours), "mmrm", theirs, target)
 
 
-def _long_trial() -> Comparison:
-    frame, earlier = simulated(300, 20, 0.1), None
+def _long_trial(gaps: float) -> Comparison:
+    frame, earlier = simulated(300, 20, gaps), None
     if python := os.environ.get("FOURFOLD_EARLIER"):
         earlier = float(_output([python, "-I", "-c", EARLIER_JACKKNIFE], frame.to_csv()))
-    work = "Jackknife, 300 simulated patients, 20 visits with gaps"
+    work = f"Jackknife, 300 simulated patients, 20 visits with {gaps:.0%} gaps"
     return Comparison(work, best_time(partial(jackknife, frame)), "fourfold 0.2", earlier, 5)
 
 
 def comparisons() -> Iterator[Comparison]:
     if shutil.which("Rscript"):
         yield from map(_kenward_roger, MMRM_DATA)
-    yield _long_trial()
+    yield from map(_long_trial, (0.03, 0.1))
     trials = {
         "172 simulated patients, 4 visits": simulated(172, 4, 0.01),
         "600 simulated patients, 8 visits": simulated(600, 8, 0.03),
