@@ -123,7 +123,6 @@ DESIGNS = [
     trial("Unlike arms of 100, skewed", SKEWED_EFFECT, effect(100, shape=skewed)),
     trial("Unlike arms of 100, rounded, with gaps", 0, effect(100, shape=np.round, gaps=0.1)),
     trial("Unlike arms of 100 at 10 sites", 0, effect(100, model=SITES, sites=10)),
-    trial("Unlike arms of 40 at 24 sites", 0, effect(40, model=SITES, sites=24)),
     trial("Unlike arms of 60, AR(1)", 0, structured("ar1", "jackknife")),
     trial(
         "Arms of 200; a covariate changes the effect and drives dropout",

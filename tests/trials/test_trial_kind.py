@@ -169,5 +169,5 @@ def test_missing_covariates_and_dropouts_without_an_event_are_told(simulate, tri
     assert found == pytest.approx(trial_of(frame, **model).effect(strategy="J2R").estimate)
     assert "stands in for weight in 2 patients and sex in 1 patient" in built.text
     left = len(frame.query("week == 10 and y.isna() and stopped.isna()"))
-    assert f"MAR holds for {left} patients who dropped out" in built.text
+    assert f"Under J2R, MAR holds for {left} patients who dropped out" in built.text
     assert "stopped" not in set(built.table("coding").query("meaning == 'missing'")["column"])

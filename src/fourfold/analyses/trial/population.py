@@ -51,7 +51,8 @@ def patients(settings: Settings, results: Results, section: Section) -> None:
     # One strategy for all would only repeat the rows of another, so the first stands for them.
     varied = [key for key, each in assumptions.items() if not each.use]
     shown = events[events["analysis"].isin([next(iter(assumptions)), *varied])]
-    section.say(_missing(settings, results), _events(settings, shown), " See ", Ref("events"), ".")
+    text = _missing(settings, results) + _events(settings, shown) + _left_to_mar(settings, events)
+    section.say(text, " See ", Ref("events"), ".")
 
     arms = list(results.tables["attendance"]["arm"].unique())
     counts = shown.groupby(["analysis", "event", "strategy", "arm"], sort=False)["patients"].sum()
@@ -109,17 +110,25 @@ def _events(settings: Settings, events: pd.DataFrame) -> str:
             f" Outcomes were observed after an event in {count(kept, 'patient')}; unless the"
             " strategy is MAR, the imputation model is fitted without them."
         )
-    if left := first["patients"][first["event"] == "dropout without an event"].sum():
-        text += (
-            f" A strategy such as J2R follows an event, so MAR holds for {count(left, 'patient')}"
-        )
-        text += " who dropped out without one."
     for key, rows in events[events["event"] == UNUSED].groupby("analysis", sort=False):
         text += (
             f" Under {assumed(settings, key)}, the strategy changes nothing for"
             f" {count(rows['patients'].sum(), 'patient')} who reached the last visit with no event."
         )
     return text
+
+
+def _left_to_mar(settings: Settings, events: pd.DataFrame) -> str:
+    """One strategy for every event does not reach a patient who left without one."""
+    uses = {
+        k: each.use for k, each in settings.assumptions().items() if each.use not in (None, "MAR")
+    }
+    rows = events[events["analysis"].isin(uses) & (events["event"] == "dropout without an event")]
+    if rows.empty:
+        return ""
+    left = count(rows["patients"].sum() // len(uses), "patient")
+    names = listed(map(str, dict.fromkeys(uses.values())))
+    return f" Under {names}, MAR holds for {left} who dropped out without an event."
 
 
 def model(settings: Settings, results: Results) -> str:
