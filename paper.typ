@@ -253,7 +253,7 @@ a finding, and it differs from one table to the next.
     "plebiscite",
     "counts",
     headings: (
-      "“attend”": "", Event: "For", Nonevent: "Against", Missing: "Don’t know",
+      "“attend”": "", "“independence”: event": "For", Nonevent: "Against", Missing: "Don’t know",
       "Bounds on the share of events": "Bounds on the share for",
     ),
     labels: (Event: "Would attend", Nonevent: "Would stay at home", Missing: "Don’t know"),

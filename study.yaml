@@ -407,6 +407,6 @@ analyses:
     credit: >-
       Lagakos, Barraj and De Gruttola, 1988. Biometrika 75, 515–523. From the R package KMsurv.
     written_for: "7ef213c932f3"
-    data: {file: data/aids.csv, where: {adult: 1}, labels: {induct: years from infection to AIDS}}
+    data: {file: data/aids.csv, where: {adult: 1}, labels: {induct: Years from infection to AIDS}}
     time: induct
     truncation: truncation

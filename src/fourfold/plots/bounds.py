@@ -1,5 +1,6 @@
 """Bounds side by side, and single values set against them."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -13,6 +14,12 @@ BOUNDS, INTERVAL = ["bounds_low", "bounds_high"], ["interval_low", "interval_hig
 
 def drawn_one_in(groups: int) -> int:
     return -(-groups // MOST_DRAWN)
+
+
+def are_estimates(rows: pd.DataFrame) -> bool:
+    """Whether each pair of bounds is just its row's estimate, as when nothing is missing."""
+    ends, estimates = rows[BOUNDS].to_numpy(float), rows[["estimate"]].to_numpy(float)
+    return bool(np.isclose(ends, estimates, rtol=1e-9, atol=1e-12, equal_nan=True).all())
 
 
 def bounds_forest(
@@ -32,15 +39,20 @@ def bounds_forest(
     """
     if len(groups) > MOST_ROWS:
         groups = groups.sort_values(BOUNDS, kind="stable").iloc[:: drawn_one_in(len(groups))]
+    points = are_estimates(groups)
     forest(
         axes,
         list(map(str, groups["group"])),
         groups[INTERVAL if level else BOUNDS],
         estimates=groups["estimate"].astype(float),
-        bounds=groups[BOUNDS],
+        bounds=None if points else groups[BOUNDS],
         null=null,
         log=log,
-        names=(f"{percent(level)} interval" if level else "", estimate_name, "Bounds"),
+        names=(
+            f"{percent(level)} interval" if level else "",
+            "Estimate" if points else estimate_name,
+            "Bounds",
+        ),
     )
     axes.set_xlabel(literal(shortened(label, 60)))
     axes.set_ylabel(literal(shortened(by, 10 + 3 * len(groups))))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from fourfold.core.formatting import interval, number, percent
-from fourfold.plots.bounds import BOUNDS, INTERVAL, bounds_forest, drawn_one_in
+from fourfold.plots.bounds import BOUNDS, INTERVAL, are_estimates, bounds_forest, drawn_one_in
 from fourfold.plots.forest import MOST_ROWS, forest_height
 from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Section
@@ -17,11 +17,14 @@ def bounds_columns(
 ) -> dict[str, list[str]]:
     """The printed columns of bounds, intervals if there is a `level`, and estimates."""
     columns = {"Bounds": list(map(interval, rows[BOUNDS].to_numpy().tolist()))}
+    estimates = list(map(number, rows["estimate"].astype(float)))
+    if points := are_estimates(rows):
+        columns = {"Estimate": estimates}
     if level:
         columns[f"{percent(level)} interval"] = list(
             map(interval, rows[INTERVAL].to_numpy().tolist())
         )
-    return columns | {estimate_name: list(map(number, rows["estimate"].astype(float)))}
+    return columns if points else columns | {estimate_name: estimates}
 
 
 def direction(low: float, high: float, null: float) -> str:
@@ -64,10 +67,11 @@ def show_groups(
         log=log,
     )
     legend_above(figure)
-    what, caution = f"Bounds by {by}.", ""
+    shown = "Estimates" if are_estimates(groups) else "Bounds"
+    what, caution = f"{shown} by {by}.", ""
     columns = {**counts, **bounds_columns(groups, level, estimate_name)}
     if level:
-        what = f"Bounds and {percent(level)} confidence intervals by {by}."
+        what = f"{shown} and {percent(level)} confidence intervals by {by}."
     if level and len(groups) > 1:
         caution = " Each interval holds for its own group, not for all at once."
     section.figure("forest", figure, what + caution + order)

@@ -8,7 +8,7 @@ import pandas as pd
 from fourfold.analyses.corroboration.groups import bounds_columns
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
-from fourfold.plots.bounds import mark_values
+from fourfold.plots.bounds import BOUNDS, mark_values
 from fourfold.plots.corroboration import (
     assurance_bars,
     convergence_curves,
@@ -209,6 +209,10 @@ def assurance(
     if not draw:
         return
     method, sets = _by_method(results.tables["level-sets"])[0]
+    # A depth that reaches the peak takes in every value, and its bar would dwarf the others.
+    too_deep = (sets["h"] >= results.summary["maximum_corroboration"]) & (sets["h"] > 0)
+    omitted = " A level set whose h exceeds the peak holds every value, and is not drawn."
+    sets = sets[~too_deep]
     figure, axes = panels(height=2.1)
     assurance_bars(
         axes, pd.concat([sets, own]), ends(results.summary["bounds"]), label=theta_label, log=log
@@ -218,7 +222,8 @@ def assurance(
         "assurance",
         figure,
         f"Width against assurance. Each bar spans the mean ends of a resample's {method} level "
-        "set, or of its bounds, and stands at the chance that it lies inside the observed bounds.",
+        "set, or of its bounds, and stands at the chance that it lies inside the observed bounds."
+        + (omitted if too_deep.any() else ""),
     )
 
 
@@ -228,9 +233,10 @@ def missing_counts(section: Section, results: Results, theta_label: str) -> None
     table = results.tables["missing-counts"]
     sizes = [count(int(missing)) for missing in table["missing"]]
     columns = bounds_columns(table, results.summary["level"], "Under MCAR")
+    bounds = map(interval, table[BOUNDS].to_numpy().tolist())
     section.say(
         f"With the same observed outcomes and {listed(sizes, 'or')} missing, the bounds would be "
-        f"{listed(columns['Bounds'], 'or')}. The likelihood that takes them to be "
+        f"{listed(bounds, 'or')}. The likelihood that takes them to be "
         "missing completely at random (MCAR) would not change at all (",
         Ref("missing-count-curves"),
         ", ",

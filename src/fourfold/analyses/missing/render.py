@@ -72,11 +72,11 @@ def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> No
     counts, bounds = summary["counts"], interval(summary["bounds"])
     if not counts["missing"]:
         share = number(summary["bounds"]["low"])
-        said = f"No outcome is missing, so both bounds on θ are {share}"
+        said = f"No outcome is missing. The estimate of {THETA}, is {share}"
         kind = "weighted share" if settings.weights else "share"
         section.finding(f"No outcome is missing, and the {kind} of events is {share}.")
     else:
-        said = f"The bounds on θ are {bounds}"
+        said = f"The bounds on {THETA}, are {bounds}"
         lacking = f"{count(counts['missing'])} of {count(sum(counts.values()), 'outcome')} missing"
         if settings.weights:
             lacking = (

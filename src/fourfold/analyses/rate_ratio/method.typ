@@ -8,5 +8,5 @@ information.
 
 Counts by person or by cluster often vary more than Poisson counts. For those the _robust_ interval
 inverts a score test whose variance allows for that, and is never narrower than the exact one. Where
-Pearson's conditional test rejects one ratio for all strata at the 10% level, we lead with the mean of
+Pearson's conditional test rejects one ratio for all strata at the 25% level, we lead with the mean of
 normal random effects on the log ratios @stijnen2010.

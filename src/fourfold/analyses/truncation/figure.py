@@ -10,6 +10,13 @@ from fourfold.publishing.section import Section
 from fourfold.publishing.style import panels
 
 
+def _time_label(settings: Settings) -> str:
+    """A bare column name needs the word "Time" beside it, and the study's own label does not."""
+    name = settings.time_name()
+    labelled = settings.time and name != settings.time
+    return shortened(name, 40) if labelled else f"Time ({shortened(name, 34)})"
+
+
 def curves_and_profiles(settings: Settings, results: Results, section: Section) -> None:
     fitted, groups = "fits" in results.tables, len(results.summary)
     height = min(0.55 + 1.65 * groups, 7.5)
@@ -22,7 +29,7 @@ def curves_and_profiles(settings: Settings, results: Results, section: Section) 
             scale_profiles(own["profiles"], row[1], settings.level)
         elif fitted:
             row[1].set_axis_off()
-        row[0].set(xlabel=f"Time ({shortened(settings.time_name(), 34)})")
+        row[0].set(xlabel=_time_label(settings))
         if by := settings.data.name_of(settings.by):
             row[0].set(title=f"{shortened(by, 16)} = {shortened(group, 26)}")
     legend_above(figure)

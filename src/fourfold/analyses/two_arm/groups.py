@@ -18,6 +18,7 @@ from fourfold.analyses.two_arm.wording import (
     main_imputation,
 )
 from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.plots.bounds import are_estimates
 from fourfold.publishing.section import Ref, Section
 
 
@@ -36,8 +37,9 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
         sides = listed(f"{side} in {count(n)}" for side, n in found.items() if n)
         return sides or "higher or lower in none"
 
+    source = "estimates" if are_estimates(table) else "bounds"
     reading = (
-        f"Of {count(len(rows), 'comparison')} with {control}, the bounds put the treated risk "
+        f"Of {count(len(rows), 'comparison')} with {control}, the {source} put the treated risk "
         f"{tally('bounds')}; allowing for chance too, the {level} intervals put it "
         f"{tally('interval')}"
     )

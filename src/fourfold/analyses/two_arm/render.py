@@ -93,10 +93,8 @@ def _bounds(
     sizes = []
     for side, name in zip(ARMS, (treated, control), strict=True):
         events, _, missing = cells = counts_of(row, side)
-        sizes.append(
-            f"{count(events, 'event')} and {count(missing, 'missing outcome')} among the "
-            f"{count(sum(cells))} in {name}"
-        )
+        lacking = "" if complete else f" and {count(missing, 'missing outcome')}"
+        sizes.append(f"{count(events, 'event')}{lacking} among the {count(sum(cells))} in {name}")
     reading, unknown = _reading(summary, row, treated, scale.no_effect), ""
     if "unknown_arm" in summary:
         more = count(summary["unknown_arm"])
@@ -125,7 +123,11 @@ def _bounds(
         {
             "Measure": [SCALES[r.measure].name.capitalize() for r in rows],
             "Observed outcomes": [number(r.estimate) for r in rows],
-            "Bounds": [interval((r.bounds_low, r.bounds_high)) for r in rows],
+            **(
+                {}
+                if complete
+                else {"Bounds": [interval((r.bounds_low, r.bounds_high)) for r in rows]}
+            ),
             f"{percent(settings.level)} interval": [
                 interval((r.interval_low, r.interval_high)) for r in rows
             ],

@@ -25,8 +25,12 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         _bounds(settings, results, exposure, outcome, section)
         _assumptions(results.summary, section)
         # With nothing missing the bounds are one point, of which corroboration says little.
-        if results.summary["complete"] < results.summary["records"] or settings.curve_keys():
+        if _has_gaps(results.summary) or settings.curve_keys():
             _corroboration(settings, results, section)
+
+
+def _has_gaps(summary: dict[str, Any]) -> bool:
+    return bool(summary["complete"] < summary["records"])
 
 
 def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
@@ -42,13 +46,16 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
         heading: [count(row[cell]) for row in counts.values()]
         for heading, cell in zip(headings, CELLS, strict=True)
     }
-    columns["Bounds on the share of events"] = [*map(interval, summary["row_bounds"].values()), ""]
-    section.table(
-        "counts",
-        {exposure: map(str.capitalize, counts), **columns},
-        f"Records by {exposure}, in rows, and {outcome}, in columns. A row's bounds allow for the "
-        "records of the last row, any of which may belong to it.",
-    )
+    caption = f"Records by {exposure}, in rows, and {outcome}, in columns."
+    shares = summary["row_bounds"].values()
+    if _has_gaps(summary):
+        columns["Bounds on the share of events"] = [*map(interval, shares), ""]
+        caption += (
+            " A row's bounds allow for the records of the last row, any of which may belong to it."
+        )
+    else:
+        columns["Share of events"] = [*(number(share["low"]) for share in shares), ""]
+    section.table("counts", {exposure: map(str.capitalize, counts), **columns}, caption)
 
 
 def _bounds(
@@ -56,28 +63,32 @@ def _bounds(
 ) -> None:
     summary, table, name = results.summary, results.tables["bounds"], _NAMES[settings.measure]
     compared = f" of {outcome}, first row against second," if settings.measure in SCALES else ""
-    section.say(
-        f"The bounds on θ, the {name}{compared or ','} are {interval(summary['bounds'])}, with the "
-        f"{percent(settings.level)} interval {interval(summary['interval'])} (",
-        Ref("bounds"),
-        ").",
+    bounds = interval(summary["bounds"])
+    stated = f"The bounds on θ, the {name}{compared or ','} are {bounds}"
+    finding = f"The data alone bound the {name} by {bounds}"
+    columns = bounds_columns(table, settings.level, "Under MCAR")
+    caption = (
+        f"A contrast compares the risk of {outcome} between records with and without the event of "
+        f"{exposure}."
     )
-    finding = f"The data alone bound the {name} by {interval(summary['bounds'])}"
+    if _has_gaps(summary):
+        columns["Under MAR"] = list(map(number, table["mar_estimate"]))
+        caption += (
+            " Bounds and intervals assume nothing about what is missing. The estimate under MCAR "
+            "takes the complete records alone, and that under MAR takes all."
+        )
+    elif summary["bounds"]["low"] == summary["bounds"]["high"]:  # an empty row leaves them apart
+        estimate = number(summary["bounds"]["low"])
+        stated = f"The estimate of θ, the {name}{compared or ','} is {estimate}"
+        finding = f"Nothing is missing, and the estimate of the {name} is {estimate}"
+    limits = f"{percent(settings.level)} interval {interval(summary['interval'])}"
+    section.say(f"{stated}, with the {limits} (", Ref("bounds"), ").")
     if "truth" in summary:
         place = shared.place_of_truth(summary)
         finding += f"; the true value, {number(summary['truth'])}, is {place}"
     section.finding(f"{finding}.")
-    section.table(
-        "bounds",
-        {
-            "Measure": [_NAMES[measure].capitalize() for measure in table["measure"]],
-            **bounds_columns(table, settings.level, "Under MCAR"),
-            "Under MAR": map(number, table["mar_estimate"]),
-        },
-        f"A contrast compares the risk of {outcome} between records with and without the event of "
-        f"{exposure}. Bounds and intervals assume nothing about what is missing. The estimate "
-        "under MCAR takes the complete records alone, and that under MAR takes all.",
-    )
+    measures = [_NAMES[measure].capitalize() for measure in table["measure"]]
+    section.table("bounds", {"Measure": measures, **columns}, caption)
 
 
 def _assumptions(summary: dict[str, Any], section: Section) -> None:
@@ -89,7 +100,7 @@ def _assumptions(summary: dict[str, Any], section: Section) -> None:
         if value is not None and not low - 1e-9 <= value <= high + 1e-9:
             picks[name] += ", which is outside the bounds"
         section.compare(f"{name}-estimate", f"θ under {name.upper()}", value)
-    if summary["complete"] < summary["records"]:
+    if _has_gaps(summary):
         section.say(
             f"Taking values to be missing completely at random (MCAR) gives {picks['mcar']}; "
             f"taking them to be missing at random (MAR) gives {picks['mar']}."
