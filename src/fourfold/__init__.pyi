@@ -30,7 +30,10 @@ from .imputation.inference.pooling import pool_rubin as pool_rubin
 from .imputation.inference.pooling import pool_von_hippel as pool_von_hippel
 from .imputation.simulation.coverage import CoverageStudy as CoverageStudy
 from .imputation.simulation.coverage import coverage_study as coverage_study
+from .margins.advice import margin_advice as margin_advice
+from .margins.alternatives import compare_margins as compare_margins
 from .margins.estimate import margin_estimate as margin_estimate
+from .margins.profile import risk_profile as risk_profile
 from .margins.reversal import projection_gain as projection_gain
 from .margins.risk import harmful_sizes as harmful_sizes
 from .margins.risk import kl_risk as kl_risk
@@ -45,6 +48,3 @@ from .surveys.survey import Survey as Survey
 from .trials.trial import Trial as Trial
 
 __version__: str
-from .margins.advice import margin_advice as margin_advice
-from .margins.alternatives import compare_margins as compare_margins
-from .margins.profile import risk_profile as risk_profile
