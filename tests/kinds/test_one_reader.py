@@ -79,7 +79,7 @@ def ingest(name, table, folder, **data):
     return module_of(given["kind"], "ingest").ingest(settings, folder)
 
 
-@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"trial", "categories"}))
+@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"trial"}))
 def test_a_rare_label_goes_no_further_than_the_reader(name, people, tmp_path):
     table, coding = (each.to_csv() for each in ingest(name, people, tmp_path))
     assert "Quillon" not in table + coding
@@ -124,19 +124,9 @@ def test_small_published_trials_keep_their_names(column, is_shown, tmp_path):
     assert ("Quillon" in found) == is_shown and ("withheld" in found) != is_shown
 
 
-@pytest.mark.parametrize(
-    "given",
-    [
-        {"kind": "categories", "outcome": {"column": "job"}},
-        {
-            "kind": "margins",
-            "rows": "job",
-            "known": "groups",
-            "groups": {"g": {"cells": {"rows": "a"}}},
-        },
-    ],
-)
-def test_a_rare_category_with_nothing_beside_it_keeps_its_name(given, tmp_path):
+def test_a_rare_category_with_nothing_beside_it_keeps_its_name(tmp_path):
+    groups = {"g": {"cells": {"rows": "a"}}}
+    given = {"kind": "margins", "rows": "job", "known": "groups", "groups": groups}
     text = "job\n" + "a\nb\n" * 20
     found = from_text(tmp_path, text + "Quillon\n", **given)
     assert "Quillon" in found and "withheld" not in found

@@ -32,7 +32,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         )
     refuse_ids(records, column, labels, "Check `outcome`.")
     named = _lead(settings, names, place)
-    labels = records.shown(labels, column, named=named, alone=True)
+    labels = records.shown(labels, column, named=named)  # a rare answer may be free text
     names = list(labels.categories)
     cell = np.where(labels.codes < 0, len(names), labels.codes)
     counts = whole_sums(cell, records.counts, len(names) + 1)
