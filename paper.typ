@@ -254,7 +254,7 @@ a finding, and it differs from one table to the next.
     "counts",
     headings: (
       "“attend”": "", "“independence”: event": "For", Nonevent: "Against", Missing: "Don’t know",
-      "Bounds on the share of events": "Bounds on the share for",
+      "Bounds on the share of events": "Bounds on support",
     ),
     labels: (Event: "Would attend", Nonevent: "Would stay at home", Missing: "Don’t know"),
     caption: [The Slovenian survey: answers for and against independence, by the intention to attend. A row's
@@ -320,8 +320,9 @@ interval allows for sampling and for the draws. It makes no allowance for the as
   #let two = v.with(places: 2)
   #let ratio(strategy) = n(effect(strategy, "standard_error", by: "rubin")) / n(effect(strategy, "standard_error"))
   In a trial the assumption is a story about those who left @carpenter2013. Beat the Blues, a trial of
-  computerised therapy for depression, lost #v("dropouts") of its #v("patients") patients. If they went on as their
-  own arm did (MAR), the therapy changed the final score by #two(effect("MAR", "estimate")) points. If they jumped to
+  computerised therapy for depression, lost #v("dropouts") of its #v("patients") patients.
+  #if n("model.arms") == "pooled" [We let its arms share a covariance and slopes on the baseline.]
+  If the dropouts went on as their own arm did (MAR), the therapy changed the final score by #two(effect("MAR", "estimate")) points. If they jumped to
   the course of the reference arm (J2R), the change is #two(effect("J2R", "estimate"))\; if they kept their gains
   and then followed it (CIR), #two(effect("CIR", "estimate")).
   #claim(("MAR", "J2R", "CR", "CIR").all(each => ("jackknife", "rubin").all(by => inside(0, n(effect(each, "interval", by: by))))))[No story makes the
@@ -378,7 +379,7 @@ weighted bootstrap.
   #let of-design(design) = runs.find(it => it.design == design)
   #let theirs(design) = simulated((coverage: of-design(design).peer_coverage, coverage_error: of-design(design).peer_coverage_error))
   On #value(runs.len()) designs that defeat a plain linear imputation, and with fewer resamples than it would
-  otherwise take, it covers from #simulated(worst) to #simulated(best). @calibration-coverage compares the defaults
+  otherwise take, it covers from #simulated(worst) to #simulated(best). @calibration-coverage sets beside it the defaults
   of the R package mice @vanbuuren2011, run apart on other data sets from the same designs. They covered
   #theirs("square") for a square, #theirs("skewed-covariate") for a skewed covariate, #theirs("unlike-arms") for unlike
   arms and #theirs("product") for a product. This compares defaults, not programs:
@@ -466,6 +467,10 @@ however many parts it had. The price is whatever $f$ could have said about $gamm
     an intercept for each pair, maximum likelihood tends to the square of the odds ratio, to
     #v("pair_limits.unconditional", places: 0) when the truth is #v("pair_limits.conditional", places: 0)]
   (@information-pairs).
+
+  #fig("information", "pairs", placement: bottom, caption: [Estimates of an odds ratio from matched sets, conditional on each set's
+    total or with an intercept for each set. Left: exact medians and central ranges of the estimates from pairs.
+    Right: their limits in many sets of the sizes shown.])
 ]
 
 So conditioning usually costs little, and it gives exact intervals however sparse the strata.
@@ -486,12 +491,6 @@ share, and does not widen when they share none.
     interval, #two("random_effects.interval"), is several times as wide.]
   #claim(inside(1, n("random_effects.prediction")))[The range to be expected in a new trial,
     #two("random_effects.prediction"), includes no protection at all.]
-]
-
-#if ours("information") [
-  #fig("information", "pairs", caption: [Estimates of an odds ratio from matched sets, conditional on each set's
-    total or with an intercept for each set. Left: exact medians and central ranges of the estimates from pairs.
-    Right: their limits in many sets of the sizes shown.])
 ]
 
 #if ours("bcg") [

@@ -65,7 +65,7 @@ def test_the_paper_has_all_its_parts_and_no_undefined_number(results):
     parts = ["Abstract", "What an assumption adds", "Conclusions", "Sources", "References"]
     assert all(part in text for part in [*parts, "Reproduction of published"])
     assert not {"nan", "None", "inf", "<U+"} & set(text.replace("<U+", " <U+ ").split())
-    assert "For Against Don’t know Bounds on the share for Would attend" in text  # reworded by us
+    assert "For Against Don’t know Bounds on support Would attend" in text  # reworded by us
     assert "written for" not in text  # no passage, description or credit has dropped out
     assert len(json.loads((results / "paper.json").read_bytes())["claims"]) > 30
 
