@@ -65,6 +65,7 @@ def test_groups_make_one_table_and_one_forest_plot(build):
     assert groups.interval_high["B"] == approx(ff.Missing(3, 16, 2).confidence_interval().high)
     assert [b["name"] for b in built.section["blocks"] if "name" in b] == ["forest", "groups"]
     assert "they differ" in built.text
+    assert ends(built.summary["interval"]) == approx(ff.Missing(12, 17, 3).confidence_interval())
     overlapping = build(WIDE | {"by": "g"}, {"t.csv": "g,e,f,m\nA,1,1,8\nB,2,1,7\n"})
     assert "do not rank" in overlapping.text
 

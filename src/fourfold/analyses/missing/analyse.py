@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.analyse import design_summary, within_of
+from fourfold.core.errors import ArgumentError
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -19,6 +21,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         named = table.set_index(table["group"].replace("", None))
         groups = missing_by_group(named, within=within_of(table), level=settings.level)
         summary = {"counts": counts, "bounds": groups.bounds, "level": settings.level}
+        with suppress(ArgumentError):  # the groups together may be past one table's limit
+            summary["interval"] = Missing(**counts).confidence_interval(settings.level)
         return Results({"groups": groups.to_frame()}, summary | _contrast(groups))
     sample = Missing(**counts)
     summary = {"counts": counts, **shared.headlines(sample, settings)}
