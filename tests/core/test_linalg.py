@@ -23,3 +23,14 @@ def test_a_dependent_column_is_passed_over_and_named():
     np.testing.assert_allclose(upper.T @ upper, x.T @ x)
     assert not upper[2].any()
     np.testing.assert_allclose(null.sum(axis=0), [-1, 1, 1, 0], atol=1e-10)
+
+
+def test_a_large_matrix_is_inverted_by_halves_with_dependent_columns_left_out():
+    x = np.random.default_rng(1).standard_normal((3, 200, 61))
+    x[..., 7], x[..., 50] = x[..., 2], x[..., 3] - x[..., 40]
+    products, kept = x.mT @ x, np.delete(np.arange(61), [7, 50])
+    root, null = inverse_root(products)
+    inverse = np.linalg.inv(products[:, kept][..., kept])
+    assert np.allclose((root.mT @ root)[:, kept][..., kept], inverse, atol=1e-12)
+    assert np.flatnonzero(null.any(axis=(0, 2))).tolist() == [7, 50]
+    assert np.allclose(x @ null.mT, 0)

@@ -160,3 +160,52 @@ def test_a_missing_code_is_stopped_and_then_honoured():
     pd.testing.assert_frame_equal(
         ff.impute(coded, missing={"share": -99}, rng=1)[0], ff.impute(frame, rng=1)[0]
     )
+
+
+def test_a_total_beside_its_parts_does_not_lock_the_chains():
+    rng = np.random.default_rng(1)
+    x, first, second = rng.standard_normal((3, 400))
+    frame = pd.DataFrame({"x": x, "first": first + x, "second": second})
+    frame["total"] = frame["first"] + frame["second"]
+    frame.loc[x > 0.5, ["first", "second"]] = np.nan
+    imputed = ff.impute(frame, imputations=100, rng=1)
+    long = imputed.to_frame()
+    assert imputed.diagnostics.settled
+    assert long["total"].to_numpy() == pytest.approx(long["first"] + long["second"], abs=1e-4)
+    design = np.column_stack([np.ones(400), x, frame["total"]])
+    fitted = design @ np.linalg.lstsq(design[x <= 0.5], frame["first"][x <= 0.5])[0]
+    expected = frame["first"].fillna(pd.Series(fitted)).mean()
+    assert long["first"].mean() == pytest.approx(expected, abs=0.015)
+
+
+def test_a_lone_gap_in_an_identity_is_filled_exactly():
+    first, second = np.random.default_rng(1).standard_normal((2, 60))
+    whole = pd.DataFrame({"first": first, "second": second, "total": first + second})
+    frame = whole.mask(np.arange(60)[:, None] % 10 == np.arange(3))
+    assert ff.impute(frame, rng=1)[0].to_numpy() == pytest.approx(whole.to_numpy(), abs=1e-4)
+
+
+def test_a_column_of_one_label_is_set_aside_with_a_warning():
+    frame = pd.DataFrame({"y": [1.2, 2.5, None, 0.3] * 10, "ticked": ["yes", None] * 20})
+    with pytest.warns(UserWarning, match="'ticked' has only one label"):
+        completed = ff.impute(frame, rng=1)[0]
+    assert completed["y"].notna().all() and completed["ticked"].equals(frame["ticked"])
+    with pytest.warns(UserWarning, match="'ticked' has only one label"):
+        fit = ff.bootstrap_mi(frame, "y ~ 1", auxiliary="ticked", bootstraps=20, rng=1)
+    assert fit.estimate == ff.bootstrap_mi(frame, "y ~ 1", bootstraps=20, rng=1).estimate
+
+
+def test_quick_columns_rest_beside_slow_ones_and_the_imputations_keep_their_law():
+    rng = np.random.default_rng(1)
+    x, left, error, other = rng.standard_normal((4, 500))
+    whole = pd.DataFrame({"x": x, "left": left, "right": left + 0.3 * error, "other": other + x})
+    frame = whole.copy()
+    frame.loc[:59, ["left", "right"]] = frame.loc[x > 0.7, "other"] = np.nan
+    imputed = ff.impute(frame, imputations=40, rng=1)
+    strides = imputed._model.imputer.pilot.strides
+    assert strides["left"] == 1 < strides["other"]
+    rested, swept = (
+        pd.concat(each).cov().to_numpy()
+        for each in (imputed, ff.impute(frame, imputations=40, sweeps=50, rng=2))
+    )
+    assert rested == pytest.approx(swept, abs=0.06)

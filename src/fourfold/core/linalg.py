@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.core.types import Floats
 
 NEGLIGIBLE = 1e-11  # of the largest diagonal entry; all columns are standardised
+LARGEST_WHOLE = 24  # a larger matrix is inverted by halves, which matrix products join
 
 
 def _batch_last(matrices: Floats) -> Floats:
@@ -24,9 +25,8 @@ def _least_pivot(work: Floats) -> Floats:
     return NEGLIGIBLE * work[diagonal, diagonal].max(axis=0, initial=0) + 1e-100
 
 
-def _eliminate(work: Floats, reach: int) -> Floats:
+def _eliminate(work: Floats, reach: int, least: Floats) -> Floats:
     """Clear below each pivot, in the `reach` columns after it. Returns 1/pivot, or 0 if passed."""
-    least = _least_pivot(work)
     inverse = np.zeros((len(work), 1, *work.shape[2:]))
     for k in range(len(work)):
         np.divide(1, work[k, k], out=inverse[k], where=work[k, k] > least)
@@ -39,7 +39,7 @@ def _eliminate(work: Floats, reach: int) -> Floats:
 def cholesky(matrices: Floats) -> Floats:
     """Upper triangular U with U'U = A. A column that depends on earlier ones gets a zero row."""
     work = _batch_last(matrices).copy()
-    inverse = _eliminate(work, work.shape[1])
+    inverse = _eliminate(work, work.shape[1], _least_pivot(work))
     return _batch_first(work * np.sqrt(inverse))
 
 
@@ -48,11 +48,23 @@ def inverse_root(matrices: Floats) -> tuple[Floats, Floats]:
 
     Each null row is zero, or a combination of columns that vanishes.
     """
+    return _inverse_root(matrices, _least_pivot(_batch_last(matrices)))
+
+
+def _inverse_root(matrices: Floats, least: Floats) -> tuple[Floats, Floats]:
     size = matrices.shape[-1]
+    if size > LARGEST_WHOLE:
+        a, b = slice(size // 2), slice(size // 2, size)
+        both = np.zeros((2, *matrices.shape))
+        both[..., a, a] = root, _ = _inverse_root(matrices[..., a, a], least)
+        explained = matrices[..., b, a] @ root.mT
+        both[..., b, b] = _inverse_root(matrices[..., b, b] - explained @ explained.mT, least)
+        both[..., b, a] = -both[..., b, b] @ (explained @ root)
+        return both[0], both[1]
     work = np.zeros((size, 2 * size, *matrices.shape[:-2]))
     work[:, :size] = _batch_last(matrices)
     work[np.arange(size), size + np.arange(size)] = 1
-    inverse = _eliminate(work, size)
+    inverse = _eliminate(work, size, least)
     steps = work[:, size:]
     return _batch_first(steps * np.sqrt(inverse)), _batch_first(steps * (inverse == 0))
 

@@ -46,14 +46,18 @@ class Diagnostics(Readable):
 
     @property
     def notes(self) -> list[str]:
-        if not self._pilot or self.settled:
-            return []
-        names = ", ".join(map(str, self._pilot.unsettled))
-        return [
-            f"The chains of {names} did not settle in {self.sweeps:,} sweeps, so the results are in"
-            " doubt. Look at the traces, and raise sweeps or leave out columns that nearly"
-            " determine each other."
+        notes = [
+            f"Column {name!r} has only one label, so it is neither used nor imputed."
+            for name in self._model.unused
         ]
+        if self._pilot and not self.settled:
+            names = ", ".join(map(str, self._pilot.unsettled))
+            notes.append(
+                f"The chains of {names} did not settle in {self.sweeps:,} sweeps, so the results"
+                " are in doubt. Look at the traces, and raise sweeps or leave out columns that"
+                " nearly determine each other."
+            )
+        return notes
 
     def columns(self) -> pd.DataFrame:
         """A row for each column of the models: how many values it lacks, and how it is imputed.

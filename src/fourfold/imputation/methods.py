@@ -31,6 +31,7 @@ from typing import Literal, NamedTuple, Protocol, get_args
 import numpy as np
 
 from fourfold.core.arguments import confidence_level, one_of, whole_number
+from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.streams import Streams, named_streams, root_entropy
 from fourfold.core.types import Floats, Seed
@@ -210,7 +211,8 @@ class Draws:
     @cached_property
     def original(self) -> Fits:
         """The analysis of each imputation of the original data."""
-        parts = [completed.analyse() for completed, _ in self.completed()]
+        with one_bar("Imputing", len(self._batches(self.imputations))) as counted:
+            parts = [counted(completed.analyse()) for completed, _ in self.completed()]
         estimates = np.concatenate([part.estimates for part in parts])
         variances = np.concatenate([part.variances for part in parts])
         return Fits(estimates, variances, parts[0].df)
@@ -219,20 +221,24 @@ class Draws:
     def imputations_resampled(self) -> Floats:
         """Impute, then bootstrap: estimates with shape (M, B, K)."""
         rng = named_streams(self._entropy, "impute, bootstrap")("resamples")
-        parts = [
-            completed.analyse_resamples(m, self.model.resampling.draw(size, rng))
-            for completed, count in self.completed()
-            for m in range(count)
-            for size in self._batches(self.bootstraps)
-        ]
+        sizes, draw = self._batches(self.bootstraps), self.model.resampling.draw
+        with one_bar("Resampling", self.imputations * len(sizes)) as counted:
+            parts = [
+                counted(completed.analyse_resamples(m, draw(size, rng)))
+                for completed, count in self.completed()
+                for m in range(count)
+                for size in sizes
+            ]
         return np.concatenate(parts).reshape(self.imputations, self.bootstraps, -1)
 
     def resamples_imputed(self, bootstraps: int) -> Floats:
         """Bootstrap, then impute: estimates with shape (bootstraps, M, K)."""
-        done = self._resamples_imputed
-        for size in self._batches(bootstraps - sum(map(len, done)), self.imputations):
-            weights = self.model.resampling.draw(size, self._streams("resamples"))
-            done.append(self.model.impute_resamples(weights, self.imputations, self._streams))
+        done, model, streams = self._resamples_imputed, self.model, self._streams
+        if sizes := self._batches(bootstraps - sum(map(len, done)), self.imputations):
+            with one_bar("Resampling", len(sizes)) as counted:
+                for size in sizes:
+                    weights = model.resampling.draw(size, streams("resamples"))
+                    done.append(counted(model.impute_resamples(weights, self.imputations, streams)))
         if len(done) > 1:
             done[:] = [np.concatenate(done)]
         return done[0][:bootstraps]

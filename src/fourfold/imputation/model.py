@@ -112,6 +112,10 @@ class ImputationModel:
         factors = [*labelled, *ordered, *reference]
         data = checked_frame(data, names, missing=options.missing, factors=factors)
         variables = read_variables(data, names, labelled, reference, ordered)
+        needed = [name for model in formulas for name in model.columns] + listed(options.arm)
+        # One label predicts nothing, and says nothing of what its own gaps hold.
+        self.unused = [n for n, v in variables.items() if v.level_count == 1 and n not in needed]
+        variables = {name: v for name, v in variables.items() if name not in self.unused}
         if formula and len(formula.outcomes) > 1:
             variables[HAZARD] = _hazard(*(variables[f.column] for f in formula.outcomes))
         weights = None

@@ -118,6 +118,8 @@ class ColumnStep:
         # Resamples made of copies differ in their rows, and then some `places` are not missing.
         self.places = slice(None) if self._missing.ndim > 1 else np.flatnonzero(self._missing)
         self.missing = self._missing[..., self.places]
+        every = all_rows or self._missing.ndim > 1
+        self._fitted = slice(None) if every else np.flatnonzero(~self._missing)
 
     def rows_at(self, places: Array | slice) -> Rows:
         """This model's matrix at some of the own rows."""
@@ -130,8 +132,9 @@ class ColumnStep:
         batch = self.batch
         blocks = [self._rows(batch.features.shared, batch.resamples.shared_weights)]
         if not self.only_shared:
-            weights = batch.resamples.own_weights * (self.all_rows | ~self._missing)
-            blocks.append(self._rows(batch.matrix, weights))
+            own = self.rows_at(self._fitted)
+            counted = self.all_rows | ~self._missing[..., self._fitted]
+            blocks.append(own._replace(weights=own.weights * counted))
         return blocks
 
     def products(self) -> Floats:
@@ -147,7 +150,7 @@ class ColumnStep:
 
     def values(self) -> Floats:
         shared = self.variable.values[self.batch.table.complete_rows]
-        own = [] if self.only_shared else [self.batch.column(self.variable.name)]
+        own = [] if self.only_shared else [self.batch.column(self.variable.name, self._fitted)]
         return side_by_side([shared, *own])
 
     def for_sets(self, use: str, law: str, count: int, *arguments: Array) -> Floats:
@@ -155,7 +158,7 @@ class ColumnStep:
 
     def for_rows(self, use: str, law: str) -> Floats:
         shared = np.ones(len(self.batch.table.complete_rows), bool)
-        own = [] if self.only_shared else [self.batch.present]
+        own = [] if self.only_shared else [self.batch.present[..., self._fitted]]
         return self._random(use, law, side_by_side([shared, *own]), ())
 
     def for_missing(self, use: str, law: str, count: int, *arguments: Array) -> Floats:

@@ -70,11 +70,12 @@ class ChainedImputer:
         self, resamples: Resamples, imputations: int, streams: Streams, *, strict: bool
     ) -> Sets:
         """With `strict`, a model that cannot be fitted is an error, not a failed data set."""
-        start, sweeps = {}, 1
+        start, sweeps, strides = {}, 1, {}
         if self.iterates:
             # Each chain goes on from one of the pilot's, for as long as it takes to forget it.
             pilot = self.pilot
             sweeps = pilot.sweeps_of_data if (resamples.weights == 1).all() else pilot.sweeps
+            strides = pilot.strides
             chain = streams("start").random((len(resamples.weights), imputations, 1)) * pilot.chains
             places = np.searchsorted(self.table.incomplete_rows, resamples.own)
             places = chain.astype(int) * len(self.table.incomplete_rows) + places
@@ -83,8 +84,9 @@ class ChainedImputer:
         if self.iterates:
             for step in chains.steps:
                 step.estimates = self.pilot.estimates[step.label]
-        for sweep in range(sweeps):
-            departed = chains.sweep(last=sweep == sweeps - 1)
+        for left in reversed(range(sweeps)):
+            resting = [name for name, stride in strides.items() if left % stride]
+            departed = chains.sweep(resting, last=not left)
         if strict and chains.failed.any():
             raise FitError(f"An imputation model does not converge. Simplify it: {self}.")
         return Sets(self.table, resamples, chains.batch.imputed | departed, chains.failed)
@@ -99,8 +101,8 @@ class _Chains:
             self.outcome = ColumnStep(batch, imputer.outcome, all_rows=True, label="(outcome)")
             self.steps.append(self.outcome)
 
-    def sweep(self, *, last: bool = False) -> dict[str, Floats]:
-        """Imputes each column once. The `last` sweep returns those that depart from the chain's.
+    def sweep(self, resting: Sequence[str] = (), *, last: bool = False) -> dict[str, Floats]:
+        """Imputes all but the `resting` columns. The `last` sweep returns those that depart.
 
         Departures stay out of the chain, where they would feed back and grow.
         """
@@ -109,7 +111,8 @@ class _Chains:
             self.theta = self._parameters(self.outcome)
             self.explained = self.imputer.outcome.imputer.explained(self.outcome, self.theta)
         for step in self.columns:
-            name = step.equation.name
+            if (name := step.equation.name) in resting:
+                continue
             departure = self.imputer.departure(name) if last else Departure()
             values, shifted = self._draw(step, departure)
             if shifted is not None:

@@ -23,6 +23,7 @@ class Settled(NamedTuple):
     chains: int
     sweeps: int
     sweeps_of_data: int
+    strides: dict[str, int]  # a column is drawn in every so many sweeps
     unsettled: list[str]
 
 
@@ -52,6 +53,11 @@ def settle(sweep: Callable[[], object], steps: Sequence[ColumnStep], given: int 
         # What a slow chain remembers is shared by all imputations, and no number of them averages
         # it away. So those of the data themselves, which give the estimate, run longer.
         sweeps_of_data=given or sweeps + 3 * (sweeps - LEAST_SWEEPS),
+        # A column that forgets at once need not be refitted in every sweep that a slow one takes.
+        strides={
+            name: 1 if given else max(1, sweeps // max(LEAST_SWEEPS, 2 * int(need)))
+            for name, need in needed.items()
+        },
         unsettled=[name for name, need in needed.items() if need > min(sweeps, run / 2)],
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.types import Array, Floats
 from fourfold.imputation.chains.batch import Equation
+from fourfold.imputation.chains.identities import locking_columns
 from fourfold.imputation.completed import Table
 from fourfold.imputation.imputers.choice import abnormality, imputer_for, normal_scale
 from fourfold.imputation.imputers.imputer import Imputer
@@ -50,7 +51,9 @@ class Specification:
         self.family = self.analysis.family.name if self.analysis else "linear"
         self.outcomes = [factor.column for factor in self.formula.outcomes]
         offset = [(self.formula.offset,)] if self.formula.offset else []
-        self.terms = [INTERCEPT, *self.formula.terms, *offset, *((f,) for f in self.others)]
+        locking = locking_columns(self.table, [factor.column for factor in self.others])
+        others = [(factor,) for factor in self.others if factor.column not in locking]
+        self.terms = [INTERCEPT, *self.formula.terms, *offset, *others]
 
     def equations(self) -> tuple[list[Equation], Equation | None]:
         """Those of the columns, and the outcome's model if any column is weighed by it."""

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fourfold.core.arguments import whole_number
-from fourfold.core.batches import run_batches
+from fourfold.core.batches import one_bar, run_batches
 from fourfold.core.errors import FitError
 from fourfold.core.streams import Streams, named_streams
 from fourfold.core.types import Floats
@@ -149,5 +149,6 @@ class WeightedBootstrap:
         size = max(1, max(BATCH_FLOATS // self.model.footprint, self.model.least_batch) // each)
         starts = range(len(done), total, size)
         if not self.model.takes_weights:  # a user's function may not be safe in threads
-            return np.concatenate([done, *map(batch, starts)])
+            with one_bar(doing, len(starts)) as counted:
+                return np.concatenate([done, *(counted(batch(start)) for start in starts)])
         return np.concatenate([done, *run_batches(batch, starts, doing=doing)])
