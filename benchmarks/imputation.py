@@ -70,12 +70,13 @@ def numeric_table(columns: int, *, skewed: bool = False, rows: int = 1000) -> pd
     return pd.DataFrame(values).add_prefix("v")
 
 
-def one_imputation(frame: pd.DataFrame, formula: str, **options: object) -> float:
-    """A whole run of the default method on one thread, pilot included, over its imputations."""
+def one_imputation(frame: pd.DataFrame, formula: str, **options: object) -> tuple[float, str]:
+    """A whole default run on one thread, pilot included, over its imputations; and its sweeps."""
     run = partial(ff.bootstrap_mi, frame, formula, bootstraps=400, rng=1, **options)
     with patch.dict(os.environ, OMP_NUM_THREADS="1"):
         result, seconds = run(), best_time(run)
-    return seconds / (2 * result.bootstraps + result.imputations)
+    sweeps = f"our default's {result.diagnostics.sweeps} sweeps from settled chains"
+    return seconds / (2 * result.bootstraps + result.imputations), sweeps
 
 
 def one_by_mice(frame: pd.DataFrame, fit: str, setup: str = "") -> float | None:
@@ -102,8 +103,8 @@ def beside_mice() -> Iterator[Comparison]:
         frame = numeric_table(columns, skewed=skewed)
         formula = "v0 ~ " + " + ".join(frame.columns[1:])
         shape = "skewed" if skewed else "normal"
-        work = f"One imputation and fit, 1,000 rows, {columns} {shape} columns"
-        ours = one_imputation(frame, formula, term="v1")
+        ours, sweeps = one_imputation(frame, formula, term="v1")
+        work = f"One imputation and fit, 1,000 rows, {columns} {shape} columns; {sweeps}"
         yield Comparison(work, ours, peer, one_by_mice(frame, f"lm({formula})"), 100)
     if (patients := pbc()) is not None:
         terms = "age + edema + log(bili) + albumin + log(copper) + log(protime) + stage"
@@ -114,8 +115,8 @@ def beside_mice() -> Iterator[Comparison]:
         theirs = one_by_mice(
             frame, f"coxph({formula.replace('stage', 'as.numeric(stage)')})", setup
         )
-        ours = one_imputation(frame, formula, term="age", auxiliary=auxiliary)
-        yield Comparison("One imputation and Cox fit, pbc", ours, peer, theirs, 50)
+        ours, sweeps = one_imputation(frame, formula, term="age", auxiliary=auxiliary)
+        yield Comparison(f"One imputation and Cox fit, pbc; {sweeps}", ours, peer, theirs, 50)
 
 
 def comparisons() -> Iterator[Comparison]:
