@@ -203,3 +203,13 @@ def test_a_function_gets_the_default_method_too():
     ours = ff.bootstrap_mi(frame, lambda data: data["y"].mean(), bootstraps=300, rng=1)
     formula = ff.bootstrap_mi(frame, "y ~ 1", auxiliary="z", rng=1)
     assert ours.interval == pytest.approx(formula.interval, abs=0.35 * formula.standard_error)
+
+
+def test_few_degrees_of_freedom_are_steady_between_seeds():
+    rng = np.random.default_rng(3)
+    x, error = rng.uniform(-2, 2, 30), rng.standard_normal(30)
+    frame = pd.DataFrame({"x": x, "y": np.where(np.arange(30) < 14, np.nan, x + error)})
+    fits = [ff.bootstrap_mi(frame, "y ~ x", rng=seed) for seed in range(6)]
+    assert fits[0].df < 12
+    multiples = [(fit.interval.high - fit.estimate) / fit.standard_error for fit in fits]
+    assert np.ptp(multiples) < 0.05

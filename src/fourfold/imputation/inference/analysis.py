@@ -162,13 +162,13 @@ class CompletedTable:
         return self.analysis.estimates_from([rows])
 
     def effective_units(self) -> Floats:
-        """For each coefficient, how many rows or clusters of equal influence it rests on."""
-        analysis, x, weights = self.analysis, self.rows.x[0], self.rows.weights[0]
+        """By data set and coefficient, how many rows or clusters of equal influence it rests on."""
+        analysis, x, weights = self.analysis, self.rows.x, self.rows.weights[0]
         root = _structure(x * np.sqrt(weights)).root
-        influence = ((root @ analysis.design.contrasts).T @ root @ (x * weights)) ** 2
+        influence = ((root @ analysis.design.contrasts).mT @ root @ (x * weights)) ** 2
         if analysis.clusters is not None:
             influence = _totals(influence, analysis.clusters)
-        return influence.sum(axis=1) ** 2 / np.maximum((influence**2).sum(axis=1), 1e-300)
+        return influence.sum(axis=-1) ** 2 / np.maximum((influence**2).sum(axis=-1), 1e-300)
 
 
 def _structure(x: Floats) -> Fit:

@@ -10,16 +10,14 @@ from scipy.special import betaincinv, fdtrc, ndtri, stdtrit
 from fourfold.core.arguments import confidence_level
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.results import Interval
-from fourfold.core.streams import named_streams
 from fourfold.core.types import Floats
 from fourfold.imputation.diagnostics import Diagnostics
-from fourfold.imputation.inference.analysis import FormulaAnalysis
 from fourfold.imputation.inference.pooling import Pooled, pool_rubin, t_result
+from fourfold.imputation.inference.support import Support, support
 from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.inference.weighted_bootstrap import NAME, WeightedBootstrap
 from fourfold.imputation.methods import Draws, Fits, all_fitted, default_imputations
 
-FEW_ROWS = 5  # a coefficient that rests on fewer has too few residuals for resampling to measure
 FIRST_IMPUTATIONS = 20  # of the data, to check them and to measure the missing information
 
 
@@ -102,7 +100,7 @@ class Run:
             )[0]
             return float(low), float(high)
         margin = 0.0
-        if not self._few_rows[k] and pooled.standard_error:
+        if not self._support.few_rows[k] and pooled.standard_error:
             margin = self.weighted.variance(k)[1] / (2 * pooled.standard_error)
         error = np.hypot(
             pooled.monte_carlo_error, stdtrit(pooled.df, (1 + self.level) / 2) * margin
@@ -132,7 +130,7 @@ class Run:
         except FitError:
             return np.nan, np.nan, np.nan
         df = min(each.df or np.inf for each in pooled)
-        if method == NAME and not self._few_rows[chosen].any():
+        if method == NAME and not self._support.few_rows[chosen].any():
             covariance = self.weighted.covariance(chosen)
             # Hotelling's allowance for a covariance that is itself estimated from few units.
             covariance, df = covariance * df / max(df - size + 1, 1e-9), df - size + 1
@@ -165,33 +163,15 @@ class Run:
         return self._first_draws.original
 
     @cached_property
-    def _units(self) -> Floats:
-        if not isinstance(self.model.analysis, FormulaAnalysis):
-            return np.full(1, np.inf)
-        return self.model.impute(1, named_streams(self.model.entropy, "units")).effective_units()
-
-    @cached_property
-    def _few_rows(self) -> np.ndarray:
-        analysis = self.model.analysis
-        by_model = isinstance(analysis, FormulaAnalysis) and not analysis.sandwich
-        return (self._units < FEW_ROWS) & by_model
-
-    @cached_property
-    def _df(self) -> Floats:
-        """Of the resampling variance: the units that bear on it, less those that were imputed."""
-        estimates, variances, df = self.first
-        df = np.minimum(np.minimum(df, self.model.resampling.df), self._units - 1)
-        if self.model.options.cluster is None:
-            between = estimates.var(axis=0, ddof=1)
-            df = df * (1 - np.nan_to_num(between / (between + variances.mean(axis=0) + 1e-300)))
-        return np.maximum(df, 1)
+    def _support(self) -> Support:
+        return support(self.model, self.first, steady=self.bootstraps is None)
 
     @cached_property
     def weighted(self) -> WeightedBootstrap:
-        df = np.where(self._few_rows, np.nan, self._df)
+        df = np.where(self._support.few_rows, np.nan, self._support.df)
         each = 2 if self.imputations is None else self.imputations
         return WeightedBootstrap(
-            self.model, self.first.estimates, df, self.level, self.bootstraps, each
+            self.model, self._support.fits.estimates, df, self.level, self.bootstraps, each
         )
 
     def _weighted(self, k: int) -> Pooled:
@@ -199,8 +179,8 @@ class Run:
         estimates = all_fitted(bootstrap.estimates[:, k])
         sizes = len(bootstrap.resampled), len(estimates)
         noise = bootstrap.between_imputations(k) / len(estimates)
-        if self._few_rows[k]:
-            within = np.full(len(estimates), self.first.variances[:, k].mean())
+        if self._support.few_rows[k]:
+            within = np.full(len(estimates), self._support.fits.variances[:, k].mean())
             pooled = pool_rubin(estimates, within, df=float(self.first.df), level=self.level)
             return replace(pooled, method=NAME, bootstraps=sizes[0], imputations=sizes[1])
         variance, error, failed = bootstrap.variance(k)
@@ -210,7 +190,9 @@ class Run:
                 " so there is no variance to give. Use more bootstraps."
             )
         # Few resamples leave the variance uncertain, which the degrees of freedom then show.
-        df = 1 / (1 / self._df[k] + (min(error**2 / variance**2 / 2, 1 / 3) if error else 0))
+        df = 1 / (
+            1 / self._support.df[k] + (min(error**2 / variance**2 / 2, 1 / 3) if error else 0)
+        )
         pooled = t_result(
             NAME, estimates.mean(), variance + noise, max(df, 1), noise, self.level, *sizes
         )
