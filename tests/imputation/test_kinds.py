@@ -217,3 +217,13 @@ def test_performance_measures_on_a_known_law(half, verdict):
         pytest.approx((0, 1, half / 1.96, 2 * half, share), abs=1e-3)
     )
     assert cell.coverage_error == pytest.approx(np.sqrt(share * (1 - share) / 2000), rel=0.1)
+
+
+def test_a_withheld_label_is_not_the_reference(build):
+    y = np.random.default_rng(1).standard_normal(41).round(3)
+    frame = pd.DataFrame({"site": ["a", "b"] * 20 + ["c"], "y": y})
+    settings = OWN | {"formula": "y ~ site", "bootstraps": 20}
+    built = build(settings, {"x.csv": frame.to_csv(index=False)}, until="analyse")
+    table = pd.read_csv(built.folder / "coefficients.csv", index_col="term")
+    assert table.loc["site[b]", "against"] == "site[a]"
+    assert table.loc["site[b]", "estimate"] == pytest.approx(y[1::2].mean() - y[:40:2].mean())

@@ -15,6 +15,7 @@ from fourfold.analyses.imputation.settings import Settings, Shift
 from fourfold.analyses.products import Results
 from fourfold.core.errors import StudyError
 from fourfold.core.streams import root_entropy
+from fourfold.inputs.disclosure import is_withheld
 from fourfold.inputs.spelling import keys_of, listing, quoted
 
 HEADLINES = ["estimate", "standard_error", "low", "high", "pvalue"]
@@ -77,6 +78,9 @@ def _typed(settings: Settings, table: pd.DataFrame) -> pd.DataFrame:
     frame = table.mask(table.eq(""))
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         labels = sorted(frame[name].dropna().unique(), key=lambda text: (text.casefold(), text))
+        # A withheld label has too few records to be the one that the others are compared with.
+        withheld = is_withheld(pd.Categorical([], pd.Index(labels, dtype=str)))
+        labels = [labels[k] for k in np.argsort(withheld, kind="stable")]
         if name in settings.ordered:
             stated = keys_of(list(map(str, settings.ordered[name])))
             places = dict(zip(labels, map(stated.index, keys_of(labels)), strict=True))
