@@ -137,7 +137,7 @@ DESIGNS = [
         "y ~ arm + x",
         term="arm",
         family="poisson",
-    ),
+    )._replace(replicates=2000),
     design(
         "An ordinal outcome with a rare level",
         outcome(200, lambda rng, x, a: np.digitize(x + a + rng.logistic(size=200), [-3.5, 0, 2])),
