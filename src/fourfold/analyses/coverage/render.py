@@ -55,7 +55,7 @@ def _verdicts(cells: pd.DataFrame) -> list[str]:
             for design, rows in cells[cells["verdict"] == verdict].groupby("design", sort=False)
         ]
         sentences += [f"It is too {word} {'; '.join(places)}."] if places else []
-    sentences = sentences or ["None is."]
+    sentences = sentences or ["The test rejects in no case."]
     j2r = cells[cells["design"] == "trial-j2r"].set_index("method")
     if {"rubin", "von-hippel"} <= set(j2r.index):
         rubin, hippel = j2r.loc["rubin"], j2r.loc["von-hippel"]
