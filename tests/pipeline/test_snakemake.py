@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from fourfold.core.errors import StudyError
 from fourfold.core.locations import PROJECT
+from fourfold.pipeline.launcher import _profile_path
 
 HOST = """
 from fourfold.core.locations import PROJECT
@@ -89,3 +93,32 @@ def test_a_run_that_snakemake_did_not_make_is_no_success(study, tmp_path):
     study.environment = {"SNAKEMAKE_PROFILE": str(tmp_path)}
     study.replace("one.csv", "yes,6", "yes,7")
     assert "is not current" in study.fourfold("run", succeeds=False)
+
+
+def test_a_module_is_checked_as_the_workflow_is(study):
+    host = HOST[: HOST.index("rule export")].replace("copy.txt", "paper.pdf")
+    host = host.replace(', "results/copy.png"', "") + "onstart: print('its own hook')"
+    (study / "Snakefile").write_text(host)
+    (study / "results/report.html").write_text("mine")
+    assert "Move it first" in study.call("snakemake", "--delete-all", succeeds=False)
+
+    (study / "edit.py").write_text(
+        f"open({str(study / 'one.csv')!r}, 'a').write('yes,1\\n'); open('out', 'w')"
+    )
+    study.append("study.yaml", "steps: {edit: {script: edit.py, outputs: out}}")
+    study.replace("Snakefile", '"study.yaml"', '"study.yaml", "allow_scripts": True')
+    output = study.call("snakemake", "--cores", "2", "--force-use-threads", succeeds=False)
+    assert "`ingest one` is not current (data changed: one.csv)" in output
+    assert "its own hook" in output and "localrules" not in output
+    assert not (study / "results/paper.pdf").exists()
+    assert (study / "results/_kept/report.html").read_text() == "mine"
+
+
+def test_a_profile_in_the_study_never_passes_for_ours(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "slurm").mkdir()  # of logs, say
+    assert _profile_path("slurm") == str(PROJECT / "profiles/slurm")
+    (tmp_path / "slurm/config.yaml").write_text("config: [allow_scripts=true]")
+    with pytest.raises(StudyError, match="Two profiles are called slurm"):
+        _profile_path("slurm")
+    assert _profile_path("./slurm") == str(tmp_path / "slurm")

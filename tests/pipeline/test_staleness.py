@@ -224,3 +224,9 @@ def test_a_folder_renamed_with_its_id_is_made_again(study):
     study.replace("study.yaml", "  one:", "  uno:")
     (study / "results/one").rename(study / "results/uno")
     assert study.due() == jobs("uno") | CLOSING
+
+
+def test_a_style_among_the_results_is_refused_as_no_stamp_would_hold_it(unbuilt):
+    unbuilt.append("study.yaml", "figures: {style: results/mine.mplstyle}")
+    with pytest.raises(StudyError, match=r"figures\.style names results/mine\.mplstyle"):
+        unbuilt.plan()

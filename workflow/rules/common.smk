@@ -16,6 +16,8 @@ from fourfold.pipeline.run import plain_errors
 STUDY, GRAPH = RUN.study, RUN.plan.graph
 RESULTS = RUN.path("results")
 LOGS = relative(RUN.state / "logs")
+IS_MODULE = not workflow.modifier.is_main_snakefile()
+DELETING = any(word.startswith("--delete-a") for word in sys.argv)  # --delete-all-output, or less
 
 
 def one_of(names):
@@ -79,6 +81,10 @@ def inputs_of(stage):
     def inputs(wildcards):
         job = job_of(stage, wildcards)
         with plain_errors():
+            if IS_MODULE:
+                join_hooks()
+            if DELETING:
+                deletable()
             if RUN.is_due(job):  # by its hashes; this is what --forcerun does for one file
                 workflow.dag.forcefiles.add(RUN.path(job.receipt))
             return inputs_after(GRAPH[job], raw_files_of(job), RUN.is_due(job))
@@ -92,13 +98,17 @@ def maker_outputs(wildcards):
         return inputs_after([maker], [], RUN.is_due(maker))
 
 
+@cache
+def deletable():
+    """Every result. Whatever the target, it stops the run if a user's file would be deleted."""
+    with plain_errors():
+        written = RUN.deletable([file for job in GRAPH for file in outputs_of(job)])
+    return [file for file in written if is_made_by_a_rule(file)]
+
+
 def final_results(wildcards):
     files = [RUN.path(file) for file in (PAPER, REPORT, MANIFEST)]
-    if "--delete-all-output" in sys.argv:  # it deletes only what is in the graph
-        with plain_errors():
-            written = RUN.deletable([file for job in GRAPH for file in outputs_of(job)])
-        return files + [file for file in written if is_made_by_a_rule(file)]
-    return files
+    return files + deletable() if DELETING else files  # only what is in the graph is deleted
 
 
 def execute(stage, wildcards, threads, log):
@@ -107,8 +117,9 @@ def execute(stage, wildcards, threads, log):
 
 
 def jobs_in_dag():
-    jobs = {job_of(job.rule.name, job.wildcards_dict) for job in workflow.dag.jobs}
-    return [job for job in GRAPH if job in jobs]
+    """Known by their receipts, as a module's rules have other names."""
+    outputs = {str(file) for job in workflow.dag.jobs for file in job.output}
+    return [job for job in GRAPH if RUN.path(job.receipt) in outputs]
 
 
 def start():
@@ -126,3 +137,12 @@ def finish():
     if not workflow.touch and not workflow.remote_execution_settings.immediate_submit:
         with plain_errors():
             RUN.finish(jobs_in_dag())
+
+
+@cache
+def join_hooks():
+    """Snakemake calls no module's hooks, so ours go before those of the workflow that uses it.
+    Called as the graph is built, when that workflow has set its own."""
+    for hook, ours in {"_onstart": start, "_onsuccess": finish, "_onerror": RUN.report_moves}.items():
+        theirs = getattr(workflow, hook)
+        setattr(workflow, hook, lambda log, ours=ours, theirs=theirs: (ours(), theirs(log)))

@@ -1,7 +1,3 @@
-localrules:
-    manifest,
-
-
 rule publish:
     """All results to the paper, the report and the LaTeX macros."""
     input:
@@ -37,6 +33,7 @@ rule manifest:
     resources:
         mem_mb=1000,
         runtime=5,
+    localrule: True
     message:
         "manifest"
     run:

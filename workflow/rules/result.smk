@@ -1,7 +1,3 @@
-localrules:
-    result,
-
-
 rule result:
     """Any further table or figure. Which ones a job writes depends on the data."""
     input:
@@ -12,6 +8,7 @@ rule result:
         f"{LOGS}/result/{{file}}.json",
     wildcard_constraints:
         file=FURTHER_RESULT,
+    localrule: True
     message:
         "result {wildcards.file}"
     run:

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, suppress
+from itertools import pairwise
 from pathlib import Path
 from threading import current_thread, main_thread
 from typing import Any
@@ -119,14 +120,23 @@ def _snakemake(run: Run, arguments: Sequence[str]) -> object:
 
 
 def _profile_paths(arguments: Sequence[str]) -> list[str]:
-    """`--profile slurm` means the shipped profile, unless a folder here has that name."""
-    resolved = list(arguments)
-    for index, word in enumerate(arguments[:-1]):
-        if word == "--profile":
-            places = (Path(arguments[index + 1]), PROJECT / "profiles" / arguments[index + 1])
-            if folder := next(filter(Path.is_dir, places), None):
-                resolved[index + 1] = str(folder.absolute())
-    return resolved
+    """Absolute, as Snakemake runs in the study's folder and would look for a profile there."""
+    return [
+        _profile_path(word) if before == "--profile" else word
+        for before, word in pairwise(["", *arguments])
+    ]
+
+
+def _profile_path(name: str) -> str:
+    own, shipped = Path(name), PROJECT / "profiles" / name
+    if name != shipped.name or not shipped.is_dir():
+        return str(own.absolute()) if own.is_dir() else name
+    if any(own.glob("*.yaml")):  # a profile can run commands, and this one may be a stranger's
+        raise StudyError(
+            f"Two profiles are called {name}. Give ./{name} for the one in this folder, if you "
+            f"trust it, or {shipped} for ours."
+        )
+    return str(shipped)
 
 
 def _goals(run: Run, only: Sequence[str]) -> list[Job]:

@@ -55,7 +55,7 @@ class Run:
         self.workers, self.screen = workers, workers.screen
         self._lock = FileLock(self.state / "lock", thread_local=False)
         self._cited: list[str] = []
-        self._before: dict[str, dict[str, Any]] | None = None
+        self._before: dict[str, dict[str, Any]] = {}
         self.checked: set[Job] = set()  # found current when the run ended
         if in_charge:
             check_ownership(self.study)
@@ -135,8 +135,6 @@ class Run:
 
     def execute(self, job: Job, log: str, *, threads: int, cores: int) -> None:
         """The log is JSON, so that the launcher can report a job that ran on another machine."""
-        if job == PUBLISH and self._before is None:  # a module's `onstart` is never called
-            self._set_aside(Plan(self.study))
         task = self.plan.task(job, allow_scripts=self.allow_scripts)
         outcome = self.workers.run(task, threads=threads, cores=cores if self.in_charge else 1)
         Path(log).write_text(json.dumps(outcome._asdict()), encoding="utf-8")
@@ -158,7 +156,7 @@ class Run:
 
     def report_moves(self) -> None:
         """The old values are gone, so a list too long for the screen is written out whole."""
-        results, before = self.study.results, self._before or {}
+        results, before = self.study.results, self._before
         moved = [
             moves(old, watched_values(results, name, self._cited)) for name, old in before.items()
         ]

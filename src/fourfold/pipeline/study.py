@@ -161,10 +161,12 @@ def _files_among_results(study: Study) -> list[str]:
                     f"{name} reads {file}, which no other analysis or step writes, and runs "
                     f"overwrite {folder}/. Correct the name, or move the file out of it."
                 )
+    sources = [(f"steps.{name}.script", step.script) for name, step in study.steps.items()]
+    sources += [("figures.style", file) for file in study.publication.figures.files()]
     return mistakes + [
-        f"steps.{name}.script is in {folder}/, which runs overwrite. Move it out."
-        for name, step in study.steps.items()
-        if study.result_named(step.script)
+        f"{key} names {file}, and runs overwrite {folder}/. Move the file out of it."
+        for key, file in sources
+        if study.result_named(file)
     ]
 
 
