@@ -11,7 +11,7 @@ launched: Any = None  # the run that `fourfold run` has opened, if that is who r
 def run_for(config: Mapping[str, Any], *, cores: int | None, in_charge: bool) -> Any:
     if launched:
         return launched
-    workers = Workers(cores or 1)
+    workers = Workers(cores or 1, likely=())  # what is due is known before pandas could load
     from fourfold.pipeline.run import open_run
 
     return open_run(config, workers, in_charge=in_charge)

@@ -177,12 +177,12 @@ def launch(
         undo.enter_context(chdir(run.study.folder))
         undo.enter_context(_reporting(run, reporter))
         if not extra:
-            due = list(filter(run.plan.is_due, needed_for(run.plan.graph, goals)))
-            run.check_scripts(due)
+            needed = needed_for(run.plan.graph, goals)
+            run.check_scripts(needed)
             log = open_afresh(run.state / "run.log")
             undo.callback(_close, log)
             undo.enter_context(redirect_stderr(log))
-            workers.prepare(list(map(run.plan.task, due)))
+            run.prepare(needed)
         status = _snakemake(run, arguments)
     if status or reporter.interrupted:
         raise StudyError(_failure(run, reporter, status, logged=not extra))

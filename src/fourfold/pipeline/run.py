@@ -4,7 +4,7 @@ import atexit
 import json
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -28,7 +28,7 @@ from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import kept_note
 from fourfold.pipeline.stamps import raw_files
 from fourfold.pipeline.study import load_study
-from fourfold.pipeline.workers import Workers
+from fourfold.pipeline.workers import Workers, modules_of
 
 _LARGE_FILE = 20_000_000  # bytes
 _MOST_MOVES = 20
@@ -119,6 +119,13 @@ class Run:
         large = any(f.is_dir() or (f.is_file() and f.stat().st_size > _LARGE_FILE) for f in files)
         return 4 if large else 1
 
+    def prepare(self, jobs: Iterable[Job]) -> None:
+        """Has a worker import what those that are due need, while Snakemake builds its graph."""
+        kinds = {name: analysis.kind for name, analysis in self.study.analyses.items()}
+        needs = [modules_of(j.stage, kinds.get(j.analysis or "")) for j in jobs if self.is_due(j)]
+        if needs:
+            self.workers.prepare(list(dict.fromkeys(chain(*needs))))
+
     def start(self) -> None:
         results = self.study.results
         ids = {job.analysis for job in self.plan.graph if job.analysis and self.is_due(job)}
@@ -201,6 +208,7 @@ def open_run(config: Mapping[str, Any], workers: Workers, *, in_charge: bool) ->
         run = Run(study_file, workers, allow_scripts=allowed, in_charge=in_charge)
         if in_charge:
             run.take_charge()
+            run.prepare(run.plan.graph)
     atexit.register(run.close)
     return run
 

@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -25,8 +26,7 @@ _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREAD
 _LONG_JOB = 20  # seconds; a process that worked so long is ended, to give its memory back
 
 
-def modules_of(task: "Task") -> list[str]:
-    stage, kind = task.job.stage, task.stamp["settings"].get("kind")
+def modules_of(stage: str, kind: str | None) -> list[str]:
     return [f"fourfold.pipeline.stages.{stage}", *([f"{package_of(kind)}.{stage}"] if kind else [])]
 
 
@@ -63,28 +63,26 @@ class _Worker:
 class Workers:
     """Snakemake's threads call `run`, as many at once as there are cores."""
 
-    def __init__(self, cores: int = 1) -> None:
-        """With a core to spare, one starts at once on the libraries that most jobs need."""
+    def __init__(self, cores: int = 1, likely: Sequence[str] = ("fourfold.pipeline.tables",)) -> None:
+        """With a core to spare, one starts at once, on the modules that jobs are `likely` to need."""
         self.screen = Screen(sys.stderr)
         self._idle: list[_Worker] = []
         self._busy = 0
         self._lock = Lock()
         atexit.register(self.close)
         if cores > 1:
-            self._warm(["fourfold.pipeline.tables"])
+            self.prepare(list(likely))
 
-    def prepare(self, tasks: "list[Task]") -> None:
-        """Has what these need imported, while the caller does something else."""
-        self._warm(list(dict.fromkeys(module for task in tasks for module in modules_of(task))))
-
-    def _warm(self, modules: list[str]) -> None:
+    def prepare(self, modules: list[str]) -> None:
+        """Has these imported, while the caller does something else."""
         with self._lock, suppress(OSError):  # a worker that died is reported with its first job
             self._idle = self._idle or [_Worker()]
             self._idle[0].request(modules, 1, None)
 
     def run(self, task: "Task", *, threads: int, cores: int) -> Outcome:
         """The job has its `threads`, and for long work a share of the `cores` that are idle."""
-        modules, started = modules_of(task), time.monotonic()
+        modules = modules_of(task.job.stage, task.stamp["settings"].get("kind"))
+        started = time.monotonic()
         with self._lock:
             self._idle.sort(key=lambda worker: len(worker.modules.intersection(modules)))
             worker = self._idle.pop() if self._idle else _Worker()
