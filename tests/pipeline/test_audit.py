@@ -80,13 +80,6 @@ def test_other_library_versions_are_no_failure(study):
     assert "Not a failure: made with other versions: scipy 0." in study.fourfold("verify")
 
 
-def test_rebuild_passes_on_honest_results_and_leaves_them_alone(study):
-    before = study.inodes()
-    output = study.fourfold("verify", "--rebuild")
-    assert output.endswith("files are identical.\n")
-    assert study.inodes() == before
-
-
 @pytest.mark.parametrize(("value", "caught"), [("0.31", True), ("0.30000000001", False)])
 def test_rebuild_catches_a_forgery_but_not_rounding(study, original, value, caught):
     forge(study, "results/one/summary.json", '"low": 0.3,', f'"low": {value},')

@@ -59,7 +59,9 @@ def test_a_rebuild_needs_no_links(unbuilt, tmp_path):
     assert not any(map(Path.is_symlink, (tmp_path / "scratch").rglob("*")))
 
 
-def test_no_job_needs_a_shell_or_a_long_command(unbuilt):
+def test_no_job_needs_a_shell_or_a_long_command_or_imports_from_the_study(unbuilt):
+    for name in ("numpy", "pickle", "snakemake", "fourfold"):
+        (unbuilt / f"{name}.py").write_text("raise SystemExit('imported')")
     unbuilt.replace("study.yaml", "kind: missing", f"kind: missing\n    about: {'long ' * 40_000}")
     unbuilt.replace("study.yaml", "file: one.csv", "file: 'one {1} & %2.csv'")
     (unbuilt / "one.csv").rename(unbuilt / "one {1} & %2.csv")

@@ -25,18 +25,6 @@ def wait_for(condition, process):
         time.sleep(0.005)
 
 
-def test_bytes_do_not_depend_on_place_cores_locale_zone_or_matplotlibrc(unbuilt, original):
-    (unbuilt / "matplotlibrc").write_text("axes.grid: True\nfont.size: 20\n")
-    unbuilt.environment = {
-        "TZ": "Asia/Tokyo",
-        "LC_ALL": "C",
-        "PYTHONUTF8": "0",
-        "PYTHONCOERCECLOCALE": "0",
-    }
-    unbuilt.fourfold("run", "--cores", "1")
-    assert unbuilt.results() == original.results()
-
-
 def test_a_random_stream_follows_the_seed_and_the_id_alone(study, original, stages):
     text = (study / "study.yaml").read_text()
     twin = text[text.index("  two:") :].replace("  two:", "  twin:")
@@ -89,7 +77,14 @@ def test_an_interrupted_run_says_so(unbuilt):
     assert process.returncode
 
 
-def test_a_second_run_is_refused(unbuilt, original):
+def test_bytes_ignore_place_cores_locale_zone_matplotlibrc_and_a_refused_run(unbuilt, original):
+    (unbuilt / "matplotlibrc").write_text("axes.grid: True\nfont.size: 20\n")
+    unbuilt.environment = {
+        "TZ": "Asia/Tokyo",
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+    }
     first = unbuilt.start("fourfold", "run", "--cores", "1")
     wait_for((unbuilt / "results/.staging").exists, first)
     os.killpg(first.pid, signal.SIGSTOP)
@@ -101,6 +96,7 @@ def test_a_second_run_is_refused(unbuilt, original):
         refusal == "Error: Another run is working in this folder. Wait for it to end, or stop it.\n"
     )
     first.communicate()
+    assert first.returncode == 0
     assert unbuilt.results() == original.results()
 
 

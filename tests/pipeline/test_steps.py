@@ -45,7 +45,10 @@ def test_a_step_runs_only_when_allowed_and_is_then_audited(stepped, original):
     chain = [line for line in lines if line.startswith("←")]
     assert chain == ["← step own", "← analyse one", "← ingest one"]
     assert refusal in stepped.fourfold("verify", "--rebuild", succeeds=False)
-    assert "identical" in stepped.fourfold("verify", "--rebuild", "--allow-scripts")
+    before = stepped.inodes()
+    output = stepped.fourfold("verify", "--rebuild", "--allow-scripts")
+    assert output.endswith("files are identical.\n")
+    assert stepped.inodes() == before
 
 
 def test_a_step_is_due_for_its_script_and_inputs_alone(stepped, stages, tmp_path):

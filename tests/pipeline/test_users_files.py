@@ -44,7 +44,7 @@ def test_an_edited_result_is_kept_and_never_over_an_earlier_one(study, stages):
 @pytest.mark.parametrize("folder", ["second", "results/second"])
 def test_a_second_study_needs_a_folder_of_its_own(study, original, stages, folder):
     text = (study / "study.yaml").read_text()
-    (study / "second.yaml").write_text(text[: text.index("  two:")])
+    (study / "second.yaml").write_text(text[: text.index("  two:")].replace("[0.05]", "[]"))
     refusal = study.fourfold("run", "second.yaml", succeeds=False)
     assert "results/ holds the results of study.yaml" in refusal and "`results:" in refusal
 

@@ -44,9 +44,3 @@ def test_a_killed_job_harms_no_other_and_long_work_has_idle_cores_and_a_bar(unbu
         assert (used > 1) == (cores > 1)
     workers.close()
     assert "one: Drawing" in terminal.getvalue() and " left" in terminal.getvalue()
-
-
-def test_a_module_in_the_studys_folder_is_never_imported(unbuilt):
-    for name in ("numpy", "pickle", "snakemake", "fourfold"):
-        (unbuilt / f"{name}.py").write_text("raise SystemExit('imported')")
-    unbuilt.fourfold("run", "--only", "one")
