@@ -63,8 +63,10 @@ class _Worker:
 class Workers:
     """Snakemake's threads call `run`, as many at once as there are cores."""
 
-    def __init__(self, cores: int = 1, likely: Sequence[str] = ("fourfold.pipeline.tables",)) -> None:
-        """With a core to spare, one starts at once, on the modules that jobs are `likely` to need."""
+    def __init__(
+        self, cores: int = 1, likely: Sequence[str] = ("fourfold.pipeline.tables",)
+    ) -> None:
+        """With a core to spare, one starts at once on the modules `likely` to be needed."""
         self.screen = Screen(sys.stderr)
         self._idle: list[_Worker] = []
         self._busy = 0
