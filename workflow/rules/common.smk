@@ -143,6 +143,7 @@ def finish():
 def join_hooks():
     """Snakemake calls no module's hooks, so ours go before those of the workflow that uses it.
     Called as the graph is built, when that workflow has set its own."""
-    for hook, ours in {"_onstart": start, "_onsuccess": finish, "_onerror": RUN.report_moves}.items():
+    hooks = {"_onstart": start, "_onsuccess": finish, "_onerror": RUN.report_moves}
+    for hook, ours in hooks.items():
         theirs = getattr(workflow, hook)
         setattr(workflow, hook, lambda log, ours=ours, theirs=theirs: (ours(), theirs(log)))

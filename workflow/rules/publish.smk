@@ -29,11 +29,11 @@ rule manifest:
     log:
         f"{LOGS}/manifest.json",
     priority: 0
+    localrule: True
     threads: 1
     resources:
         mem_mb=1000,
         runtime=5,
-    localrule: True
     message:
         "manifest"
     run:
