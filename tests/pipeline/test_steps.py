@@ -131,3 +131,29 @@ def test_results_that_cannot_be_read_are_named(unbuilt, stages):
     unbuilt.replace("study.yaml", "file: two.csv", "file: results/one/input.csv")
     with pytest.raises(StudyError, match="each other's results, so they cannot run: one, two"):
         unbuilt.plan()
+
+
+def test_an_input_does_not_pass_for_an_output_of_its_name(unbuilt):
+    unbuilt.append("study.yaml", "steps: {own: {script: s.py, inputs: one.csv, outputs: one.csv}}")
+    (unbuilt / "s.py").write_text("open('clean.csv', 'w')")
+    with pytest.raises(StudyError, match=r"did not write one\.csv"):
+        run_step(unbuilt)
+    (unbuilt / "s.py").write_text("open('one.csv', 'w').write('clean')")
+    run_step(unbuilt)
+    assert (unbuilt / "results/own/one.csv").read_text() == "clean"
+
+
+def test_a_linked_folder_within_an_input_is_read_and_stamped(unbuilt, tmp_path):
+    for folder in (unbuilt / "sites", tmp_path / "north"):
+        folder.mkdir()
+    (tmp_path / "north/rows").write_text("1")
+    (unbuilt / "sites/north").symlink_to(tmp_path / "north")
+    unbuilt.append("study.yaml", "steps: {own: {script: s.py, inputs: sites, outputs: n}}")
+    (unbuilt / "s.py").write_text("open('n', 'w').write(open('sites/north/rows').read())")
+    run_step(unbuilt)
+    assert "step own" not in unbuilt.due()
+    (tmp_path / "north/rows").write_text("2")
+    assert "step own" in unbuilt.due()
+    (tmp_path / "north/all").symlink_to(unbuilt / "sites")
+    with pytest.raises(StudyError, match="north/all is a link to a folder that holds it"):
+        unbuilt.due()

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TextIO
 
@@ -52,12 +52,20 @@ def files_at(folder: Path, name: str) -> list[str]:
     root = folder / name
     if not os.path.isdir(root):  # noqa: PTH112 (it takes a name that is too long for False)
         return [name]
-    inside = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
-    return [
-        PurePosixPath(name, *path.parts).as_posix()
-        for path in inside
-        if not any(part.startswith((".", "__pycache__")) for part in path.parts)
-    ]
+    return [PurePosixPath(name, *path.relative_to(root).parts).as_posix() for path in _walk(root)]
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Follows links to folders, as readers of data do, and as `Path.rglob` does not."""
+    if folder.resolve() in above:
+        raise StudyError(f"{relative(folder)} is a link to a folder that holds it. Remove it.")
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__pycache__")):
+            continue
+        if path.is_dir():
+            yield from _walk(path, (*above, folder.resolve()))
+        elif path.is_file():
+            yield path
 
 
 def copy_files(files: Iterable[str], folder: Path, scratch: Path) -> Path:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.hashes import sha256
+from fourfold.pipeline.hashes import sha256, state_of
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.paths import copy_files
 from fourfold.pipeline.seeds import seed_of
@@ -33,13 +33,15 @@ def step(files: JobFiles) -> None:
         raise StudyError(f"{settings.script} changed during the run. Run the study again.")
     # A script may write an output by its name alone, or where it will be stored.
     places = [folder / files.task.results.shown(files.job.folder), folder]
-    for name in settings.outputs:
-        for place in places:
-            (place / name).parent.mkdir(parents=True, exist_ok=True)
+    paths = [place / name for name in settings.outputs for place in places]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    before = {path: state_of(path) for path in paths}  # an input may have an output's name
 
     _run(settings.script, folder, seed=int(seed_of(files).generate_state(1)[0] >> 1))
+    new = {path for path in paths if path.is_file() and state_of(path) != before[path]}
     for name in settings.outputs:
-        written = next((place / name for place in places if (place / name).is_file()), None)
+        written = next((place / name for place in places if place / name in new), None)
         if written is None:
             raise StudyError(f"{settings.script} did not write {name}, one of its `outputs`.")
         if name == "summary.json":
