@@ -84,7 +84,7 @@ def _long_trial(gaps: float) -> Comparison:
     if python := os.environ.get("FOURFOLD_EARLIER"):
         earlier = float(_output([python, "-I", "-c", EARLIER_JACKKNIFE], frame.to_csv()))
     work = f"Jackknife, 300 simulated patients, 20 visits with {gaps:.0%} gaps"
-    return Comparison(work, best_time(partial(jackknife, frame)), "fourfold 0.2", earlier, 5)
+    return Comparison(work, best_time(partial(jackknife, frame)), "fourfold 0.1.0", earlier, 5)
 
 
 def comparisons() -> Iterator[Comparison]:
