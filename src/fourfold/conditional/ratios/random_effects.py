@@ -118,20 +118,20 @@ def fit_random_effects(
     precision = _beyond_mean(repeats, variances / inflation) / (size - 1)  # of a typical stratum
     pearson = repeats @ ((count - laws.modes - means) ** 2 / variances / inflation) / (size - 1)
     least = 1e-3 / math.sqrt(max(precision, 1))  # a τ that cannot be told from 0
-    marginal = _Marginal(observed, theta)
+    at_best_mean = cache(_Marginal(observed, laws).at_best_mean)
 
     def excess(tau: float) -> float:
         """Positive while the strata scatter more than this τ explains."""
-        scores, weights = marginal.at_best_mean(tau)
+        _, scores, weights = at_best_mean(tau)
         return math.log((1 + repeats @ scores**2 / _beyond_mean(repeats, weights)) / 2)
 
     by_moments = math.sqrt(max(pearson - 1, 0) / precision)
-    tau = _nearest_root(cache(excess), min(max(by_moments, least), 2.0), least)
-    weights = marginal.at_best_mean(tau)[1]
+    tau = _nearest_root(excess, min(max(by_moments, least), 2.0), least)
+    mean, _, weights = at_best_mean(tau)
     error = max(1 / math.sqrt(repeats @ weights), least_error)
     tau *= tau > least
     scatter = _scatter(repeats, weights)
-    return RandomEffects(measure, math.exp(marginal.mean), error, size - 1, tau, *scatter)
+    return RandomEffects(measure, math.exp(mean), error, size - 1, tau, *scatter)
 
 
 def _scatter(repeats: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -147,14 +147,14 @@ def _nearest_root(excess: Callable[[float], float], tau: float, least: float) ->
     """Walk from `tau` the way that `excess` points, down to about `least` at most."""
     from scipy import optimize  # deferred: a single table does not need it
 
-    rising = excess(tau) > 0
+    rising, factor = excess(tau) > 0, 1.2  # the start is usually close
     while rising or tau > least:
-        ahead = min(2 * tau, _LARGEST_TAU) if rising else tau / 3
+        ahead = min(factor * tau, _LARGEST_TAU) if rising else tau / factor
         if ahead == tau:
             raise FitError(_NO_SPREAD)
         if (excess(ahead) > 0) != rising:
             return optimize.brentq(excess, tau, ahead, xtol=1e-6 * tau)
-        tau = ahead
+        tau, factor = ahead, 2 if rising else 3
     return tau
 
 
@@ -177,33 +177,35 @@ class _Marginal:
     It remembers the last mean and the strata's last modes, as the start of the next search.
     """
 
-    def __init__(self, observed: Observed, mean: float) -> None:
-        self._observed, self.mean = observed, mean
+    def __init__(self, observed: Observed, laws: LocalLaws) -> None:
+        self._observed, self._mean = observed, laws.theta
+        self._laws, self._moments = laws, laws.by_stratum()  # at the mean plus the shifts
         self._shifts = np.zeros(len(observed.counts))
 
-    def at_best_mean(self, tau: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each stratum's score for the mean, and its information, where the scores add up to 0."""
+    def at_best_mean(self, tau: float) -> tuple[float, np.ndarray, np.ndarray]:
+        """The mean at which the strata's scores add up to 0, the scores and their information."""
         repeats = self._observed.strata.repeats
         for _ in range(100):
             scores, weights = self._derivatives(tau)
             step = repeats @ scores / (repeats @ weights)
             damped = math.copysign(math.log1p(abs(step)), step)
-            self.mean, self._shifts = self.mean + damped, self._shifts - damped
+            self._mean, self._shifts = self._mean + damped, self._shifts - damped
             if step**2 * (repeats @ weights) < 1e-8 or abs(step) < 1e-14:
-                return scores - step * weights, weights
+                return self._mean, scores - step * weights, weights
         raise FitError(_NO_SPREAD)
 
     def _derivatives(self, tau: float) -> tuple[np.ndarray, np.ndarray]:
         """Both follow from the mean and variance of each stratum's log ratio, given its count."""
         strata, count, inflation = self._observed
         for _ in range(100):  # to the mode of each integrand
-            laws = LocalLaws(replace(strata, offset=strata.offset + self._shifts), self.mean)
-            means, variances = laws.by_stratum()
+            laws, (means, variances) = self._laws, self._moments
             curvature = variances / inflation + tau**-2
             step = ((count - laws.modes - means) / inflation - self._shifts / tau**2) / curvature
             if (step**2 * curvature).max() < 0.1:
                 break
             self._shifts += np.copysign(np.log1p(abs(step)), step)
+            self._laws = LocalLaws(replace(strata, offset=strata.offset + self._shifts), self._mean)
+            self._moments = self._laws.by_stratum()
         points, log_weights = _rule(2 * math.ceil(4 + 4 * tau) + 1)
         moves = step + points / np.sqrt(curvature)
         likelihoods = moves * (count - laws.modes) - [laws.log_sums(move) for move in moves]
