@@ -70,7 +70,13 @@ class ImputationModel:
     imputer: ChainedImputer | FunctionImputer
 
     def __init__(
-        self, data: pd.DataFrame, formula: Formula | None, options: Options, entropy: int
+        self,
+        data: pd.DataFrame,
+        formula: Formula | None,
+        options: Options,
+        entropy: int,
+        *,
+        steady: bool = False,
     ) -> None:
         if not isinstance(data, pd.DataFrame) or len(data) < 2:
             raise ArgumentError("data must be a pandas DataFrame with at least two rows.")
@@ -89,7 +95,7 @@ class ImputationModel:
             options.refuse_beside("imputation", *unused, "earlier_visit")
             self.imputer = FunctionImputer(table, options.imputation)
         else:
-            self.imputer = self._chained()
+            self.imputer = self._chained(steady=steady)
 
     def _read(self, data: pd.DataFrame) -> Table:
         options, formula = self.options, self.formula
@@ -124,7 +130,7 @@ class ImputationModel:
             weights = _weights(variables[options.weights])
         return Table(data, variables, weights)
 
-    def _chained(self) -> ChainedImputer:
+    def _chained(self, *, steady: bool) -> ChainedImputer:
         table, options = self.table, self.options
         given = self._given_formulas()
         modelled = self.formula.columns if self.formula else []
@@ -158,7 +164,9 @@ class ImputationModel:
         sweeps = options.sweeps
         if sweeps is not None:
             sweeps = whole_number("sweeps", sweeps, least=1, most=MOST_SWEEPS)
-        return ChainedImputer(table, equations, outcome, found, sweeps=sweeps, entropy=self.entropy)
+        return ChainedImputer(
+            table, equations, outcome, found, sweeps=sweeps, entropy=self.entropy, steady=steady
+        )
 
     def _given_formulas(self) -> dict[str, Formula]:
         chosen: dict[str, Formula] = {}

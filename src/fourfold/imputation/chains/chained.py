@@ -21,7 +21,10 @@ PILOT_FLOATS = 10_000_000  # a large table gets fewer chains
 
 
 class ChainedImputer:
-    """`outcome` is the model that weighs the draws of the compatible `equations`."""
+    """`outcome` is the model that weighs the draws of the compatible `equations`.
+
+    Such chains are slow, so where the limits must be `steady` they are settled thoroughly.
+    """
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class ChainedImputer:
         *,
         sweeps: int | None,
         entropy: int,
+        steady: bool,
     ) -> None:
         self.table, self.outcome, self.departures = table, outcome, departures
         # A column imputed as if in another arm comes last, so that no other sees it.
@@ -43,6 +47,7 @@ class ChainedImputer:
         parameters = max((len(m.imputer.family.start(m.design.size)) for m in models), default=0)
         self.width = len(self.features.all) + 4 * parameters**2 // len(table.frame)
         self._sweeps, self._entropy = sweeps, entropy
+        self._thorough = steady and outcome is not None
 
     def __str__(self) -> str:
         models = list(map(str, self.equations))
@@ -64,7 +69,7 @@ class ChainedImputer:
             drawn = streams("start", name).choice(variable.observed, (1, count, len(rows)))
             start[name] = np.where(variable.missing[rows], drawn, variable.values[rows])
         chains = _Chains(self, Batch(self.features, table.whole(), count, streams, start))
-        return settle(chains.sweep, chains.steps, self._sweeps)
+        return settle(chains.sweep, chains.steps, self._sweeps, thorough=self._thorough)
 
     def fill(
         self, resamples: Resamples, imputations: int, streams: Streams, *, strict: bool

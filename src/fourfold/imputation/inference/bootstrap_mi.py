@@ -13,6 +13,7 @@ from fourfold.imputation.inference.functions import Analyse, Impute
 from fourfold.imputation.inference.results import ALL_METHODS, result_of
 from fourfold.imputation.inference.run import Run
 from fourfold.imputation.inference.tabular import TableModel
+from fourfold.imputation.inference.weighted_bootstrap import NAME
 from fourfold.imputation.model import Names
 
 
@@ -145,6 +146,7 @@ def bootstrap_mi(
         strata=strata,
         cluster=cluster,
         entropy=root_entropy(rng),
+        steady=method == NAME and bootstraps is None,
     )
     run = Run(model, level=level, bootstraps=bootstraps, imputations=imputations, batch=batch)
     result = result_of(run, method)

@@ -30,7 +30,7 @@ def support(model: TableModel, first: Fits, *, steady: bool) -> Support:
     rough = _measured(model, first, units)
     if not (steady and model.table.incomplete and model.takes_weights) or rough.df.min() > AMPLE_DF:
         return rough
-    total = min(int(len(first.estimates) * (AMPLE_DF / rough.df.min()) ** 2), MOST_IMPUTATIONS)
+    total = min(int(len(first.estimates) * (2 * AMPLE_DF / rough.df.min()) ** 2), MOST_IMPUTATIONS)
     size = max(1, BATCH_FLOATS // model.footprint)
 
     def batch(start: int) -> tuple[Floats, ...]:

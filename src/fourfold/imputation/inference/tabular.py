@@ -19,7 +19,10 @@ from fourfold.regression.variables import column_of
 
 
 class TableModel(ImputationModel):
-    """The arguments are those of `bootstrap_mi`. `entropy` seeds the pilot chains."""
+    """The arguments are those of `bootstrap_mi`. `entropy` seeds the pilot chains.
+
+    `steady` says that the resamples will be so many that an error of the chains would show.
+    """
 
     analysis: FormulaAnalysis | FunctionAnalysis
 
@@ -30,6 +33,7 @@ class TableModel(ImputationModel):
         *,
         strata: Names = (),
         entropy: int = 0,
+        steady: bool = False,
         **arguments: Any,
     ) -> None:
         options = Options(**arguments)
@@ -38,7 +42,7 @@ class TableModel(ImputationModel):
             if not options.imputation:
                 options.refuse_beside("analysis", "auxiliary")
         formula = None if callable(analysis) else parse_formula(analysis, "analysis")
-        super().__init__(data, formula, options, entropy)
+        super().__init__(data, formula, options, entropy, steady=steady)
         clusters = _groups(data, options.cluster)
         self.resampling = Resampling(len(data), strata=_groups(data, strata), cluster=clusters)
         self.takes_weights = not callable(analysis) and not callable(options.imputation)
