@@ -17,7 +17,7 @@ from timing import Comparison, best_time
 from fourfold.analyses.registry import module_of
 
 RECORDS = 10_000_000
-FEWER = 2_500_000  # for all cases but one, to keep the benchmark short
+FEWER = 2_500_000  # to see how the time grows
 SURVEY = {"kind": "missing", "weights": "weight", "strata": "site"}
 
 
@@ -91,17 +91,17 @@ def _against_pandas(path: Path, case: Case, records: int) -> Comparison:
 
 
 def comparisons() -> Iterator[Comparison]:
-    columns, seconds = _columns(FEWER), {}
+    columns, seconds = _columns(RECORDS), {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "records.csv")
         for case in CASES:
             _write(path, case, columns)
-            yield (found := _against_pandas(path, case, FEWER))
+            yield (found := _against_pandas(path, case, RECORDS))
             seconds[case.name] = found.seconds
-        _write(path, LARGE, _columns(RECORDS))
-        yield (found := _against_pandas(path, LARGE, RECORDS))
-    in_step = seconds[LARGE.name] * RECORDS / FEWER
-    yield found._replace(peer=f"linear growth from {FEWER:,}", peer_seconds=in_step, target=0.8)
+        _write(path, LARGE, _columns(FEWER))
+        in_step = _against_pandas(path, LARGE, FEWER).seconds * RECORDS / FEWER
+    work = f"Ingest {RECORDS:,} records, {LARGE.name}"
+    yield Comparison(work, seconds[LARGE.name], f"linear growth from {FEWER:,}", in_step, 0.8)
 
 
 def _resident_megabytes(path: Path) -> float:
