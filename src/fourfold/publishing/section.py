@@ -1,15 +1,16 @@
 """One analysis's section of the paper. Every string given here is printed as plain text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from fourfold.plots.style import legend_above
 from fourfold.publishing.reproduction import Ours
 from fourfold.publishing.settings import Figures
-from fourfold.publishing.style import save
+from fourfold.publishing.style import panels, save
 from fourfold.publishing.tables import table_block
 
 
@@ -45,9 +46,14 @@ class Section:
         self._finding = ""
         self._limitations: list[str] = []
 
-    def say(self, *parts: str | Ref | Cite | Math) -> None:
-        """A paragraph."""
+    def say(self, *parts: str | Ref | Cite | Math, see: Sequence[str] = ()) -> None:
+        """A paragraph. The names in `see` end its last sentence, as " (Figure 1, Table 2)."."""
         spans = [{"text": part} if isinstance(part, str) else part._asdict() for part in parts]
+        if see:
+            opening = spans.pop()["text"] if "text" in spans[-1] else ""
+            for place, name in enumerate(see):
+                spans += [{"text": ", " if place else f"{opening} ("}, {"ref": name}]
+            spans.append({"text": ")."})
         if self._open_spans:
             self._open_spans += [{"text": " "}, *spans]
             return
@@ -61,6 +67,16 @@ class Section:
         self._open_spans = []
         yield
         self._open_spans = None
+
+    @contextmanager
+    def drawing(
+        self, name: str, caption: str, columns: int = 1, *, rows: int = 1, **layout: Any
+    ) -> Iterator[Any]:
+        """The axes of a figure, which gets a legend if they have labels. See `panels`."""
+        figure, axes = panels(rows, columns, **layout)
+        yield axes
+        legend_above(figure)
+        self.figure(name, figure, caption)
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         save(figure, self._figures, lambda suffix: self._output(f"figures/{name}.{suffix}"))

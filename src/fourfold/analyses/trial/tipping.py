@@ -7,10 +7,8 @@ from fourfold.analyses.trial.settings import Settings
 from fourfold.analyses.trial.wording import INFERENCE, at, excludes, in_words, null_in_words
 from fourfold.core.formatting import number, percent, plain
 from fourfold.plots.forest import short_labels, shortened
-from fourfold.plots.style import legend_above
 from fourfold.plots.trials import tipping_grid, tipping_line
-from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
+from fourfold.publishing.section import Section
 
 
 def tipping(settings: Settings, results: Results, reference: str, section: Section) -> None:
@@ -27,11 +25,8 @@ def tipping(settings: Settings, results: Results, reference: str, section: Secti
             if _is_flat(grid):
                 section.say(f"{sentence}.")
                 continue
-        section.say(sentence, " (", Ref(name), ").")
+        section.say(sentence, see=[name])
         other, both = shortened(reference, 16), len(line) < len(grid)
-        figure, (axes,) = panels(1, 1 + both, height=2.4, squeeze=False)
-        tipping_line(axes[0], grid, point, settings.worst_allowed())
-        axes[0].set(xlabel=f"δ in {labels[index]}", ylabel=f"Difference from {other}")
         caption = (
             f"The effect of {arm}{at(settings, first.visit)} and its {percent(settings.level)}"
             f" interval ({INFERENCE[first.inference]}), when δ"
@@ -39,12 +34,14 @@ def tipping(settings: Settings, results: Results, reference: str, section: Secti
             f" imputed under {in_words(settings.tipping_assumption())}."
         )
         if both:
-            tipping_grid(axes[1], grid, settings.worst_allowed())
-            axes[1].set(xlabel=f"δ in {labels[index]}", ylabel=f"δ in {other}")
             caption += " Right: where the interval lies when each arm has a δ of its own."
             caption += " The ring marks no shift."
-        legend_above(figure)
-        section.figure(name, figure, caption)
+        with section.drawing(name, caption, 1 + both, height=2.4, squeeze=False) as (axes,):
+            tipping_line(axes[0], grid, point, settings.worst_allowed())
+            axes[0].set(xlabel=f"δ in {labels[index]}", ylabel=f"Difference from {other}")
+            if both:
+                tipping_grid(axes[1], grid, settings.worst_allowed())
+                axes[1].set(xlabel=f"δ in {labels[index]}", ylabel=f"δ in {other}")
 
 
 def _is_flat(rows: pd.DataFrame) -> bool:
