@@ -1,6 +1,15 @@
-"""Searches for a zero, a change or a maximum: one for each kind of function.
+"""Searches for a change, a zero or a maximum.
 
-The batched ones are ours, as scipy's cost a millisecond a call and are slow to import.
+`boundary` bisects, and `first_true_near` tries a guess before it: assurance takes 2.4 times as
+long without. `crossing` is scipy's Brent after a walk that finds its bracket, and is the one to
+use for a zero. The other two root finders stay because their callers would otherwise be slower:
+
+- `root`, for batches. Melded limits take 1.9 times as long by scipy's `find_root`, and 3.5 times
+  by `boundary`.
+- `rising_root`, where the slope is known. By `crossing` an exact odds ratio takes 1.6 times as
+  long, and a profile interval of a logistic regression 3 times.
+
+`peak` climbs in a plane. A truncated fit takes 4 to 7 times as long by scipy's `minimize`.
 """
 
 import math
@@ -12,22 +21,32 @@ import numpy as np
 from fourfold.core.errors import FitError
 from fourfold.core.types import Array
 
+_ROUNDING = 1e-13
+_DOUBLINGS = 60
 
-def first_true(holds: Callable[[Array], Array], low: Array, high: Array) -> Array:
-    """The least whole number in [low, high] at which `holds` is true. It is taken to at `high`."""
-    low, high = np.broadcast_arrays(low, high)
-    for _ in range(int((high - low).max(initial=0)).bit_length()):
-        middle = (low + high) >> 1
-        true = holds(middle)
-        high = np.where(true, middle, high)
-        low = np.where(true, low, np.minimum(middle + 1, high))
-    return high
+
+def boundary(holds: Callable[[Array], Array], false: Array, true: Array, steps: int = 60) -> Array:
+    """The point between `false` and `true` at which `holds` changes, from its true side.
+
+    Between whole numbers, where `false` is the lower, it is the first whole number that holds.
+    """
+    whole = np.result_type(false, true).kind == "i"
+    if whole:
+        steps = int((true - false - 1).max(initial=0)).bit_length()
+    for _ in range(steps):
+        middle = (false + true + 1) >> 1 if whole else (false + true) / 2
+        found = holds(middle)
+        false, true = np.where(found, false, middle), np.where(found, middle, true)
+    return true
 
 
 def first_true_near(
     holds: Callable[[Array, Array | slice], Array], low: Array, high: Array, guess: Array
 ) -> Array:
-    """As `first_true`, in two calls where `guess` is right. `holds` takes values and rows."""
+    """The least whole number in [low, high] that holds, or else `high`.
+
+    It takes two calls where `guess` is right, and bisects the rest. `holds` takes values and rows.
+    """
     found = guess.clip(low, high)
     enough = holds(found, slice(None)) | (found == high)
     too_far = holds(np.maximum(found - 1, low), slice(None)) & (found > low)
@@ -39,17 +58,8 @@ def first_true_near(
     found[rows] = np.where(down, high, low)
     wrong = holds(np.where(down, np.maximum(high - 1, low), low), rows) == down
     rows, low, high = rows[wrong], low[wrong], high[wrong]
-    found[rows] = first_true(lambda values: holds(values, rows), low, high)
+    found[rows] = boundary(lambda values: holds(values, rows), low - 1, high)
     return found
-
-
-def boundary(holds: Callable[[Array], Array], false: Array, true: Array, steps: int = 60) -> Array:
-    """The point between `false` and `true` at which `holds` changes, from its true side."""
-    for _ in range(steps):
-        middle = (false + true) / 2
-        found = holds(middle)
-        false, true = np.where(found, false, middle), np.where(found, middle, true)
-    return true
 
 
 def root(rising: Callable[[Array], Array], low: Array, high: Array) -> Array:
@@ -68,39 +78,59 @@ def root(rising: Callable[[Array], Array], low: Array, high: Array) -> Array:
     return new
 
 
-Curve = Callable[[float], float]
-_DOUBLINGS = 60
+def rising_root(
+    function: Callable[[float], tuple[float, float]], start: float, scale: float = 1.0
+) -> float:
+    """The zero of a rising `function`, which returns its value and its slope.
+
+    It needs no bracket. `scale` is a distance over which the slope changes little.
+    """
+    low, high, point, longest, earlier = -math.inf, math.inf, start, 2.0, math.inf
+    for _ in range(500):
+        value, slope = function(point)
+        if value == 0:
+            return point
+        low, high = (point, high) if value < 0 else (low, point)
+        length = abs(value) / slope if slope > 0 else math.inf
+        if length < 1e-7 * scale + _ROUNDING:  # the error left is the square of this
+            return point - math.copysign(length, value)
+        if high - low < _ROUNDING * (1 + abs(point)):
+            return point
+        if math.isinf(high - low):
+            if length > longest:
+                length, longest = longest, 2 * longest
+        elif length >= high - low or length > 0.75 * earlier:
+            length = (high - low) / 2
+        point, earlier = point - math.copysign(length, value), length
+    raise FitError("The search for a ratio did not converge.")
 
 
-def peak_between(curve: Curve, low: float, high: float) -> tuple[float, float]:
-    """The place and the height of the maximum of a curve with one hump."""
+def crossing(
+    curve: Callable[[float], float],
+    start: float,
+    step: float,
+    *,
+    within: tuple[float, float] = (-math.inf, math.inf),
+    tolerance: float = 1e-10,
+) -> float:
+    """The end, in the direction of `step`, of the interval on which the curve is positive.
+
+    It is infinite if none is found `within` the range. `tolerance` is a share of the last step.
+    """
     from scipy import optimize  # deferred: `fourfold bounds` should not wait for it
 
-    middle, half = (low + high) / 2, (high - low) / 2
-    found = optimize.minimize_scalar(
-        lambda x: -curve(middle + half * x),
-        bounds=(-1, 1),
-        method="bounded",
-        options={"xatol": 1e-7},
-    )
-    return middle + half * float(found.x), -float(found.fun)
-
-
-def peak(curve: Curve, start: float, step: float) -> tuple[float, float]:
-    """As `peak_between`, after walking uphill in doubling steps."""
     curve = cache(curve)
-    behind, here = start, start + step
-    if curve(here) < curve(behind):
-        behind, here = here, behind
+    inside = curve(start) > 0
+    step = step if inside else -step
     for _ in range(_DOUBLINGS):
-        ahead = here + 2 * (here - behind)
-        if curve(ahead) <= curve(here):
-            return peak_between(curve, min(behind, ahead), max(behind, ahead))
-        behind, here = here, ahead
-    raise FitError("The likelihood has no maximum that can be computed.")
+        ahead = min(max(start + step, within[0]), within[1])
+        if (curve(ahead) > 0) != inside:
+            return optimize.brentq(curve, start, ahead, xtol=tolerance * abs(step))
+        start, step = ahead, 2 * step
+    return math.copysign(math.inf, step)
 
 
-def peak_in_plane(
+def peak(
     surface: Callable[[float, float], float], x: float, y: float
 ) -> tuple[float, float, float]:
     """The place and height of the top of a smooth surface whose coordinates have unit scale.
@@ -133,47 +163,3 @@ def peak_in_plane(
             return x, y, height
         reach = max(2 * share * length, 1)
     raise FitError("The likelihood has no maximum that can be computed.")
-
-
-def crossing(curve: Curve, start: float, step: float) -> float:
-    """The end, in the direction of `step`, of the interval on which the curve is positive."""
-    from scipy import optimize
-
-    curve = cache(curve)
-    inside = curve(start) > 0
-    step = step if inside else -step
-    for _ in range(_DOUBLINGS):
-        if (curve(start + step) > 0) != inside:
-            return optimize.brentq(curve, start, start + step, xtol=1e-10 * abs(step))
-        start, step = start + step, 2 * step
-    return math.copysign(math.inf, step)
-
-
-_ROUNDING = 1e-13
-
-
-def rising_root(
-    function: Callable[[float], tuple[float, float]], start: float, scale: float = 1.0
-) -> float:
-    """The zero of a rising `function`, which returns its value and its slope.
-
-    It needs no bracket. `scale` is a distance over which the slope changes little.
-    """
-    low, high, point, longest, earlier = -math.inf, math.inf, start, 2.0, math.inf
-    for _ in range(500):
-        value, slope = function(point)
-        if value == 0:
-            return point
-        low, high = (point, high) if value < 0 else (low, point)
-        length = abs(value) / slope if slope > 0 else math.inf
-        if length < 1e-7 * scale + _ROUNDING:  # the error left is the square of this
-            return point - math.copysign(length, value)
-        if high - low < _ROUNDING * (1 + abs(point)):
-            return point
-        if math.isinf(high - low):
-            if length > longest:
-                length, longest = longest, 2 * longest
-        elif length >= high - low or length > 0.75 * earlier:
-            length = (high - low) / 2
-        point, earlier = point - math.copysign(length, value), length
-    raise FitError("The search for a ratio did not converge.")

@@ -8,7 +8,7 @@ import numpy as np
 from fourfold.bounds.corroboration.curves import Curves, Ends, hull, nudged, step_level_sets
 from fourfold.bounds.intervals.binomial import DEPTH, Binomials
 from fourfold.core.errors import TooLargeError
-from fourfold.core.roots import first_true
+from fourfold.core.roots import boundary
 from fourfold.core.types import Array
 
 MOST_ATOMS = 6_000_000  # pairs of counts in the two laws of one table
@@ -46,7 +46,7 @@ class PairLaws:
 
         def tail_at(block: Array) -> Array:
             end = np.full((len(block), 1), columns[-1] + 1)
-            first = first_true(lambda j: beyond(self.value(rows, j), block[:, None]), start, end)
+            first = boundary(lambda j: beyond(self.value(rows, j), block[:, None]), start - 1, end)
             return tails[first - start] @ row_masses
 
         blocks = np.array_split(theta, 1 + theta.size * len(rows) // BLOCK)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv, expit, ndtr, rel_entr
 
-from fourfold.core.roots import boundary, first_true
+from fourfold.core.roots import boundary
 from fourfold.core.types import Array
 
 # A tail lighter than exp(-DEPTH) is left out.
@@ -44,7 +44,7 @@ class Binomials:
             beyond = centre + direction * (steps + 1)
             return rel_entr(beyond, means) + rel_entr(n - beyond, n - means) > depth
 
-        down, up = first_true(is_last, np.zeros_like(room), room)
+        down, up = boundary(is_last, np.full_like(room, -1), room)
         return centre - down, centre + up
 
     def span(self, down: float, up: float) -> Array:

@@ -12,7 +12,7 @@ from scipy.special import betainc
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.intervals.binomial import lower_limit
 from fourfold.core.batches import run_batches
-from fourfold.core.roots import first_true
+from fourfold.core.roots import boundary
 from fourfold.core.types import Array
 
 SPENT_ON_WIDTH = 0.01  # the share of 1 − level that the limit for the missing share takes
@@ -47,7 +47,7 @@ def _at_most(count: Array, n: int, chance: Array) -> Array:
 
 def _critical(gamma: Array, n: int, theta: Array, least: Array, greatest: Array) -> Array:
     """The greatest b with P(Bin(n, θ) ≤ b) ≤ γ."""
-    return first_true(lambda b: _at_most(b + 1, n, theta) > gamma * (1 + 1e-12), least, greatest)
+    return boundary(lambda b: _at_most(b + 1, n, theta) > gamma * (1 + 1e-12), least - 1, greatest)
 
 
 def _lower_limits(events: Array, width: Array, n: int, size: float) -> Array:

@@ -93,10 +93,8 @@ class Score:
         if math.isinf(exact) or self.z(exact, side) >= bar:
             return exact
 
-        def margin(theta: float) -> float:
-            return bar - self.z(theta, side) if abs(theta - exact) < _FARTHEST else 1.0
-
-        return crossing(margin, exact, -side / math.sqrt(self._events.sum()))
+        step, within = -side / math.sqrt(self._events.sum()), (exact - _FARTHEST, exact + _FARTHEST)
+        return crossing(lambda theta: bar - self.z(theta, side), exact, step, within=within)
 
     def total(self, theta: float) -> tuple[float, float]:
         """The score and its variance."""

@@ -1,7 +1,6 @@
 """Log ratios that are normal across strata, each stratum keeping its exact conditional law."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -15,6 +14,7 @@ from fourfold.core import arguments
 from fourfold.core.arguments import confidence_level
 from fourfold.core.errors import FitError
 from fourfold.core.results import Interval, Result
+from fourfold.core.roots import crossing
 
 MOST_DISTINCT_STRATA = 20_000
 _LARGEST_TAU = 10.0  # strata whose ratios differ by factors of 20,000 have no mean worth the name
@@ -77,8 +77,6 @@ class RandomEffects(Result):
         level : float
             The chance of holding that ratio.
         """
-        from scipy import optimize  # deferred: a single table does not need it
-
         tail, df = (1 - confidence_level(level)) / 2, self._scatter_df
         growth = df / special.chdtri(df, _PLACES)  # of the true scatter over its estimate
         between = np.maximum(self.tau**2 + self._scatter * (growth - 1), 0)
@@ -88,7 +86,7 @@ class RandomEffects(Result):
         def excess(reach: float) -> float:
             return float(_SHARES @ special.ndtr(-reach / spreads)) - tail
 
-        return self._within(optimize.brentq(excess, 0, 40 * spreads.max()) if excess(0) > 0 else 0)
+        return self._within(crossing(excess, 0, spreads.max()))
 
     def _within(self, reach: float) -> Interval:
         factor = math.exp(reach) if reach < 600 else math.inf
@@ -120,18 +118,21 @@ def fit_random_effects(
     least = 1e-3 / math.sqrt(max(precision, 1))  # a τ that cannot be told from 0
     at_best_mean = cache(_Marginal(observed, laws).at_best_mean)
 
-    def excess(tau: float) -> float:
+    def excess(log_tau: float) -> float:
         """Positive while the strata scatter more than this τ explains."""
-        _, scores, weights = at_best_mean(tau)
+        _, scores, weights = at_best_mean(math.exp(log_tau))
         return math.log((1 + repeats @ scores**2 / _beyond_mean(repeats, weights)) / 2)
 
     by_moments = math.sqrt(max(pearson - 1, 0) / precision)
-    tau = _nearest_root(excess, min(max(by_moments, least), 2.0), least)
-    mean, _, weights = at_best_mean(tau)
+    start = math.log(min(max(by_moments, least), 2.0))  # which is usually close
+    within = math.log(least), math.log(_LARGEST_TAU)
+    log_tau = crossing(excess, start, 0.18, within=within, tolerance=5e-6)
+    if log_tau == math.inf:
+        raise FitError(_NO_SPREAD)
+    mean, _, weights = at_best_mean(math.exp(max(log_tau, within[0])))
     error = max(1 / math.sqrt(repeats @ weights), least_error)
-    tau *= tau > least
     scatter = _scatter(repeats, weights)
-    return RandomEffects(measure, math.exp(mean), error, size - 1, tau, *scatter)
+    return RandomEffects(measure, math.exp(mean), error, size - 1, math.exp(log_tau), *scatter)
 
 
 def _scatter(repeats: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -141,21 +142,6 @@ def _scatter(repeats: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     beyond = _beyond_mean(repeats, weights)
     df = float(np.clip(beyond**2 / max(information, 1e-300), 1, repeats.sum() - 1))
     return df / beyond, df
-
-
-def _nearest_root(excess: Callable[[float], float], tau: float, least: float) -> float:
-    """Walk from `tau` the way that `excess` points, down to about `least` at most."""
-    from scipy import optimize  # deferred: a single table does not need it
-
-    rising, factor = excess(tau) > 0, 1.2  # the start is usually close
-    while rising or tau > least:
-        ahead = min(factor * tau, _LARGEST_TAU) if rising else tau / factor
-        if ahead == tau:
-            raise FitError(_NO_SPREAD)
-        if (excess(ahead) > 0) != rising:
-            return optimize.brentq(excess, tau, ahead, xtol=1e-6 * tau)
-        tau, factor = ahead, 2 if rising else 3
-    return tau
 
 
 def _beyond_mean(repeats: np.ndarray, weights: np.ndarray) -> float:

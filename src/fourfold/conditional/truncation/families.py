@@ -7,12 +7,14 @@ likelihoods share, is left out. A sample with no truncation times gives the ordi
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from fourfold.conditional.truncation.sample import Tally
-from fourfold.core.roots import peak, peak_in_plane
+from fourfold.core.errors import FitError
+from fourfold.core.roots import peak
 
 _LARGEST_LOG = 200  # keeps a search's wildest trial finite
 
@@ -50,7 +52,7 @@ class Likelihood(ABC):
             return (shape := bounded_exp(log_shape)), law.log_scale_at(shape, place)
 
         start = math.log(law.rough_shape())
-        *best, height = peak_in_plane(lambda *at: self.log_likelihood(*parameters(*at)), start, 0)
+        *best, height = peak(lambda *at: self.log_likelihood(*parameters(*at)), start, 0)
         return (*parameters(*best), height) if height > boundary[2] + 1e-11 * self.n else boundary
 
     def best_over_scale(self, shape: float) -> float:
@@ -58,11 +60,15 @@ class Likelihood(ABC):
         law = self.law
         if self.truncated and law.boundary_shape is None and not self.leaves_boundary(shape):
             return self.power_law(shape)
-        return peak(lambda at: self.log_likelihood(shape, law.log_scale_at(shape, at)), 0, 0.5)[1]
+        return peak_on_line(
+            lambda at: self.log_likelihood(shape, law.log_scale_at(shape, at)), 0, 0.5
+        )[1]
 
     def best_over_shape(self, log_scale: float, start: float) -> float:
         """The profile log-likelihood of the scale, searched for from the log shape `start`."""
-        return peak(lambda log: self.log_likelihood(bounded_exp(log), log_scale), start, 0.05)[1]
+        return peak_on_line(
+            lambda log: self.log_likelihood(bounded_exp(log), log_scale), start, 0.05
+        )[1]
 
 
 class Family(Likelihood):
@@ -109,6 +115,16 @@ class Family(Likelihood):
 
 def bounded_exp(log: float) -> float:
     return math.exp(min(max(log, -_LARGEST_LOG), _LARGEST_LOG))
+
+
+def peak_on_line(curve: Callable[[float], float], start: float, step: float) -> tuple[float, float]:
+    """The place and the height of the maximum of a curve with one hump."""
+    from scipy import optimize  # deferred: a fit to exact times does not need it
+
+    found = optimize.minimize_scalar(lambda x: -curve(x), (start, start + step), tol=1e-6)
+    if not math.isfinite(found.fun):
+        raise FitError("The likelihood has no maximum that can be computed.")
+    return float(found.x), -float(found.fun)
 
 
 def _log_sum(tally: Tally, power: float) -> float:

@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fourfold.conditional.truncation.families import Family, Likelihood, bounded_exp
+from fourfold.conditional.truncation.families import Family, Likelihood, bounded_exp, peak_on_line
 from fourfold.conditional.truncation.sample import Tally
-from fourfold.core.roots import peak
 
 # Gauss and Legendre's rule in the square root of the place within a step, as F may be steep at 0.
 _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(10)
@@ -45,7 +44,9 @@ class Rounded(Likelihood):
 
     def best_exponent(self) -> float:
         start = math.log(self.law.best_exponent())
-        return bounded_exp(peak(lambda log: self.power_law(bounded_exp(log)), start, 0.1)[0])
+        return bounded_exp(
+            peak_on_line(lambda log: self.power_law(bounded_exp(log)), start, 0.1)[0]
+        )
 
     def _height(self, log_cdf: np.ndarray, log_survival: Callable | None) -> float:
         means = _log_means(log_cdf)
