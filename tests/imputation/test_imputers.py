@@ -9,6 +9,7 @@ from scipy import special, stats
 import fourfold as ff
 from fourfold.core.streams import named_streams
 from fourfold.imputation.inference.tabular import TableModel
+from fourfold.imputation.options import Options
 
 
 def holes(frame, rng, share=0.3, keep=("x",)):
@@ -224,7 +225,7 @@ def beside_an_extreme_outcome():
 
 def test_a_covariate_beside_an_extreme_outcome_moves_and_keeps_its_law(monkeypatch):
     def drawn(sweeps):
-        model = TableModel(beside_an_extreme_outcome(), "y ~ x", sweeps=sweeps, entropy=1)
+        model = TableModel(beside_an_extreme_outcome(), "y ~ x", Options(sweeps=sweeps), entropy=1)
         sets = model.imputer.fill(model.table.whole(), 200, named_streams(1, "test"), strict=True)
         return sets.imputed["x"][0, :, 0], model.imputer.pilot.values["x"][:, 0]
 
@@ -241,8 +242,8 @@ def test_steady_chains_run_until_a_resample_has_felt_its_weights(seed):
     pull = (frame["y"] - frame["x"] / 2) * (frame["x"] - 1)
     weights = np.where(pull.isna(), 1, 1 + 0.8 * np.sign(pull))[None]
 
-    def shift(**options):
-        model = TableModel(frame, "y ~ x", entropy=seed, **options)
+    def shift(sweeps=None, steady=False):
+        model = TableModel(frame, "y ~ x", Options(sweeps=sweeps), entropy=seed, steady=steady)
         moved, unmoved = (
             model.impute_resamples(each, 100, named_streams(seed, "test"))[0, :, 1].mean()
             for each in (weights, np.ones_like(weights))

@@ -11,6 +11,7 @@ from scipy import special, stats
 import fourfold as ff
 from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.methods import METHODS, Draws
+from fourfold.imputation.options import Options
 
 
 def complete(n=200, seed=1):
@@ -88,7 +89,8 @@ def test_batched_fits_equal_one_statsmodels_fit_for_each_data_set(method, outcom
 def test_normal_imputation_draws_from_the_posterior_predictive_law():
     frame = pd.DataFrame({"x": [0, 1, 2, 3, 4, 5, 9], "y": [1, 0, 4, 2, 6, 5, np.nan]})
     frame["y"] -= 0.5
-    means = Draws(TableModel(frame, "y ~ 1", auxiliary="x"), imputations=20_000, rng=1).original
+    model = TableModel(frame, "y ~ 1", Options(auxiliary="x"), entropy=0)
+    means = Draws(model, imputations=20_000, rng=1).original
     predicted = smf.ols("y ~ x", frame).fit().get_prediction(frame.tail(1))
     law = stats.t(4, predicted.predicted_mean[0], predicted.se_obs[0])
     assert stats.kstest(7 * means.estimates[:, 0] - 15, law.cdf).pvalue > 0.001
@@ -210,7 +212,7 @@ def test_a_rare_nuisance_level_costs_no_resample():
 
 def test_separated_resamples_are_reported():
     frame = pd.DataFrame({"g": np.repeat([0, 1], 40), "y": [1] * 4 + [0] * 56 + [1] * 20})
-    model = TableModel(frame, "y ~ g")
+    model = TableModel(frame, "y ~ g", Options(), entropy=0)
     weights = model.resampling.draw(500, np.random.default_rng(1))
     separated = weights[:, :4].sum(axis=1) == 0
     assert (np.isnan(model.impute_resamples(weights, 1, None)[:, 0, 1]) == separated).all()

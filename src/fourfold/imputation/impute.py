@@ -15,7 +15,8 @@ from fourfold.core.types import Seed
 from fourfold.imputation.completed import Sets
 from fourfold.imputation.diagnostics import Diagnostics
 from fourfold.imputation.methods import BATCH_FLOATS, MOST_IMPUTATIONS
-from fourfold.imputation.model import ImputationModel, Names, Options
+from fourfold.imputation.model import ImputationModel
+from fourfold.imputation.options import Names, Options
 from fourfold.regression.formula import parse_formula
 
 MOST_VALUES = 200_000_000  # imputations times incomplete rows times incomplete columns
@@ -136,21 +137,7 @@ def impute(
     >>> len(imputed), bool(imputed[0]["visits"].isin([0, 1, 2, 4]).all())
     (5, True)
     """
-    options = Options(
-        term=term,
-        family=family,
-        weights=weights,
-        arm=arm,
-        auxiliary=auxiliary,
-        imputation=imputation,
-        imputers=imputers,
-        ranges=ranges,
-        ordered=ordered,
-        missing=missing,
-        sweeps=sweeps,
-        delta=delta,
-        imor=imor,
-    )
+    options = Options.among(locals())
     formula = None if analysis is None else parse_formula(analysis, "analysis")
     count = whole_number("imputations", imputations, least=1, most=MOST_IMPUTATIONS)
     imputed = Imputations(ImputationModel(data, formula, options, root_entropy(rng)), count)

@@ -1,67 +1,27 @@
 """From users' arguments to a table and the imputer that fills it."""
 
-from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fourfold.core.arguments import not_negative, numbers, parts, whole_number
+from fourfold.core.arguments import not_negative, whole_number
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import checked_frame
 from fourfold.core.types import Floats
-from fourfold.imputation.chains import departures
 from fourfold.imputation.chains.chained import ChainedImputer
+from fourfold.imputation.chains.departures import read_departures
 from fourfold.imputation.chains.specification import HAZARD, Specification
 from fourfold.imputation.completed import Table
-from fourfold.imputation.inference.functions import FunctionImputer, Impute
+from fourfold.imputation.inference.functions import FunctionImputer
+from fourfold.imputation.options import Options, listed
 from fourfold.regression.design import Design
 from fourfold.regression.families.table import FAMILIES, family_name
-from fourfold.regression.formula import INTERCEPT, Factor, Formula, parse_formula
+from fourfold.regression.formula import INTERCEPT, Formula, parse_formula
 from fourfold.regression.variables import Variable, column_of, read_variables
 
-Names = str | Sequence[str]
 MOST_SWEEPS = 1000
 MOST_LABELS = 50  # of a complete column that no formula names; one with more is taken for an id
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The arguments that `bootstrap_mi` and `impute` share."""
-
-    term: str | None = None
-    family: str | None = None
-    reference: Mapping[str, object] | None = None
-    weights: str | None = None
-    arm: str | None = None
-    auxiliary: Names = ()
-    imputation: Names | Impute = ()
-    imputers: Mapping[str, str] | None = None
-    ranges: Mapping[str, tuple[float, float]] | None = None
-    ordered: Mapping[str, Sequence[object]] | None = None
-    missing: Mapping[str, Any] | None = None
-    sweeps: int | None = None
-    delta: Any = None
-    imor: Any = None
-    jump_to: Mapping[str, object] | None = None
-    earlier_visit: str | None = None
-    cluster: str | None = None
-
-    def by_column(self, argument: str, columns: Collection[str] | None = None) -> Mapping[str, Any]:
-        given = getattr(self, argument)
-        if given is not None and not isinstance(given, Mapping):
-            raise ArgumentError(f"{argument} must map columns to values, not be {given!r}.")
-        for name in given or ():
-            if columns is not None and name not in columns:
-                raise ArgumentError(f"{argument}: column {name!r} is in none of the models.")
-        return given or {}
-
-    def refuse_beside(self, function: str, *arguments: str) -> None:
-        for name in arguments:
-            if (value := getattr(self, name)) is not None and np.size(value):
-                raise ArgumentError(f"{name} has no effect when {function} is a function.")
 
 
 class ImputationModel:
@@ -100,26 +60,27 @@ class ImputationModel:
     def _read(self, data: pd.DataFrame) -> Table:
         options, formula = self.options, self.formula
         formulas = [model for model in (formula, *self.given) if model]
-        names = [name for model in formulas for name in model.columns] + listed(options.auxiliary)
+        modelled = [name for model in formulas for name in model.columns]
+        names, arm = modelled + listed(options.auxiliary), listed(options.arm)
         if not names and not callable(options.imputation):
             apart = (options.cluster, options.weights)
             # Numbers with one stray word would otherwise pass for ids, and be left out.
             text = [name for name in data.select_dtypes(exclude="number") if name not in apart]
             data = checked_frame(data, text, missing=options.missing)
             names = [name for name in data if name not in apart and _informs(column_of(data, name))]
-        names = list(dict.fromkeys(names + listed(options.arm)))
+        names = list(dict.fromkeys(names + arm))
         reference = options.by_column("reference", names)
-        labelled = [name for model in formulas for name in model.labelled] + listed(options.arm)
-        if formula and options.arm in formula.columns:
-            labelled.pop()  # the formula says how it is read
+        labelled = [name for model in formulas for name in model.labelled]
+        if not formula or options.arm not in formula.columns:  # else that says how it is read
+            labelled += arm
         ordered = dict(options.by_column("ordered", names))
         if formula and options.family == "ordinal":
             ordered.setdefault(formula.outcome.column, None)
         factors = [*labelled, *ordered, *reference]
         data = checked_frame(data, names, missing=options.missing, factors=factors)
         variables = read_variables(data, names, labelled, reference, ordered)
-        needed = [name for model in formulas for name in model.columns] + listed(options.arm)
         # One label predicts nothing, and says nothing of what its own gaps hold.
+        needed = modelled + arm
         self.unused = [n for n, v in variables.items() if v.level_count == 1 and n not in needed]
         variables = {name: v for name, v in variables.items() if name not in self.unused}
         if formula and len(formula.outcomes) > 1:
@@ -132,40 +93,14 @@ class ImputationModel:
 
     def _chained(self, *, steady: bool) -> ChainedImputer:
         table, options = self.table, self.options
-        given = self._given_formulas()
-        modelled = self.formula.columns if self.formula else []
-        others = [Factor(name) for name in table.variables if name not in (*modelled, HAZARD)]
-        if options.weights and table.weights.min() > 0:
-            others = [
-                f._replace(function="log") if f.column == options.weights else f for f in others
-            ]
-        ranges = {
-            name: _range(table.variables[name], ends)
-            for name, ends in options.by_column("ranges", table.variables).items()
-        }
-        imputers = options.by_column("imputers", table.variables)
-        specification = Specification(table, self.design, others, given, imputers, ranges, self.arm)
+        specification = Specification(table, self.design, self._given_formulas(), options, self.arm)
         equations, outcome = specification.equations()
-
-        name = self.formula.outcome.column if self.formula else None
-        found, words = departures.shifts(
-            table, equations, name, delta=options.delta, imor=options.imor
-        )
-        if jump_to := options.by_column("jump_to"):
-            name = departures.target(table, name, "jump_to")
-            formula = next(e.design.formula for e in equations if e.name == name)
-            doubtful = {*listed(options.auxiliary), *table.incomplete} - set(modelled)
-            jump = departures.jump(table, formula, jump_to, options.earlier_visit, doubtful)
-            found[name] = replace(jump, shift=found[name].shift) if name in found else jump
-            words[:0] = [f"imputed as if {key} were {value}" for key, value in jump_to.items()]
-        elif options.earlier_visit is not None:
-            raise ArgumentError("earlier_visit has no effect without jump_to.")
-        self.assumption = "; ".join(words) or "missing at random"
+        departures, self.assumption = read_departures(table, equations, self.formula, options)
         sweeps = options.sweeps
         if sweeps is not None:
             sweeps = whole_number("sweeps", sweeps, least=1, most=MOST_SWEEPS)
         return ChainedImputer(
-            table, equations, outcome, found, sweeps=sweeps, entropy=self.entropy, steady=steady
+            table, equations, outcome, departures, sweeps, self.entropy, steady=steady
         )
 
     def _given_formulas(self) -> dict[str, Formula]:
@@ -194,15 +129,8 @@ class ImputationModel:
         if arm is None and self.design:
             with suppress(ArgumentError, ValueError):  # no one coefficient, or not of one column
                 (name,) = self.design.features[self.design.position(self.options.term)].columns
-                grouping = variables[name].level_count or variables[name].pair
-                arm = name if grouping and name not in self.table.incomplete else None
+                arm = None if variables[name].is_number or name in self.table.incomplete else name
         return arm
-
-
-def listed(names: Any) -> list[str]:
-    if names is None:
-        return []
-    return list(names) if isinstance(names, list | tuple | pd.Index) else [names]
 
 
 def _informs(column: pd.Series) -> bool:
@@ -217,16 +145,6 @@ def _weights(variable: Variable) -> Floats:
     if variable.levels is not None or not weights.any():
         raise ArgumentError(f"weights: column {variable.name!r} must hold numbers, not all 0.")
     return weights
-
-
-def _range(variable: Variable, ends: Any) -> tuple[float, float]:
-    if variable.levels is not None:
-        raise ArgumentError(f"ranges: column {variable.name!r} holds labels, not numbers.")
-    low, high = parts(f"ranges[{variable.name!r}]", ends, "low", "high")
-    low, high = numbers(
-        "ranges", [-np.inf if low is None else low, np.inf if high is None else high]
-    )
-    return low, high
 
 
 def _hazard(time: Variable, event: Variable) -> Variable:

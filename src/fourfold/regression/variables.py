@@ -55,14 +55,16 @@ class Variable:
         """The two values of a binary column: two levels, or two neighbouring whole numbers."""
         if self.levels is not None:
             return (0, 1) if len(self.levels) == 2 else None
-        observed = self.observed
-        low, high = (
-            (0, 1)
-            if observed.min() >= 0 and observed.max() <= 1
-            else (observed.min(), observed.max())
-        )
+        low, high = self.observed.min(), self.observed.max()
+        if low >= 0 and high <= 1:
+            low, high = 0, 1
         neighbours = low % 1 == 0 and high == low + 1
-        return (low, high) if neighbours and np.isin(observed, (low, high)).all() else None
+        return (low, high) if neighbours and np.isin(self.observed, (low, high)).all() else None
+
+    @property
+    def is_number(self) -> bool:
+        """Whether the column holds amounts, and not groups."""
+        return self.levels is None and self.pair is None
 
     def code(self, value: object, argument: str) -> float:
         """The number that stands for a value which occurs in the column."""

@@ -14,7 +14,6 @@ from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
 from fourfold.imputation.completed import PADDING, Resamples, Table
 from fourfold.imputation.imputers.imputer import Imputer
-from fourfold.imputation.imputers.possible import Possible
 from fourfold.regression.design import Design
 from fourfold.regression.features import Feature, feature_matrix
 from fourfold.regression.rows import Rows, cross_products, side_by_side
@@ -30,7 +29,6 @@ class Equation:
 
     design: Design
     imputer: Imputer
-    possible: Possible | None = None
     compatible: bool = False
 
     @property

@@ -32,9 +32,9 @@ class ChainedImputer:
         equations: Sequence[Equation],
         outcome: Equation | None,
         departures: Mapping[str, Departure],
-        *,
         sweeps: int | None,
         entropy: int,
+        *,
         steady: bool,
     ) -> None:
         self.table, self.outcome, self.departures = table, outcome, departures
@@ -158,16 +158,15 @@ class _Chains:
         return parameters
 
     def _possible(self, step: ColumnStep, values: Floats, use: str) -> Floats:
-        if step.equation.possible is None:
+        if (possible := step.equation.imputer.possible) is None:
             return values
-        uniform = lambda: step.for_missing(use, "random", len(values))  # noqa: E731
-        return step.equation.possible.nearest(values, uniform)
+        return possible.nearest(values, lambda: step.for_missing(use, "random", len(values)))
 
     def _weighed(self, step: ColumnStep, candidates: Candidates) -> Candidates:
         """By the chance of the outcome at each. With the current number among them, picking one
         is a valid Gibbs step."""
         (values, logs), name, batch = candidates, step.equation.name, self.batch
-        if step.equation.possible:  # a number
+        if step.equation.imputer.possible:  # a number
             values = np.concatenate([values, batch.column(name, step.places)[None]])
         design, rows = self.outcome.design, self.outcome.rows_at(step.places)
         linear = rows.predict(self.theta)

@@ -1,7 +1,7 @@
 """Departures from missing at random: deltas, IMORs and jump to reference."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from fourfold.core.types import Floats
 from fourfold.imputation.chains.batch import Equation
 from fourfold.imputation.completed import Table
 from fourfold.imputation.imputers.normal import Normal
+from fourfold.imputation.options import Options, listed
 from fourfold.regression.design import Design
 from fourfold.regression.formula import Factor, Formula
 
@@ -31,25 +32,43 @@ class Departure:
     earlier: Equation | None = None
 
 
-def shifts(
-    table: Table, equations: Sequence[Equation], outcome: str | None, **given: Any
+def read_departures(
+    table: Table, equations: Sequence[Equation], analysis: Formula | None, options: Options
+) -> tuple[dict[str, Departure], str]:
+    """By column, and the assumption that they make in words."""
+    outcome = analysis.outcome.column if analysis else None
+    by_column = {equation.name: equation for equation in equations}
+    found, words = _shifts(table, by_column, outcome, options)
+    if jump_to := options.by_column("jump_to"):
+        name = _target(table, outcome, "jump_to")
+        analysed = analysis.columns if analysis else []
+        doubtful = {*listed(options.auxiliary), *table.incomplete} - set(analysed)
+        formula = by_column[name].design.formula
+        jump = _jump(table, formula, jump_to, options.earlier_visit, doubtful)
+        found[name] = replace(jump, shift=found[name].shift) if name in found else jump
+        words = [f"imputed as if {key} were {value}" for key, value in jump_to.items()] + words
+    elif options.earlier_visit is not None:
+        raise ArgumentError("earlier_visit has no effect without jump_to.")
+    return found, "; ".join(words) or "missing at random"
+
+
+def _shifts(
+    table: Table, equations: Mapping[str, Equation], outcome: str | None, options: Options
 ) -> tuple[dict[str, Departure], list[str]]:
     """From `delta` and `imor`, with the same in words."""
     found, words = {}, []
-    takes = {equation.name: equation.imputer for equation in equations}
-    for argument, sizes in given.items():
+    for argument, sizes in (("delta", options.delta), ("imor", options.imor)):
         if sizes is not None and not isinstance(sizes, Mapping):
-            sizes = {target(table, outcome, argument): sizes}
+            sizes = {_target(table, outcome, argument): sizes}
         for name, value in (sizes or {}).items():
-            if name not in takes:
+            if name not in equations:
                 raise ArgumentError(
                     f"{argument}: {name!r} is not an incomplete column of the models."
                 )
-            if (other := takes[name].shifted_by) != argument:
+            imputer = equations[name].imputer
+            if (other := imputer.shifted_by) != argument:
                 remedy = f"so it takes {other}" if other else "which have no order to shift along"
-                raise ArgumentError(
-                    f"{argument}: column {name!r} holds {takes[name].takes}, {remedy}."
-                )
+                raise ArgumentError(f"{argument}: column {name!r} holds {imputer.takes}, {remedy}.")
             size = _sizes(value, len(table.frame), argument)
             with np.errstate(divide="ignore"):
                 shift = np.log(size).clip(-CERTAIN, CERTAIN) if argument == "imor" else size
@@ -59,7 +78,7 @@ def shifts(
     return found, words
 
 
-def jump(
+def _jump(
     table: Table,
     formula: Formula,
     jump_to: Mapping[str, object],
@@ -83,23 +102,18 @@ def jump(
     as_if = {key: table.variables[key].code(value, "jump_to") for key, value in jump_to.items()}
     if visit is None:
         return Departure(as_if=as_if)
-    variable = table.variables[visit] if (Factor(visit),) in formula.terms else None
-    if (
-        not variable
-        or visit in (*table.incomplete, *as_if)
-        or variable.pair
-        or variable.level_count
-    ):
+    enters = (Factor(visit),) in formula.terms and visit not in (*table.incomplete, *as_if)
+    if not (enters and table.variables[visit].is_number):
         raise ArgumentError(
             f"earlier_visit: {visit!r} must be a complete column of measurements that enters"
             f" {formula} on its own. For visits with gaps use fourfold.Trial."
         )
     terms = tuple(term for term in formula.terms if visit not in (f.column for f in term))
     design = Design(Formula((Factor(visit),), terms), table.variables, Normal.family)
-    return Departure(as_if=as_if, earlier=Equation(design, Normal(variable)))
+    return Departure(as_if=as_if, earlier=Equation(design, Normal(table.variables[visit])))
 
 
-def target(table: Table, outcome: str | None, argument: str) -> str:
+def _target(table: Table, outcome: str | None, argument: str) -> str:
     """The column meant where none is named: the outcome, or the only incomplete one."""
     if outcome in table.incomplete:
         return str(outcome)

@@ -1,7 +1,6 @@
 """An imputation model for each incomplete column, made to agree with the analysis."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +10,15 @@ from fourfold.core.types import Array, Floats
 from fourfold.imputation.chains.batch import Equation
 from fourfold.imputation.chains.identities import locking_columns
 from fourfold.imputation.completed import Table
+from fourfold.imputation.imputers.binary import Binary
 from fourfold.imputation.imputers.choice import abnormality, imputer_for, normal_scale
+from fourfold.imputation.imputers.counts import Counts
 from fourfold.imputation.imputers.imputer import Imputer
 from fourfold.imputation.imputers.normal import Normal
-from fourfold.imputation.imputers.possible import Possible, possible_values
+from fourfold.imputation.imputers.ordered import Ordered
+from fourfold.imputation.imputers.possible import Possible, possible_values, stated_range
 from fourfold.imputation.imputers.survival import Survival
+from fourfold.imputation.options import Options
 from fourfold.regression.design import Design
 from fourfold.regression.families.family import Family
 from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, distinct
@@ -25,35 +28,42 @@ SCALES = ("", "sqrt", "cbrt", "log")
 MOST_PARAMETERS = 600
 MOST_BY_ARM = 120  # coefficients
 LEAST_IN_ARM = 15  # observed values, and for each parameter 3 numbers or 8 labels
-OUTCOME_IMPUTERS = {
-    "linear": "normal",
-    "logistic": "logistic",
-    "poisson": "negative-binomial",
-    "negative-binomial": "negative-binomial",
-    "ordinal": "ordinal",
+OUTCOME_IMPUTERS: dict[str, type[Imputer]] = {
+    "linear": Normal,
+    "logistic": Binary,
+    "poisson": Counts,
+    "negative-binomial": Counts,
+    "ordinal": Ordered,
+    "cox": Survival,
 }
 
 
-@dataclass
 class Specification:
-    """`others` are the factors that only the imputation uses, and `given` the user's formulas."""
+    """`given` holds the user's own formulas, by column."""
 
-    table: Table
-    analysis: Design | None
-    others: Sequence[Factor]
-    given: Mapping[str, Formula]
-    imputers: Mapping[str, str]
-    ranges: Mapping[str, tuple[float, float]]
-    arm: str | None
-
-    def __post_init__(self) -> None:
-        self.formula = self.analysis.formula if self.analysis else Formula((), ())
-        self.family = self.analysis.family.name if self.analysis else "linear"
+    def __init__(
+        self,
+        table: Table,
+        analysis: Design | None,
+        given: Mapping[str, Formula],
+        options: Options,
+        arm: str | None,
+    ) -> None:
+        self.table, self.analysis, self.given, self.arm = table, analysis, given, arm
+        self.ranges = {
+            name: stated_range(table.variables[name], ends)
+            for name, ends in options.by_column("ranges", table.variables).items()
+        }
+        self.imputers = options.by_column("imputers", table.variables)
+        self.formula = analysis.formula if analysis else Formula((), ())
+        self.family = analysis.family.name if analysis else "linear"
         self.outcomes = [factor.column for factor in self.formula.outcomes]
         offset = [(self.formula.offset,)] if self.formula.offset else []
-        locking = locking_columns(self.table, [factor.column for factor in self.others])
-        others = [(factor,) for factor in self.others if factor.column not in locking]
-        self.terms = [INTERCEPT, *self.formula.terms, *offset, *others]
+        others = [name for name in table.variables if name not in (*self.formula.columns, HAZARD)]
+        locking = locking_columns(table, others)
+        logged = options.weights if table.weights.min() > 0 else None
+        auxiliary = [(Factor(n, "log" if n == logged else ""),) for n in others if n not in locking]
+        self.terms = [INTERCEPT, *self.formula.terms, *offset, *auxiliary]
 
     def equations(self) -> tuple[list[Equation], Equation | None]:
         """Those of the columns, and the outcome's model if any column is weighed by it."""
@@ -67,11 +77,7 @@ class Specification:
         if not compatible:
             return equations, None
         variable = self.table.variables[self.outcomes[0]]
-        imputer: Imputer = Survival(variable) if self.family == "cox" else Normal(variable)
-        if self.family not in ("cox", "linear"):
-            imputer = imputer_for(
-                variable, OUTCOME_IMPUTERS[self.family], self._possible(variable.name)
-            )
+        imputer = OUTCOME_IMPUTERS[self.family](variable)
         return equations, Equation(self._outcome_design(imputer), imputer)
 
     def _direct(self, name: str) -> Equation:
@@ -87,8 +93,8 @@ class Specification:
             formula = Formula((Factor(name),), distinct(terms))
         chosen = self.imputers.get(name)
         if not chosen and name in self.outcomes and self.family != "linear":
-            chosen = OUTCOME_IMPUTERS[self.family]
-        elif not chosen and self._is_number(name):
+            chosen = OUTCOME_IMPUTERS[self.family].name
+        elif not chosen and variable.is_number:
             scale = "" if formula.outcome.function == "C" else formula.outcome.function
             found = normal_scale(variable, possible, self._known(name, formula.terms), [scale])
             chosen = None if found is None else "normal"
@@ -99,7 +105,7 @@ class Specification:
             design = self._outcome_design(imputer)
         else:
             design = self._by_arm(formula, imputer)
-        return Equation(design, imputer, possible if imputer.shifted_by == "delta" else None)
+        return Equation(design, imputer)
 
     def _compatible_scale(self, name: str) -> tuple[Factor, str | None] | None:
         """The scale and the imputer of a covariate that no regression on the outcome would suit."""
@@ -108,11 +114,10 @@ class Specification:
             return None
         plain = all(len(term) == 1 and term[0].function in ("", "C") for term in uses)
         plain &= self.family in ("linear", "logistic") and self.formula.offset != Factor(name)
-        chosen = self.imputers.get(name)
-        if chosen or not self._is_number(name):
+        variable, chosen = self.table.variables[name], self.imputers.get(name)
+        if chosen or not variable.is_number:
             return None if plain else (Factor(name), chosen)
-        variable, known = self.table.variables[name], self._known(name, self.terms)
-        scale = normal_scale(variable, self._possible(name), known, SCALES)
+        scale = normal_scale(variable, self._possible(name), self._known(name, self.terms), SCALES)
         # A plain covariate gains only if it is skewed, and only if the outcome's model holds.
         if plain and not (scale and self._outcome_fits):
             return None
@@ -129,10 +134,9 @@ class Specification:
             for factor in term
         ]
         terms = distinct([INTERCEPT, *_without(name, ((factor,) for factor in factors))])
-        (outcome, chosen), possible = scales[name], self._possible(name)
-        imputer = imputer_for(self.table.variables[name], chosen, possible)
-        design = self._by_arm(Formula((outcome,), terms), imputer)
-        return Equation(design, imputer, possible if imputer.shifted_by == "delta" else None, True)
+        outcome, chosen = scales[name]
+        imputer = imputer_for(self.table.variables[name], chosen, self._possible(name))
+        return Equation(self._by_arm(Formula((outcome,), terms), imputer), imputer, compatible=True)
 
     def _outcome_design(self, imputer: Imputer) -> Design:
         offset = None if isinstance(imputer, Normal) else self.formula.offset
@@ -177,12 +181,8 @@ class Specification:
         return design
 
     def _possible(self, name: str) -> Possible:
-        counts = name in self.outcomes and OUTCOME_IMPUTERS.get(self.family) == "negative-binomial"
+        counts = name in self.outcomes and OUTCOME_IMPUTERS[self.family] is Counts
         return possible_values(self.table.variables[name], self.ranges.get(name), counts=counts)
-
-    def _is_number(self, name: str) -> bool:
-        variable = self.table.variables[name]
-        return variable.levels is None and variable.pair is None
 
     def _known(self, name: str, terms: Iterable[Term]) -> Floats:
         """The terms that have no gaps, where this column is observed."""

@@ -34,7 +34,7 @@ def imputer_for(variable: Variable, name: str | None, possible: Possible) -> Imp
             f"imputers: {name!r} is for {kind.takes}, which column {variable.name!r} does not hold."
             f" Use {' or '.join(map(repr, suitable))}."
         )
-    return Donors(variable, possible) if kind is Donors else kind(variable)
+    return kind(variable, possible) if kind.shifted_by == "delta" else kind(variable)
 
 
 def normal_scale(

@@ -21,9 +21,7 @@ class Counts(Imputer):
 
     def candidates(self, step: Step, parameters: Floats, wanted: Rows, count: int) -> Candidates:
         most = np.log(FARTHEST * (1 + self.variable.observed.max()))
-        mean, shape = (
-            np.exp(wanted.predict(parameters).clip(max=most)),
-            np.exp(parameters[..., -1:]),
-        )
+        mean = np.exp(wanted.predict(parameters).clip(max=most))
+        shape = np.exp(parameters[..., -1:])
         rate = step.for_missing("rate", "standard_gamma", count, shape) * mean / shape
         return Candidates(step.for_missing("noise", "poisson", count, rate))

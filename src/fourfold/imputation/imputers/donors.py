@@ -14,16 +14,13 @@ from fourfold.imputation.imputers.imputer import Candidates, Step
 from fourfold.imputation.imputers.normal import Normal
 from fourfold.imputation.imputers.possible import Possible
 from fourfold.regression.rows import Rows, side_by_side
-from fourfold.regression.variables import Variable
 
 JITTER = 1e-7  # standard deviations; it puts rows with equal predictions in a random order
 
 
 class Donors(Normal):
     name = "donors"
-
-    def __init__(self, variable: Variable, possible: Possible) -> None:
-        self.variable, self.possible = variable, possible
+    possible: Possible
 
     def candidates(self, step: Step, parameters: Floats, wanted: Rows, count: int) -> Candidates:
         blocks, size = step.blocks(), step.rows_fitted

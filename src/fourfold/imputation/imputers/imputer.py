@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from fourfold.core.types import Array, Floats
+from fourfold.imputation.imputers.possible import Possible
 from fourfold.regression.design import Design
 from fourfold.regression.families.family import Family
 from fourfold.regression.rows import Rows, combine
@@ -52,6 +53,10 @@ class Candidates(NamedTuple):
     values: Floats
     log_weights: Floats | None = None
 
+    @classmethod
+    def of_levels(cls, log_chances: Floats) -> "Candidates":
+        return cls(np.arange(len(log_chances), dtype=float).reshape(-1, 1, 1, 1), log_chances)
+
 
 class Imputer:
     name: str
@@ -59,8 +64,9 @@ class Imputer:
     shifted_by = "delta"  # or "imor", or "" where neither has a meaning
     family: Family
 
-    def __init__(self, variable: Variable) -> None:
-        self.variable = variable
+    def __init__(self, variable: Variable, possible: Possible | None = None) -> None:
+        """Drawn numbers are brought to `possible` ones. Labels need no such step."""
+        self.variable, self.possible = variable, possible
 
     @staticmethod
     def suits(variable: Variable) -> bool:

@@ -15,7 +15,8 @@ class Ordered(Imputer):
     family: Ordinal
 
     def __init__(self, variable: Variable) -> None:
-        self.variable, self.family = variable, Ordinal(variable.level_count)
+        super().__init__(variable)
+        self.family = Ordinal(variable.level_count)
 
     @staticmethod
     def suits(variable: Variable) -> bool:
@@ -25,6 +26,4 @@ class Ordered(Imputer):
         thresholds = np.moveaxis(self.family.thresholds(parameters), -1, 0)[..., None]
         at_most = chance(thresholds - wanted.predict(parameters))
         chances = np.diff(at_most, axis=0, prepend=0, append=1).clip(min=1e-300)
-        return Candidates(
-            np.arange(len(chances), dtype=float).reshape(-1, 1, 1, 1), np.log(chances)
-        )
+        return Candidates.of_levels(np.log(chances))

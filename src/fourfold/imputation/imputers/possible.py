@@ -1,10 +1,11 @@
 """The values that a column of numbers can take."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fourfold.core.arguments import numbers, parts
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Floats
 from fourfold.regression.variables import Variable
@@ -29,6 +30,16 @@ class Possible(NamedTuple):
             places = np.interp(values, self.scale, np.arange(len(self.scale)))
             return self.scale.take((places + uniform()).astype(int), mode="clip")
         return np.floor(values + uniform()) if self.whole else values
+
+
+def stated_range(variable: Variable, ends: Any) -> tuple[float, float]:
+    if variable.levels is not None:
+        raise ArgumentError(f"ranges: column {variable.name!r} holds labels, not numbers.")
+    low, high = parts(f"ranges[{variable.name!r}]", ends, "low", "high")
+    low, high = numbers(
+        "ranges", [-np.inf if low is None else low, np.inf if high is None else high]
+    )
+    return low, high
 
 
 def possible_values(
@@ -58,8 +69,8 @@ def possible_values(
         )
         if low >= 0 and 0.5 < distinct[-1] <= 1:  # shares
             high = min(high, 1)
-        if whole and distinct[0] > 0:
-            low = min(low, 1) if low < distinct[0] else low
+        if whole and 0 < low < distinct[0]:
+            low = min(low, 1)
     if whole:
         low, high = np.ceil(low), np.floor(high)
     mean, reach = observed.mean(), NEAR * observed.std()

@@ -15,7 +15,8 @@ class Unordered(Imputer):
     family: Multinomial
 
     def __init__(self, variable: Variable) -> None:
-        self.variable, self.family = variable, Multinomial(variable.level_count)
+        super().__init__(variable)
+        self.family = Multinomial(variable.level_count)
 
     @staticmethod
     def suits(variable: Variable) -> bool:
@@ -25,5 +26,5 @@ class Unordered(Imputer):
         return np.tile(super().precision(design)[: design.size], self.family.levels - 1)
 
     def candidates(self, step: Step, parameters: Floats, wanted: Rows, count: int) -> Candidates:
-        logs = np.moveaxis(self.family.log_chances(wanted.x, parameters), -2, 0)
-        return Candidates(np.arange(len(logs), dtype=float).reshape(-1, 1, 1, 1), logs)
+        logs = self.family.log_chances(wanted.x, parameters)
+        return Candidates.of_levels(np.moveaxis(logs, -2, 0))

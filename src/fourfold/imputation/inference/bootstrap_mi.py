@@ -14,7 +14,7 @@ from fourfold.imputation.inference.results import ALL_METHODS, result_of
 from fourfold.imputation.inference.run import Run
 from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.inference.weighted_bootstrap import NAME
-from fourfold.imputation.model import Names
+from fourfold.imputation.options import Names, Options
 
 
 def bootstrap_mi(
@@ -122,32 +122,11 @@ def bootstrap_mi(
     >>> fit["x"].interval.low < 1 < fit["x"].interval.high
     True
     """
+    options = Options.among(locals())
     one_of("method", method, ALL_METHODS)
     level = confidence_level(level)
-    model = TableModel(
-        data,
-        analysis,
-        term=term,
-        family=family,
-        reference=reference,
-        weights=weights,
-        arm=arm,
-        auxiliary=auxiliary,
-        imputation=imputation,
-        imputers=imputers,
-        ranges=ranges,
-        ordered=ordered,
-        missing=missing,
-        sweeps=sweeps,
-        delta=delta,
-        imor=imor,
-        jump_to=jump_to,
-        earlier_visit=earlier_visit,
-        strata=strata,
-        cluster=cluster,
-        entropy=root_entropy(rng),
-        steady=method == NAME and bootstraps is None,
-    )
+    steady = method == NAME and bootstraps is None
+    model = TableModel(data, analysis, options, root_entropy(rng), steady=steady)
     run = Run(model, level=level, bootstraps=bootstraps, imputations=imputations, batch=batch)
     result = result_of(run, method)
     for note in result.notes:

@@ -13,13 +13,14 @@ from fourfold.imputation.inference.analysis import FormulaAnalysis
 from fourfold.imputation.inference.functions import Analyse, FunctionAnalysis
 from fourfold.imputation.inference.resampling import Resampling
 from fourfold.imputation.methods import BATCH_FLOATS
-from fourfold.imputation.model import ImputationModel, Names, Options, listed
+from fourfold.imputation.model import ImputationModel
+from fourfold.imputation.options import Names, Options, listed
 from fourfold.regression.formula import parse_formula
 from fourfold.regression.variables import column_of
 
 
 class TableModel(ImputationModel):
-    """The arguments are those of `bootstrap_mi`. `entropy` seeds the pilot chains.
+    """`entropy` seeds the pilot chains.
 
     `steady` says that the resamples will be so many that an error of the chains would show.
     """
@@ -30,21 +31,19 @@ class TableModel(ImputationModel):
         self,
         data: pd.DataFrame,
         analysis: str | Analyse,
+        options: Options,
+        entropy: int,
         *,
-        strata: Names = (),
-        entropy: int = 0,
         steady: bool = False,
-        **arguments: Any,
     ) -> None:
-        options = Options(**arguments)
         if callable(analysis):
             options.refuse_beside("analysis", "term", "family", "weights")
             if not options.imputation:
                 options.refuse_beside("analysis", "auxiliary")
         formula = None if callable(analysis) else parse_formula(analysis, "analysis")
         super().__init__(data, formula, options, entropy, steady=steady)
-        clusters = _groups(data, options.cluster)
-        self.resampling = Resampling(len(data), strata=_groups(data, strata), cluster=clusters)
+        strata, clusters = _groups(data, options.strata), _groups(data, options.cluster)
+        self.resampling = Resampling(len(data), strata=strata, cluster=clusters)
         self.takes_weights = not callable(analysis) and not callable(options.imputation)
         if callable(analysis):
             self.analysis = FunctionAnalysis(self.table, analysis)

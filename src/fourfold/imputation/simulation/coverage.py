@@ -20,7 +20,7 @@ from fourfold.imputation.inference.run import Run
 from fourfold.imputation.inference.tabular import TableModel
 from fourfold.imputation.inference.weighted_bootstrap import NAME
 from fourfold.imputation.methods import METHODS, Draws, least_imputations
-from fourfold.imputation.model import Names, listed
+from fourfold.imputation.options import Names, Options, listed
 from fourfold.imputation.simulation.scenarios import SCENARIOS
 
 MOST_REPLICATES = 100_000
@@ -152,12 +152,13 @@ def coverage_study(
     if not isinstance(replicates, range):
         replicates = range(whole_number("replicates", replicates, least=2, most=MOST_REPLICATES))
     cells = list(_cells(methods, imputations, fewer))
+    analysis, options = scenario.options["analysis"], Options.among(scenario.options)
     entropy = root_entropy(rng)
 
     def simulate(replicate: int) -> list[tuple[object, ...]]:
         stream = named_streams(entropy, design)(replicate)
         own = root_entropy(named_streams(entropy, design)(replicate, "default"))
-        model = TableModel(scenario.sample(stream), **scenario.options, entropy=own)
+        model = TableModel(scenario.sample(stream), analysis, options, own)
         draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=stream)
         run = Run(model, level=level, bootstraps=bootstraps, imputations=None, batch=None)
         term = model.analysis.main or 0
