@@ -126,7 +126,7 @@ def test_monte_carlo_errors_match_the_spread_over_seeds(method):
     pooled = [draws.pool(method)[0] for draws in runs]
     claimed = np.mean([each.monte_carlo_error for each in pooled])
     assert claimed == pytest.approx(np.std([each.estimate for each in pooled]), rel=0.25)
-    claimed = np.mean([draws.limit_errors(method)[0] for draws in runs[:10]], axis=0)
+    claimed = np.mean([runs[i].limit_errors(pooled[i], 0) for i in range(10)], axis=0)
     assert claimed == pytest.approx(np.std([each.interval for each in pooled], axis=0), rel=0.35)
 
 

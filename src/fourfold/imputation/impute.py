@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fourfold.core.arguments import whole_number
-from fourfold.core.batches import run_batches
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Readable
-from fourfold.core.streams import named_streams, root_entropy
+from fourfold.core.streams import Streams, root_entropy
 from fourfold.core.types import Seed
 from fourfold.imputation.completed import Sets
 from fourfold.imputation.diagnostics import Diagnostics
@@ -35,15 +35,14 @@ class Imputations(Readable):
         self._model, self.diagnostics, table = model, Diagnostics(model), model.table
         if imputations * len(table.incomplete_rows) * len(table.incomplete) > MOST_VALUES:
             raise ArgumentError(f"{imputations:,} imputations would not fit in memory. Use fewer.")
-        self._size = size = max(1, BATCH_FLOATS // (len(table.frame) * max(model.imputer.width, 1)))
+        self._size = max(1, BATCH_FLOATS // (len(table.frame) * max(model.imputer.width, 1)))
 
-        def batch(start: int) -> Sets:
-            streams = named_streams(model.entropy, f"completed from {start}")
-            count = min(size, imputations - start)
+        def fill(count: int, streams: Streams) -> Sets:
             return model.imputer.fill(table.whole(), count, streams, strict=True)
 
         self.notes = self.diagnostics.notes  # the pilot runs once, before any thread needs it
-        self._batches = run_batches(batch, range(0, imputations, size), doing="Imputing")
+        starts = range(0, imputations, self._size)
+        self._batches = model.in_batches(fill, starts, stream="completed", doing="Imputing")
         self._count = imputations
 
     def __len__(self) -> int:
@@ -59,14 +58,10 @@ class Imputations(Readable):
     def to_frame(self) -> pd.DataFrame:
         """All the data sets, one under another. `.imp` numbers them and `.id` their rows, from 1,
         as in the long format of R's mice."""
-        frames = [
-            pd.concat(
-                [pd.DataFrame({".imp": m, ".id": range(1, len(frame) + 1)}, frame.index), frame],
-                axis=1,
-            )
-            for m, frame in enumerate(self, 1)
-        ]
-        return pd.concat(frames)
+        long = pd.concat(self)
+        imputation, row = np.divmod(np.arange(len(long)), len(self._model.table.frame))
+        numbers = pd.DataFrame({".imp": imputation + 1, ".id": row + 1}, long.index)
+        return pd.concat([numbers, long], axis=1)
 
     def plot(self, ax: Any = None, *, show: str = "distributions") -> Any:
         """A figure of the `diagnostics`.

@@ -18,10 +18,10 @@ are called once for each batch, and take their random numbers as `Streams` descr
 
     draws = Draws(model, bootstraps=200, imputations=10, rng=1)
     draws.pool("boot-mi")                          a `Pooled` for each of the K quantities
-    draws.pool("von-hippel", imputations=2)        from the first two imputations of the same fits
+    draws.pool_one("rubin", k, imputations=2)      for one, from the first two of those imputations
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -30,7 +30,7 @@ from typing import Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 
-from fourfold.core.arguments import confidence_level, one_of, whole_number
+from fourfold.core.arguments import one_of, whole_number
 from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.streams import Streams, named_streams, root_entropy
@@ -119,23 +119,21 @@ class Draws:
         self._doublings = MOST_DOUBLINGS
         self._resamples_imputed: list[Floats] = []
 
-    def pool(
-        self,
-        method: str,
-        *,
-        level: float = 0.95,
-        imputations: int | None = None,
-        only: Sequence[int] | None = None,
-    ) -> list[Pooled]:
-        """A result for each quantity, or `only` some, from the first `imputations` imputations."""
-        m, level = self.check(method, imputations), confidence_level(level)
-        if only is None and method == "von-hippel":
-            only = range(self.resamples_imputed(self.bootstraps).shape[-1])
-        elif only is None:
-            only = range(self.original.estimates.shape[-1])
-        return [
-            replace(self._pool(method, k, m, level), method=method, imputations=m) for k in only
-        ]
+    def pool(self, method: str, *, level: float = 0.95) -> list[Pooled]:
+        """A result for each quantity."""
+        self.check(method)
+        if method == "von-hippel":  # which never imputes the data themselves
+            quantities = self.resamples_imputed(self.bootstraps).shape[-1]
+        else:
+            quantities = self.original.estimates.shape[-1]
+        return [self.pool_one(method, k, level=level) for k in range(quantities)]
+
+    def pool_one(
+        self, method: str, k: int, *, level: float = 0.95, imputations: int | None = None
+    ) -> Pooled:
+        """The result for quantity `k`, from the first `imputations` imputations."""
+        m = self.check(method, imputations)
+        return replace(self._pool(method, k, m, level), method=method, imputations=m)
 
     def check(self, method: str, imputations: int | None = None) -> int:
         """The number of imputations to pool, if `method` can be run within the limits."""
@@ -147,17 +145,9 @@ class Draws:
             "imputations", m, least=least_imputations(method), most=self.imputations
         )
 
-    def limit_errors(
-        self,
-        method: str,
-        *,
-        level: float = 0.95,
-        imputations: int | None = None,
-        only: Sequence[int] | None = None,
-    ) -> Floats:
-        """Monte Carlo errors of the intervals' ends, shape (K, 2), by resampling the fits."""
-        m = self.check(method, imputations)
-        bootstraps = max(p.bootstraps for p in self.pool(method, imputations=m, only=only))
+    def limit_errors(self, pooled: Pooled, k: int) -> Floats:
+        """Monte Carlo errors of the ends of quantity `k`'s interval, by resampling the fits."""
+        method, bootstraps, m = pooled.method, pooled.bootstraps, pooled.imputations
         rng = named_streams(self._entropy, "limits")()
         limits = []
         for _ in range(REDRAWS):
@@ -172,9 +162,7 @@ class Draws:
                 rows = rng.integers(bootstraps, size=bootstraps)
                 again._resamples_imputed = [self.resamples_imputed(bootstraps)[rows, :m]]
             with suppress(FitError):  # a redraw may pass a limit that the fits themselves met
-                limits.append(
-                    [pooled.interval for pooled in again.pool(method, level=level, only=only)]
-                )
+                limits.append(again.pool_one(method, k, level=pooled.level).interval)
         return np.std(limits, axis=0, ddof=1)
 
     def _pool(self, method: str, k: int, m: int, level: float) -> Pooled:

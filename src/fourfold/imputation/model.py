@@ -1,13 +1,16 @@
 """From users' arguments to a table and the imputer that fills it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from fourfold.core.arguments import not_negative, whole_number
+from fourfold.core.batches import Done, one_bar, run_batches
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import checked_frame
+from fourfold.core.streams import Streams, named_streams
 from fourfold.core.types import Floats
 from fourfold.imputation.chains.chained import ChainedImputer
 from fourfold.imputation.chains.departures import read_departures
@@ -25,7 +28,10 @@ MOST_LABELS = 50  # of a complete column that no formula names; one with more is
 
 
 class ImputationModel:
-    """`design` is that of `formula`, with which the imputer is made to agree."""
+    """`design` is that of `formula`, with which the imputer is made to agree.
+
+    A `built_in` model calls no function of the user's, so it can take weights in place of rows.
+    """
 
     imputer: ChainedImputer | FunctionImputer
 
@@ -41,7 +47,8 @@ class ImputationModel:
         if not isinstance(data, pd.DataFrame) or len(data) < 2:
             raise ArgumentError("data must be a pandas DataFrame with at least two rows.")
         self.options, self.formula, self.entropy = options, formula, entropy
-        texts = [] if callable(options.imputation) else listed(options.imputation)
+        self.built_in = not callable(options.imputation)
+        texts = listed(options.imputation) if self.built_in else []
         self.given = [parse_formula(text, "imputation") for text in texts]
         self.table = table = self._read(data)
         self.design, self.family = None, None
@@ -57,12 +64,26 @@ class ImputationModel:
         else:
             self.imputer = self._chained(steady=steady)
 
+    def in_batches(
+        self, work: Callable[[int, Streams], Done], starts: range, *, stream: str, doing: str
+    ) -> list[Done]:
+        """`work(count, streams)` for the sets from each of `starts` to the next."""
+
+        def batch(start: int) -> Done:
+            streams = named_streams(self.entropy, f"{stream} from {start}")
+            return work(min(starts.step, starts.stop - start), streams)
+
+        if self.built_in:
+            return run_batches(batch, starts, doing=doing)
+        with one_bar(doing, len(starts)) as counted:  # a user's function may not be safe in threads
+            return [counted(batch(start)) for start in starts]
+
     def _read(self, data: pd.DataFrame) -> Table:
         options, formula = self.options, self.formula
         formulas = [model for model in (formula, *self.given) if model]
         modelled = [name for model in formulas for name in model.columns]
         names, arm = modelled + listed(options.auxiliary), listed(options.arm)
-        if not names and not callable(options.imputation):
+        if not names and self.built_in:
             apart = (options.cluster, options.weights)
             # Numbers with one stray word would otherwise pass for ids, and be left out.
             text = [name for name in data.select_dtypes(exclude="number") if name not in apart]

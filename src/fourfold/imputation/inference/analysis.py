@@ -79,16 +79,14 @@ class FormulaAnalysis:
     def completed(self, sets: Sets) -> "CompletedTable":
         return CompletedTable(self, sets)
 
-    def complete_cases(self) -> tuple[Covariances, int]:
+    def complete_cases(self) -> tuple[Fits, int]:
         """The fit to the rows that have all of the formula's columns, and their number."""
         kept = observed_rows(self.table, self.design.formula.columns)
         if len(kept) <= self.design.size:
-            size = self.design.size
-            return Covariances(
-                np.full((1, size), np.nan), np.full((1, size, size), np.nan), 1
-            ), len(kept)
+            unknown = np.full((1, self.design.size), np.nan)
+            return Fits(unknown, unknown, 1), len(kept)
         rows = self.design.rows(kept, weights=self.table.weights[None, kept])
-        return self.covariances(rows, kept), len(kept)
+        return self.covariances(rows, kept).fits(), len(kept)
 
     def covariances(self, rows: Rows, which: Array | slice = slice(None)) -> Covariances:
         family, contrasts = self.design.family, self.design.contrasts

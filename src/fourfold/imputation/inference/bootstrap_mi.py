@@ -127,8 +127,7 @@ def bootstrap_mi(
     level = confidence_level(level)
     steady = method == NAME and bootstraps is None
     model = TableModel(data, analysis, options, root_entropy(rng), steady=steady)
-    run = Run(model, level=level, bootstraps=bootstraps, imputations=imputations, batch=batch)
-    result = result_of(run, method)
+    result = result_of(Run(model, level, bootstraps, imputations, batch), method)
     for note in result.notes:
         warnings.warn(note, stacklevel=2)
     return result

@@ -211,9 +211,14 @@ def t_result(
     )
 
 
-def t_interval(estimate: float, error: float, df: float, level: float) -> Interval:
+def t_quantile(df: float, level: float) -> float:
+    """The standard errors from an estimate to either end of its interval."""
     upper = (1 + confidence_level(level)) / 2
-    half = error * (stdtrit(df, upper) if np.isfinite(df) else ndtri(upper))
+    return stdtrit(df, upper) if np.isfinite(df) else ndtri(upper)
+
+
+def t_interval(estimate: float, error: float, df: float, level: float) -> Interval:
+    half = error * t_quantile(df, level)
     return Interval(float(estimate - half), float(estimate + half))
 
 

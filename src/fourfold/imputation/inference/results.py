@@ -1,25 +1,25 @@
 """What `bootstrap_mi` returns."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from fourfold.core.arguments import one_of
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.imputation.diagnostics import Diagnostics
 from fourfold.imputation.inference.analysis import FormulaAnalysis
-from fourfold.imputation.inference.pooling import Pooled
+from fourfold.imputation.inference.pooling import Pooled, t_quantile
 from fourfold.imputation.inference.run import Run
 from fourfold.imputation.inference.weighted_bootstrap import NAME
 from fourfold.imputation.methods import METHODS
 
 ALL_METHODS = (NAME, *METHODS)
-_SHOWN = ["term", "estimate", "standard_error", "interval_low", "interval_high", "pvalue"]
+_RATIOS = ["ratio", "ratio_low", "ratio_high"]
+_SHOWN = ["estimate", "standard_error", "interval_low", "interval_high", "pvalue"]
 _OF_ONE = ("estimate", "standard_error", "interval", "pvalue", "confidence_interval")
 
 
@@ -51,12 +51,9 @@ class ImputedRegression(Result):
     _pooled: list[Pooled | None] = field(repr=False, compare=False)
 
     def __getattr__(self, name: str) -> Any:
-        hint = (
-            ". It holds several coefficients: use result[term], or pass term"
-            if name in _OF_ONE
-            else ""
-        )
-        raise AttributeError(f"{type(self).__name__} has no {name!r}{hint}.")
+        hint = ". It holds several coefficients: use result[term], or pass term"
+        problem = f"{type(self).__name__} has no {name!r}"
+        raise AttributeError(f"{problem}{hint}." if name in _OF_ONE else f"{problem}.")
 
     def __getitem__(self, term: str) -> "ImputedEstimate":
         """One coefficient, named as by `term`."""
@@ -116,7 +113,8 @@ class ImputedRegression(Result):
         return ax
 
     def _table(self) -> pd.DataFrame | None:
-        return self._coefficients[[*_SHOWN, "missing_information", "complete_case_estimate"]]
+        columns = ["term", *_SHOWN, "missing_information", "complete_case_estimate"]
+        return self._coefficients[columns]
 
     def _rows(self) -> list[tuple[str, str]]:
         return [*super()._rows(), *(("note", note) for note in self.notes)]
@@ -129,39 +127,27 @@ class ImputedRegression(Result):
 
     @cached_property
     def _coefficients(self) -> pd.DataFrame:
-        run, design = self._run, self._formula.design
+        design = self._formula.design
         numbers = [
-            (p.estimate, p.standard_error, *run.interval(p, self.level), p.pvalue, p.df)
-            if p
-            else ()
+            (p.estimate, p.standard_error, *p.interval, p.pvalue, p.df) if p else ()
             for p in self._pooled
         ]
-        table = pd.DataFrame(numbers, columns=[*_SHOWN[1:], "df"], dtype=float)
+        table = pd.DataFrame(numbers, columns=[*_SHOWN, "df"], dtype=float)
         table.insert(0, "term", design.names)
-        table["missing_information"] = run.missing_information(self.method) + 0 * table["estimate"]
-        complete, count = self._formula.complete_cases()
-        (estimates,), (variances,), df = complete.fits()
-        errors = np.sqrt(variances) + 0 * estimates
-        margin = stdtrit(df, (1 + self.level) / 2) * errors
-        table["complete_case_estimate"], table["complete_case_standard_error"] = estimates, errors
-        table["complete_case_low"], table["complete_case_high"] = (
-            estimates - margin,
-            estimates + margin,
-        )
+        information = self._run.missing_information(self.method)
+        table["missing_information"] = np.where(table["estimate"].isna(), np.nan, information)
+        ((estimates,), (variances,), df), count = self._formula.complete_cases()
+        errors = np.where(np.isnan(estimates), np.nan, np.sqrt(variances))
+        margin = t_quantile(float(df), self.level) * errors
+        low, high = estimates - margin, estimates + margin
+        complete = {"estimate": estimates, "standard_error": errors, "low": low, "high": high}
+        table = table.join(pd.DataFrame(complete).add_prefix("complete_case_"))
         if self.ratio:
             with np.errstate(over="ignore"):
-                for logs, start in (
-                    (["estimate", *_SHOWN[3:5]], ""),
-                    (_COMPLETE, "complete_case_"),
-                ):
-                    table[[f"{start}ratio{end}" for end in ("", "_low", "_high")]] = np.exp(
-                        table[logs]
-                    )
+                table[_RATIOS] = np.exp(table[["estimate", "interval_low", "interval_high"]])
+                table[[f"complete_case_{n}" for n in _RATIOS]] = np.exp([estimates, low, high]).T
         against = [design.against(k) for k in range(design.size)]
         return table.assign(complete_cases=count, against=against, method=self.method)
-
-
-_COMPLETE = [f"complete_case_{end}" for end in ("estimate", "low", "high")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,11 +176,8 @@ class ImputedEstimate(ImputedRegression, Pooled):
 
     def to_frame(self) -> pd.DataFrame:
         """One row, or every coefficient of a regression in which no `term` was singled out."""
-        if (
-            len(self._pooled) > 1
-            and self._run.model.options.term is None
-            and self._position == self._formula.main
-        ):
+        singled_out = self._run.model.options.term is not None
+        if len(self._pooled) > 1 and not singled_out and self._position == self._formula.main:
             return self.coefficients()
         return Pooled.to_frame(self)
 
@@ -226,7 +209,6 @@ def result_of(run: Run, method: str) -> Any:
 def _estimate(regression: ImputedRegression, k: int) -> ImputedEstimate:
     run = regression._run
     pooled = regression._pooled[k] or run.pool(regression.method, k)  # which says why there is none
-    pooled = replace(pooled, interval=run.interval(pooled, run.level))
     shared = {name: getattr(regression, name) for name in ImputedRegression.__dataclass_fields__}
     term = run.model.design.names[k] if run.model.design else None
     return ImputedEstimate(**vars(pooled) | shared, term=term, _position=k)
@@ -243,7 +225,7 @@ def _notes(run: Run, method: str, pooled: list[Pooled | None]) -> tuple[str, ...
             f"There is no finite estimate of {', '.join(lost)}: a level has no observed outcome, or"
             " only one kind of outcome."
         )
-    if method == NAME and not run.weighted.steady:
+    if method == NAME and run.weighted.unsteady:
         notes.append(
             f"After {len(run.weighted.resampled):,} resamples, some limits may still move by more"
             " than a tenth of a standard error between seeds."

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.core.batches import run_batches
-from fourfold.core.streams import named_streams
+from fourfold.core.streams import Streams, named_streams
 from fourfold.core.types import Floats
 from fourfold.imputation.inference.analysis import FormulaAnalysis
 from fourfold.imputation.inference.tabular import TableModel
@@ -28,17 +27,16 @@ def support(model: TableModel, first: Fits, *, steady: bool) -> Support:
         return _measured(model, first, np.full(1, np.inf))
     units = model.impute(1, named_streams(model.entropy, "units")).effective_units()[0]
     rough = _measured(model, first, units)
-    if not (steady and model.table.incomplete and model.takes_weights) or rough.df.min() > AMPLE_DF:
+    if not (steady and model.table.incomplete and model.built_in) or rough.df.min() > AMPLE_DF:
         return rough
     total = min(int(len(first.estimates) * (2 * AMPLE_DF / rough.df.min()) ** 2), MOST_IMPUTATIONS)
-    size = max(1, BATCH_FLOATS // model.footprint)
+    starts = range(0, total, max(1, BATCH_FLOATS // model.footprint))
 
-    def batch(start: int) -> tuple[Floats, ...]:
-        streams = named_streams(model.entropy, f"units from {start}")
-        completed = model.impute(min(size, total - start), streams)
+    def measure(count: int, streams: Streams) -> tuple[Floats, ...]:
+        completed = model.impute(count, streams)
         return *completed.analyse()[:2], completed.effective_units()
 
-    parts = run_batches(batch, range(0, total, size), doing="Imputing")
+    parts = model.in_batches(measure, starts, stream="units", doing="Imputing")
     estimates, variances, units = map(np.concatenate, zip(*parts, strict=True))
     return _measured(model, Fits(estimates, variances, first.df), units.mean(axis=0))
 

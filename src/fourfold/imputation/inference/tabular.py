@@ -44,7 +44,7 @@ class TableModel(ImputationModel):
         super().__init__(data, formula, options, entropy, steady=steady)
         strata, clusters = _groups(data, options.strata), _groups(data, options.cluster)
         self.resampling = Resampling(len(data), strata=strata, cluster=clusters)
-        self.takes_weights = not callable(analysis) and not callable(options.imputation)
+        self.built_in &= not callable(analysis)
         if callable(analysis):
             self.analysis = FunctionAnalysis(self.table, analysis)
         else:
@@ -54,9 +54,8 @@ class TableModel(ImputationModel):
                 main = self.design.position(options.term)
             units = None if clusters is None else self.resampling.unit
             self.analysis = FormulaAnalysis(self.table, self.design, self.family, main, units)
+        self.complete = self.built_in and not self.table.incomplete  # no imputation differs
         self.footprint = len(data) * max(self.imputer.width, self.analysis.width)
-        # A chain's many small steps are worth sharing among more sets than the cache holds.
-        self.least_batch = min(64, 8 * BATCH_FLOATS // self.footprint)
 
     def impute(self, imputations: int, streams: Streams) -> Any:
         sets = self.imputer.fill(self.table.whole(), imputations, streams, strict=True)

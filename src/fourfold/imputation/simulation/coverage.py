@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, bdtrc, betaincinv
+from scipy.special import bdtr, bdtrc
 
+from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.core.arguments import confidence_level, one_of, whole_number
 from fourfold.core.batches import run_batches
 from fourfold.core.errors import FitError
@@ -160,7 +161,7 @@ def coverage_study(
         own = root_entropy(named_streams(entropy, design)(replicate, "default"))
         model = TableModel(scenario.sample(stream), analysis, options, own)
         draws = Draws(model, bootstraps=bootstraps, imputations=imputations, rng=stream)
-        run = Run(model, level=level, bootstraps=bootstraps, imputations=None, batch=None)
+        run = Run(model, level, bootstraps)
         term = model.analysis.main or 0
         rows: list[tuple[object, ...]] = []
         for method, m, main in cells:
@@ -168,7 +169,7 @@ def coverage_study(
                 if method == NAME:
                     pooled = run.pool(method, term)
                 else:
-                    (pooled,) = draws.pool(method, level=level, imputations=m, only=[term])
+                    pooled = draws.pool_one(method, term, level=level, imputations=m)
                 numbers = (pooled.estimate, pooled.standard_error, *pooled.interval)
             except FitError:
                 numbers = (np.nan,) * 4
@@ -204,6 +205,8 @@ def _performance(rows: pd.DataFrame, level: float) -> dict[str, object]:
     narrower, width, wider = np.quantile(answered["high"] - answered["low"], ranks)
     covered = int(((answered["low"] <= truth) & (truth <= answered["high"])).sum())
     under, over = bdtr(covered, n, level), bdtrc(covered - 1, n, level)
+    side, missed = "under" if under < over else "over", n - covered
+    low, high = beta_quantile([covered, covered + 1], [missed + 1, missed], [0.025, 0.975])
     return {
         "main": bool(rows["main"].iloc[0]),
         "replicates": n,
@@ -219,13 +222,9 @@ def _performance(rows: pd.DataFrame, level: float) -> dict[str, object]:
         "width_error": (wider - narrower) / 2,
         "coverage": covered / n,
         "coverage_error": _share_error(covered, n),
-        "verdict": "nominal"
-        if min(under, over) >= CoverageStudy.test_level / 2
-        else "under"
-        if under < over
-        else "over",
-        "coverage_low": betaincinv(covered, n - covered + 1, 0.025) if covered else 0.0,
-        "coverage_high": betaincinv(covered + 1, n - covered, 0.975) if covered < n else 1.0,
+        "verdict": "nominal" if min(under, over) >= CoverageStudy.test_level / 2 else side,
+        "coverage_low": low,
+        "coverage_high": high,
     }
 
 
