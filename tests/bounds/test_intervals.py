@@ -38,7 +38,7 @@ def test_no_melded_limit_misses_more_than_its_share(measure, n):
     # risks stands for every share of missing outcomes.
     counts = np.array(list(product(range(n[0] + 1), range(n[1] + 1))))
     trial = TwoArm((0, n[0], 0), (0, n[1], 0), measure=measure)
-    low, high = trial._intervals_of(counts[:, [0, 0, 1, 1]], 0.95)
+    low, high = trial._intervals_of(counts[:, [0, 0, 1, 1]], 0.95, "melded")
     assert (trial.support.low <= low).all() and (high <= trial.support.high).all()
     p, q = np.array(list(product(np.linspace(0.005, 0.995, 34), repeat=2))).T[:, :, None]
     truth = {"difference": p - q, "ratio": p / q, "odds-ratio": p * (1 - q) / (q * (1 - p))}

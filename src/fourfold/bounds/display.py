@@ -9,53 +9,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fourfold.core.results import Result
+from fourfold.core.scales import Scale
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ESTIMATES = ["estimate", "bounds_low", "bounds_high", "interval_low", "interval_high"]
 
-
-def drawn(ax: Any, figure: Callable[[Any], object], panels: int = 1) -> Any:
-    """Draws on the caller's axes, or on new ones, and returns them with a legend."""
+def drawn(ax: Any, figure: Callable[..., object], *data: Any, panels: int = 1, **style: Any) -> Any:
+    """Calls a function of `plots` on the caller's axes, or on new ones, and adds a legend."""
     from fourfold.plots.style import axes_or_new
 
     axes = axes_or_new(ax, panels)
-    figure(axes)
+    figure(axes, *data, **style)
     np.ravel(axes)[0].legend()
     return axes
 
 
-def drawn_forest(
-    ax: Any,
-    rows: pd.DataFrame,
-    label: str,
-    *,
-    level: float = 0.95,
-    estimate_name: str = "Observed",
-    null: float | None = None,
-    log: bool = False,
-) -> Any:
+def drawn_forest(ax: Any, rows: pd.DataFrame, scale: Scale, **style: Any) -> Any:
     """The bounds, interval and estimate of each `group` of the rows."""
     from fourfold.plots.bounds import bounds_forest
 
-    return drawn(
-        ax,
-        lambda axes: bounds_forest(
-            axes, rows, level=level, estimate_name=estimate_name, label=label, null=null, log=log
-        ),
-    )
-
-
-def estimates(table: Any, level: float) -> dict[str, float]:
-    """One row of a frame of bounds."""
-    estimate = table.point_estimate()
-    values = (
-        np.nan if estimate is None else estimate,
-        *table.bounds(),
-        *table.confidence_interval(level),
-    )
-    return dict(zip(ESTIMATES, values, strict=True))
+    return drawn(ax, bounds_forest, rows, scale, **style)
 
 
 def headlines(table: Any, method: str) -> dict[str, Any]:

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from fourfold.core.bounded import BOUNDS, INTERVAL
 from fourfold.core.formatting import percent
+from fourfold.core.scales import Scale
 from fourfold.plots.forest import MOST_ROWS, forest, shortened
 from fourfold.plots.style import BLACK, VERMILION, literal
 
 MOST_DRAWN = 500  # finer than this, a page shows no more
-BOUNDS, INTERVAL = ["bounds_low", "bounds_high"], ["interval_low", "interval_high"]
 
 
 def drawn_one_in(groups: int) -> int:
@@ -25,13 +26,11 @@ def are_estimates(rows: pd.DataFrame) -> bool:
 def bounds_forest(
     axes: Axes,
     groups: pd.DataFrame,
+    scale: Scale,
     *,
-    level: float | None,
-    estimate_name: str,
-    label: str = "θ",
+    level: float | None = 0.95,
+    estimate_name: str = "Observed",
     by: str = "",
-    null: float | None = None,
-    log: bool = False,
 ) -> None:
     """`groups` has group, estimate, the ends of the bounds and, with a `level`, of the interval.
 
@@ -40,21 +39,18 @@ def bounds_forest(
     if len(groups) > MOST_ROWS:
         groups = groups.sort_values(BOUNDS, kind="stable").iloc[:: drawn_one_in(len(groups))]
     points = are_estimates(groups)
+    interval_name = f"{percent(level)} interval" if level else ""
     forest(
         axes,
         list(map(str, groups["group"])),
         groups[INTERVAL if level else BOUNDS],
         estimates=groups["estimate"].astype(float),
         bounds=None if points else groups[BOUNDS],
-        null=null,
-        log=log,
-        names=(
-            f"{percent(level)} interval" if level else "",
-            "Estimate" if points else estimate_name,
-            "Bounds",
-        ),
+        null=scale.no_effect,
+        log=scale.logarithmic,
+        names=(interval_name, "Estimate" if points else estimate_name, "Bounds"),
     )
-    axes.set_xlabel(literal(shortened(label, 60)))
+    axes.set_xlabel(literal(shortened(scale.label, 60)))
     axes.set_ylabel(literal(shortened(by, 10 + 3 * len(groups))))
 
 

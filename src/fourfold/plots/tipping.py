@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from fourfold.core.formatting import count, percent
+from fourfold.core.scales import Scale
 from fourfold.plots.forest import short_labels
 from fourfold.plots.style import BLACK, BLUE, GREY, ORANGE, SHADE, literal
 
@@ -59,17 +60,16 @@ def imor_panels(
     panels: Sequence[Axes],
     curves: pd.DataFrame,
     tipping: Mapping[str, float | None],
-    *,
-    label: str,
+    scale: Scale,
     level: float,
     null: float,
-    log: bool,
 ) -> None:
     """`curves` has direction, imor, estimate, low and high. Each direction gets one panel."""
+    log = scale.logarithmic
     values = np.append(curves[["estimate", "low", "high"]], null)
     values = values[np.isfinite(values) & ((values > 0) | (not log))]
     edges = (values.min() / 10, values.max() * 10) if log else (-1, 1)
-    null_name = "No effect" if null == float(log) else "Margin"
+    null_name = "No effect" if null == scale.no_effect else "Margin"
     for axes, (name, title) in zip(panels, _TITLES.items(), strict=True):
         if axes is not panels[0]:
             axes.sharey(panels[0])
@@ -83,4 +83,4 @@ def imor_panels(
             axes.axvline(point, color=BLACK, lw=0.9, linestyle="--", label="Tipping IMOR")
         axes.set(title=title, xlabel="IMOR", xscale="log", yscale="log" if log else "linear")
         axes.margins(x=0)
-    panels[0].set(ylabel=label.capitalize())
+    panels[0].set(ylabel=scale.label.capitalize())

@@ -9,6 +9,7 @@ import pandas as pd
 from fourfold.bounds.display import Tabulated, drawn_forest
 from fourfold.bounds.tables.subgroups import mcar_estimates
 from fourfold.core.cells import ratio
+from fourfold.core.scales import Scale
 from fourfold.core.types import Array
 from fourfold.surveys.domains import EVENTS, MISSING, NONEVENTS, Domains
 from fourfold.surveys.limits import combined_margin
@@ -33,10 +34,8 @@ class Differences(Tabulated):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        label = f"Difference from {self.reference}"
-        return drawn_forest(
-            ax, self._frame, label, level=self.level, estimate_name="Under MCAR", null=0
-        )
+        scale = Scale(f"Difference from {self.reference}", no_effect=0)
+        return drawn_forest(ax, self._frame, scale, level=self.level, estimate_name="Under MCAR")
 
 
 def differences(domains: Domains, reference: int, level: float, method: str) -> Differences:

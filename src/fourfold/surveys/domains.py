@@ -7,6 +7,7 @@ from fourfold.bounds.tables.subgroups import Pools
 from fourfold.bounds.tables.tallies import WEIGHTS, moments
 from fourfold.core.cells import ratio
 from fourfold.core.types import Array
+from fourfold.surveys.design_rows import DesignRows
 from fourfold.surveys.linearisation import Linearised
 from fourfold.surveys.replicates import Replicated
 from fourfold.surveys.sample import UNRAKED
@@ -31,41 +32,35 @@ class Domains:
             np.bincount(cell.ravel(), each.ravel(), 3 * size)
             for each in (records, weights, squares)
         )
-        self.support = support(
+        rows = DesignRows(
             design,
-            group,
-            size,
+            single_cluster,
             records=records.sum(axis=1),
             weighted=records.sum(axis=1) - design["weightless"].to_numpy(),
-            weights=weights.sum(axis=1),
-            squares=squares.sum(axis=1),
             heaviest=np.asarray(design.get("heaviest", ratio(squares, weights).max(axis=1))),
-            single_cluster=single_cluster,
+            weights=weights,
+            squares=squares,
+            unraked=design[list(UNRAKED)].to_numpy(float) if UNRAKED[0] in design else None,
         )
+        self.support = support(rows, group, size)
         for weight in (self.support.heaviest, self.support.typical):
             own = weight[: len(self.names)]  # a group may hold records of no known one
             own.clip(weight[self.fitting].max(axis=1), out=own)
         self._clustered = "cluster" in design or "replicate" in design
-        raked = "raked" in design
         # Clusters that happen to be alike show no gain over independent records.
-        self._credits_gains = raked or not self._clustered
+        self._credits_gains = "raked" in design or not self._clustered
         self._variation: Linearised | Replicated
         if "replicate" in totals:
             self._variation = _replicated(totals, cell, 3 * size)
             stated = design["group_degrees_of_freedom" if grouped else "degrees_of_freedom"]
-            self.support = self.support.replicated(
-                greatest(group, np.array(stated), size).astype(np.int64)
-            )
+            self.support = self.support.replicated(greatest(group, np.array(stated), size))
         else:
-            self._variation = Linearised(
-                design,
-                cell,
-                3 * size,
-                weights=weights,
-                squares=squares,
-                unraked=design[list(UNRAKED)].to_numpy(float) if raked else None,
-                single_cluster=single_cluster,
-            )
+            self._variation = Linearised(rows, cell, 3 * size)
+
+    def ends(self) -> tuple[Estimates, Estimates]:
+        """Each group's least share of events, and of nonevents, which leaves the upper bound."""
+        group = np.arange(len(self.names))
+        return self.least(EVENTS, group), self.least(NONEVENTS, group)
 
     def least(self, outcome: int, group: Array, taken: Array | float = 1.0) -> Estimates:
         """The least share that events, or nonevents, can have in each of these groups.

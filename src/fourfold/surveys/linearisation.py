@@ -3,73 +3,31 @@
 Only the cells that hold records are stored, so the work does not grow with groups times clusters.
 """
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from fourfold.core.arguments import one_of
 from fourfold.core.cells import crossed, ratio
-from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array
+from fourfold.surveys.design_rows import DesignRows, codes, unsampled
 from fourfold.surveys.shares import Terms
 
-SINGLE_CLUSTER = ("refuse", "centre", "average", "certainty")
 FEW_USES = 8  # a cell that more statistics use is summed once, and not for each of them
 
 
-def codes(column: pd.Series) -> Array:
-    return pd.factorize(column)[0]
-
-
-def unsampled(design: pd.DataFrame) -> Array:
-    """The finite-population correction of each row's stratum."""
-    return 1 - np.broadcast_to(design.get("sampling_fraction", 0.0), len(design))
-
-
-def single_cluster_strata(design: pd.DataFrame) -> list[Any]:
-    lonely = (design["clusters_in_stratum"] == 1) & (unsampled(design) > 0)
-    return design["stratum"][lonely].unique().tolist()
-
-
-def check_single_clusters(design: pd.DataFrame, single_cluster: str) -> None:
-    one_of("single_cluster", single_cluster, SINGLE_CLUSTER)
-    if single_cluster == "refuse" and (lonely := single_cluster_strata(design)):
-        more = f" (and {len(lonely) - 1:,} more)" if lonely[1:] else ""
-        raise ArgumentError(
-            f"There is one cluster in stratum {lonely[0]!r}{more}, so its variance is unknown. "
-            "Merge strata, or set single_cluster to centre, average or certainty."
-        )
-
-
 class Linearised:
-    """`design` is a table of totals or of records, and the arrays have a row for each of its rows.
+    """`cell` says in which of `size` cells each part of each row lies."""
 
-    Their entries are the parts of a row: the cell that each lies in, and its weights.
-    """
-
-    def __init__(
-        self,
-        design: pd.DataFrame,
-        cell: Array,
-        size: int,
-        *,
-        weights: Array,
-        squares: Array,
-        unraked: Array | None,
-        single_cluster: str,
-    ) -> None:
-        row = np.arange(cell.size) // cell.shape[1]
-        cell, weights, stratum = cell.ravel(), weights.ravel(), codes(design["stratum"])
+    def __init__(self, rows: DesignRows, cell: Array, size: int) -> None:
+        design, row = rows.design, np.arange(cell.size) // cell.shape[1]
+        cell, weights, stratum = cell.ravel(), rows.weights.ravel(), codes(design["stratum"])
         if "cluster" in design:
             cluster, units = crossed([stratum, codes(design["cluster"])])
             unit, amounts = cluster[row], weights
         else:  # every record is a cluster, so squares are summed where sums would be squared
-            unit, units, amounts = np.arange(len(row)), row, np.sqrt(squares.ravel())
+            unit, units, amounts = np.arange(len(row)), row, np.sqrt(rows.squares.ravel())
         strata = crossed([stratum])[1]
         sampled, left = design["clusters_in_stratum"].to_numpy(float), unsampled(design)
-        of_unit = left * ratio(sampled, sampled - 1, float(single_cluster == "centre"))
+        of_unit = left * ratio(sampled, sampled - 1, float(rows.single_cluster == "centre"))
         # A variance is a weighted sum of squares: those of the clusters less those of the strata.
         self._factors = np.append(of_unit[units], -ratio(left, sampled - 1)[strata])
         places = np.append(unit, len(units) + stratum[row]), np.tile(np.arange(len(row)), 2)
@@ -77,9 +35,9 @@ class Linearised:
         cells = indicators([cell], size)
         self._cells = (summed @ cells).tocsc()
         self._margins, self._fitted = csr_array((summed.shape[0], 0)), None
-        if unraked is not None:
+        if rows.unraked is not None:
             margins = indicators([codes(design[m])[row] for m in design.filter(regex="^margin_")])
-            weighted = margins.T.multiply(unraked.ravel()).tocsr()
+            weighted = margins.T.multiply(rows.unraked.ravel()).tocsr()
             self._margins = summed @ margins
             self._fitted = _inverse((weighted @ margins).toarray()), weighted @ cells
 

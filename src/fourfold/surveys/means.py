@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from fourfold.bounds.tables.scores import score_range
 from fourfold.bounds.tables.tallies import refuse
-from fourfold.core.arguments import confidence_level, parts, within
+from fourfold.core.arguments import confidence_level
 from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import without_codes
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
-from fourfold.surveys.linearisation import Linearised, check_single_clusters
+from fourfold.surveys.design_rows import DesignRows, check_single_clusters
+from fourfold.surveys.linearisation import Linearised
 from fourfold.surveys.raking import Raking
 from fourfold.surveys.replicates import Replicated, Replicates
 from fourfold.surveys.sample import OUTSIDE, Sample
@@ -122,9 +124,7 @@ def _scale(values: Array, kept: Array, seen: Array, range: Any) -> tuple[float, 
         wanted = "finite (bound the missing with `range`, or leave them out with `where`)"
         refuse("values", kept & ~np.isfinite(values), values, wanted)
         return values[kept].min(), np.ptp(values[kept]) or 1.0
-    least, most = within("range", parts("range", range, "least", "greatest"), -1e100, 1e100, (2,))
-    if least >= most:
-        raise ArgumentError(f"range must be (least, greatest), not {range!r}.")
+    least, most = score_range(range)
     outside = seen & ((values < least) | (values > most))
     refuse("values", outside, values, f"within the range, from {least:g} to {most:g}")
     return least, most - least
@@ -139,31 +139,23 @@ def _estimates(sample: Sample, scores: Array, kept: Array, single_cluster: str) 
         raise ArgumentError("weights are all 0, or there is no record: the survey is empty.")
     cells = np.arange(length)
     shares = Shares(weights, np.stack([cells, cells]), scores, kept - scores)
-    own = support(
+    rows = DesignRows(
         sample.design,
-        (~kept).astype(np.int8),
-        2,
+        single_cluster,
         records=sample.times_counts(np.ones(length)),
         weighted=sample.times_counts(each > 0),
-        weights=weights,
-        squares=squares,
         heaviest=each,
-        single_cluster=single_cluster,
-    ).of_groups(np.zeros(2, np.int64))
+        weights=weights[:, None],
+        squares=squares[:, None],
+        unraked=sample.times_counts(sample.raking.unraked)[:, None] if sample.raking else None,
+    )
+    own = support(rows, (~kept).astype(np.int8), 2).of_groups(np.zeros(2, np.int64))
     variation: Linearised | Replicated
     if (replicates := sample.replicates) is not None:
         variation = Replicated(sample.replicate_weights.T, replicates.scales, replicates.centre)
         own = own.replicated(np.full(2, sample.replicate_degrees_of_freedom()))
     else:
-        variation = Linearised(
-            sample.design,
-            cells[:, None],
-            length,
-            weights=weights,
-            squares=squares,
-            unraked=sample.times_counts(sample.raking.unraked) if sample.raking else None,
-            single_cluster=single_cluster,
-        )
+        variation = Linearised(rows, cells[:, None], length)
     variances = variation.variances([(1, shares)]) * own.averaging
     clustered = "cluster" in sample.design or replicates is not None
     sums, least_effect = shares.sums(squares), np.zeros(2)

@@ -20,7 +20,7 @@ from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
 from fourfold.surveys.census import Margin, census_margins
 from fourfold.surveys.proportional_fitting import fitted
-from fourfold.surveys.replicates import Replicates, as_frame, cell_sums, check_against
+from fourfold.surveys.replicates import Replicates, cell_sums, check_against
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,10 @@ class Raking(Result):
             column *= factor[cell]
         if (counts != 1).any():
             start = ratio(start, counts)
-        return replace(replicates, weights=as_frame(replicates, start))
+        if isinstance(like := replicates.weights, pd.DataFrame):
+            raked = pd.DataFrame(start.T, like.index, like.columns, copy=False)
+            return replace(replicates, weights=raked)
+        return replace(replicates, weights=start.T)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each category's share before and after raking, and return the axes.
@@ -150,7 +153,7 @@ class Raking(Result):
         """
         from fourfold.plots.raking import raked_shares
 
-        return drawn(ax, lambda axes: raked_shares(axes, self.to_frame()))
+        return drawn(ax, raked_shares, self.to_frame())
 
     @cached_property
     def _margins(self) -> list[Margin]:

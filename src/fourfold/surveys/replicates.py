@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.core.arguments import floats, not_negative, number_in, one_of, refuse, whole_number
@@ -176,11 +175,3 @@ class Replicated:
         squares = (values - np.reshape(middle, (-1, 1))) ** 2
         farthest = np.nan_to_num(squares).max(axis=1, keepdims=True)
         return np.where(np.isnan(squares), farthest, squares) @ self.scales
-
-
-def as_frame(replicates: Replicates, columns: Array) -> Any:
-    """Other weights, under the labels that these have."""
-    like = replicates.weights
-    if isinstance(like, pd.DataFrame):
-        return pd.DataFrame(columns.T, like.index, like.columns, copy=False)
-    return columns.T

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtrit
 
 from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.core.cells import crossed, ratio
 from fourfold.core.types import Array
+from fourfold.surveys.design_rows import DesignRows, codes, unsampled
 from fourfold.surveys.limits import Split, lower_limits
-from fourfold.surveys.linearisation import codes, unsampled
 from fourfold.surveys.shares import Shares
 
 METHODS = ("weighted-beta", "korn-graubard")
@@ -40,23 +39,14 @@ class Support(NamedTuple):
 
     def replicated(self, degrees_of_freedom: Array) -> "Support":
         """Replicates hide the clusters, but show how few there can be."""
+        degrees_of_freedom = degrees_of_freedom.astype(np.int64)
         return self._replace(degrees_of_freedom=degrees_of_freedom, clusters=degrees_of_freedom + 1)
 
 
-def support(
-    design: pd.DataFrame,
-    group: Array,
-    size: int,
-    *,
-    records: Array,
-    weighted: Array,
-    weights: Array,
-    squares: Array,
-    heaviest: Array,
-    single_cluster: str,
-) -> Support:
-    """Each array sums up a row of `design`. `weighted` counts its records that have weight."""
-    part, rows = crossed([group, codes(design["stratum"])])
+def support(rows: DesignRows, group: Array, size: int) -> Support:
+    """Of each of `size` groups, given each row's. A part is one group's rows in one stratum."""
+    design, weighted = rows.design, rows.weighted
+    part, member = crossed([group, codes(design["stratum"])])
     if "cluster" in design:
         unit, units = crossed([part, codes(design["cluster"])])
         present = np.bincount(part[units], np.bincount(unit, weighted) > 0)
@@ -64,22 +54,23 @@ def support(
         present = np.bincount(part, weighted)
 
     def by_group(values: Array) -> Array:
-        return np.bincount(group[rows], values, size)
+        return np.bincount(group[member], values, size)
 
     clusters, strata = by_group(present), by_group(present > 0)
-    sampled, averaging = design["clusters_in_stratum"].to_numpy()[rows], np.ones(size)
-    if single_cluster == "average":
+    sampled, averaging = design["clusters_in_stratum"].to_numpy()[member], np.ones(size)
+    if rows.single_cluster == "average":
         averaging = ratio(by_group(sampled > 0), by_group(sampled > 1))
+    squares, weights = rows.squares.sum(axis=1), rows.weights.sum(axis=1)
     typical = ratio(np.bincount(part, squares), np.bincount(part, weights))
     return Support(
-        records=np.bincount(group, records, size),
+        records=np.bincount(group, rows.records, size),
         clusters=clusters.astype(np.int64),
         strata=strata.astype(np.int64),
         degrees_of_freedom=(clusters - strata).astype(np.int64),
-        heaviest=greatest(group, heaviest, size),
-        typical=greatest(group[rows], typical, size),
+        heaviest=greatest(group, rows.heaviest, size),
+        typical=greatest(group[member], typical, size),
         # The stratum that is sampled most thinly could hide the most.
-        unsampled=greatest(group[rows], unsampled(design)[rows], size),
+        unsampled=greatest(group[member], unsampled(design)[member], size),
         averaging=averaging,
     )
 

@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.identified import PartlyIdentified
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
-from fourfold.bounds.tables.subgroups import Subgroups, mcar_estimates
+from fourfold.bounds.tables.subgroups import GroupCells, Subgroups, mcar_estimates
 from fourfold.bounds.tables.tallies import moments
 from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.bounded import defined
 from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.types import Array
+from fourfold.surveys.design_rows import check_single_clusters, single_cluster_strata
 from fourfold.surveys.differences import Differences, differences
-from fourfold.surveys.domains import EVENTS, NONEVENTS, Domains, membership, sample_rows
-from fourfold.surveys.linearisation import check_single_clusters, single_cluster_strata
+from fourfold.surveys.domains import Domains, membership, sample_rows
 from fourfold.surveys.raking import Raking
 from fourfold.surveys.replicates import Replicates
 from fourfold.surveys.sample import Sample
@@ -171,8 +172,7 @@ class Survey(PartlyIdentified, Result):
 
     def point_estimate(self) -> float | None:
         """The weighted share among observed outcomes, as under MCAR. None if there is none."""
-        estimate = mcar_estimates(self._whole.weights[None, :3]).item()
-        return None if np.isnan(estimate) else estimate
+        return defined(mcar_estimates(self._whole.weights[None, :3])[0])
 
     def groups(self, level: float = 0.95, *, method: str = METHODS[0]) -> Subgroups:
         """Bounds and an interval for each group of `by`, as a domain of the whole design.
@@ -186,23 +186,16 @@ class Survey(PartlyIdentified, Result):
         """
         level, method = confidence_level(level), one_of("method", method, METHODS)
         domains = self._groups
-        group, weights = np.arange(len(domains.names)), domains.weights.reshape(-1, 3)[:-1]
-        own = weights[group]
-        low, high = domains.least(EVENTS, group), domains.least(NONEVENTS, group)
-        return Subgroups.of(
-            domains.names,
-            domains.records.reshape(-1, 3)[:-1],
-            weights,
-            domains.fitting,
+        records, weights = (each.reshape(-1, 3)[:-1] for each in (domains.records, domains.weights))
+        own, (low, high) = weights[: len(domains.names)], domains.ends()
+        return GroupCells(domains.names, records, weights, domains.fitting).subgroups(
             _limits(low, high, level, method),
-            level=level,
-            method=method,
-            more={
-                "standard_error_low": low.standard_errors(),
-                "standard_error_high": high.standard_errors(),
-                "degrees_of_freedom": low.support.degrees_of_freedom,
-                "missing_share": ratio(own[:, 2], own.sum(axis=1), np.nan),
-            },
+            level,
+            method,
+            standard_error_low=low.standard_errors(),
+            standard_error_high=high.standard_errors(),
+            degrees_of_freedom=low.support.degrees_of_freedom,
+            missing_share=ratio(own[:, 2], own.sum(axis=1), np.nan),
         )
 
     def differences(
@@ -242,9 +235,7 @@ class Survey(PartlyIdentified, Result):
 
     @cached_property
     def _ends(self) -> tuple[Estimates, Estimates]:
-        """The upper bound is what the least share of nonevents leaves."""
-        whole = np.zeros(1, np.int64)
-        return self._whole.least(EVENTS, whole), self._whole.least(NONEVENTS, whole)
+        return self._whole.ends()
 
     def _shown(self) -> dict[str, Any]:
         design = {"strata": self.strata, "clusters": self.clusters}
@@ -275,13 +266,8 @@ class Survey(PartlyIdentified, Result):
         lower, upper = map(Normal, tables.T, self._deviations(tables).T)
         return NormalCurves(lower, upper, self.support)
 
-    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
-        if method == "korn-graubard":
-            return _limits(*self._ends, confidence_level(level), method)
-        return super()._intervals(tables, level, method)
-
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
-        return _limits(*self._ends, level, METHODS[0])
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
+        return _limits(*self._ends, level, method)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         tie, observed = -self._whole.correlations(*self._ends), self._observed()

@@ -3,9 +3,9 @@ import pandas as pd
 
 from fourfold import Categories, Survey, survey_mean
 from fourfold.analyses.categories.settings import Settings
-from fourfold.analyses.corroboration.analyse import estimates
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.analyse import design_of, design_summary
+from fourfold.core.bounded import estimates
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -32,11 +32,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
 
 def _in_survey(settings: Settings, table: pd.DataFrame) -> Results:
     design, level, category = design_of(settings, table), settings.level, table["category"]
-    marks = {
-        name: (category == name).astype(float).mask(category == "")
-        for name in category.unique()
-        if name
-    }
+    names = category[category != ""].unique()
+    marks = {name: (category == name).astype(float).mask(category == "") for name in names}
     surveys = {name: Survey.from_records(mark, **design) for name, mark in marks.items()}
     shares = pd.DataFrame(
         {"category": name, "records": each.counts[0]} | estimates(each, level)

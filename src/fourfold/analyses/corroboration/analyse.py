@@ -53,43 +53,9 @@ def tables(
         "level-sets": level_sets(sample, settings, rng),
     }
     if settings.h:
-        found["assurance"] = (
-            sample.bounds_assurance(rng=rng).to_frame().drop(columns=["h", "curve"])
-        )
-        found["assurance"].insert(0, "set", "bounds")
+        own = sample.bounds_assurance(rng=rng).to_frame().drop(columns=["h", "curve"])
+        found["assurance"] = pd.DataFrame({"set": "bounds", **own})
     return found
-
-
-def missing_counts(sample: Any, counts: Sequence[int], level: float) -> dict[str, pd.DataFrame]:
-    """What the observed outcomes would say with each number missing. Nothing without `counts`."""
-    if not counts:
-        return {}
-    found = sample.with_missing(sorted(counts), level=level)
-    table = found.to_frame().astype({"missing": str})  # as labels, by which a paper can cite rows
-    return {"missing-counts": table, "missing-count-curves": found.curves}
-
-
-def intervals(sample: Any, level: float) -> pd.DataFrame:
-    """The interval by each of the sample's methods."""
-    ends = {
-        method: sample.confidence_interval(level, method=method)
-        for method in sample.interval_methods
-    }
-    rows = [(method, low, high, high - low) for method, (low, high) in ends.items()]
-    return pd.DataFrame(rows, columns=["method", "low", "high", "width"])
-
-
-def estimates(sample: Any, level: float) -> dict[str, float]:
-    """One row of a table of bounds."""
-    bounds, interval = sample.bounds(), sample.confidence_interval(level)
-    estimate = sample.point_estimate()
-    return {
-        "estimate": np.nan if estimate is None else estimate,
-        "bounds_low": bounds.low,
-        "bounds_high": bounds.high,
-        "interval_low": interval.low,
-        "interval_high": interval.high,
-    }
 
 
 def headlines(sample: Any, settings: Corroborated) -> dict[str, Any]:

@@ -1,30 +1,34 @@
 """One forest plot and one table for the groups of `by`, in any kind with bounds."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fourfold.core.formatting import interval, number, percent
-from fourfold.plots.bounds import BOUNDS, INTERVAL, are_estimates, bounds_forest, drawn_one_in
+from fourfold.core.bounded import BOUNDS, INTERVAL
+from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.core.scales import Scale
+from fourfold.plots.bounds import are_estimates, bounds_forest, drawn_one_in
 from fourfold.plots.forest import MOST_ROWS, forest_height
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import panels
+
+Columns = dict[str, Iterable[str]]
+
+_UNNAMED = " The groups are too many to name, and stand in the order of their lower bounds."
 
 
-def bounds_columns(
-    rows: pd.DataFrame, level: float | None, estimate_name: str
-) -> dict[str, list[str]]:
+def intervals(rows: pd.DataFrame, ends: list[str]) -> list[str]:
+    """The printed column of the intervals whose ends are in these two columns."""
+    return list(map(interval, rows[ends].to_numpy().tolist()))
+
+
+def bounds_columns(rows: pd.DataFrame, level: float | None, estimate_name: str) -> Columns:
     """The printed columns of bounds, intervals if there is a `level`, and estimates."""
-    columns = {"Bounds": list(map(interval, rows[BOUNDS].to_numpy().tolist()))}
     estimates = list(map(number, rows["estimate"].astype(float)))
-    if points := are_estimates(rows):
-        columns = {"Estimate": estimates}
-    if level:
-        columns[f"{percent(level)} interval"] = list(
-            map(interval, rows[INTERVAL].to_numpy().tolist())
-        )
-    return columns if points else columns | {estimate_name: estimates}
+    limits = {f"{percent(level)} interval": intervals(rows, INTERVAL)} if level else {}
+    if are_estimates(rows):
+        return {"Estimate": estimates, **limits}
+    return {"Bounds": intervals(rows, BOUNDS), **limits, estimate_name: estimates}
 
 
 def direction(low: float, high: float, null: float) -> str:
@@ -32,48 +36,49 @@ def direction(low: float, high: float, null: float) -> str:
     return "higher" if low > null else "lower" if high < null else ""
 
 
-def show_groups(
-    section: Section,
-    groups: pd.DataFrame,
-    *,
-    by: str,
-    counts: Mapping[str, Iterable[str]],
-    theta_label: str,
-    level: float | None,
-    estimate_name: str,
-    null: float | None = None,
-    log: bool = False,
-) -> None:
-    """Adds the figure "forest" and the table "groups", for the caller's text to refer to.
+def directions(summary: dict[str, Any], null: float) -> list[str]:
+    """The `direction` of a summary's bounds, and that of its interval."""
+    return [direction(**summary[name], null=null) for name in ("bounds", "interval")]
 
-    `groups` has the columns group, bounds_low, bounds_high, interval_low, interval_high and
-    estimate. `counts` are formatted columns that the table shows after the group's name. With
-    no `level` there are no intervals.
-    """
-    order = ""
-    if len(groups) > MOST_ROWS:
-        order = " The groups are too many to name, and stand in the order of their lower bounds."
-        if (step := drawn_one_in(len(groups))) > 1:
-            order += f" One in every {step:,} is drawn."
-    figure, axes = panels(height=3.2 if order else forest_height(len(groups)))
-    bounds_forest(
-        axes,
-        groups,
-        level=level,
-        estimate_name=estimate_name,
-        label=theta_label,
-        by=by,
-        null=null,
-        log=log,
-    )
-    legend_above(figure)
-    shown = "Estimates" if are_estimates(groups) else "Bounds"
-    what, caution = f"{shown} by {by}.", ""
-    columns = {**counts, **bounds_columns(groups, level, estimate_name)}
-    if level:
-        what = f"{shown} and {percent(level)} confidence intervals by {by}."
-    if level and len(groups) > 1:
-        caution = " Each interval holds for its own group, not for all at once."
-    section.figure("forest", figure, what + caution + order)
-    heading = f"Group ({by})" if by in columns else by
-    section.table("groups", {heading: map(str, groups["group"]), **columns}, what)
+
+def tally(higher: int, lower: int) -> str:
+    """Such as "higher in 2 and lower in 1". Empty if both are 0."""
+    found = {"higher": higher, "lower": lower}
+    return listed(f"{side} in {count(n)}" for side, n in found.items() if n)
+
+
+class Groups(NamedTuple):
+    """`rows` has the columns group and ESTIMATES. With no `level` there are no intervals."""
+
+    rows: pd.DataFrame
+    by: str
+    scale: Scale
+    level: float | None
+    estimate_name: str
+
+    def show(self, section: Section, counts: Mapping[str, Iterable[str]]) -> None:
+        """Adds the figure "forest" and the table "groups", for the caller's text to refer to.
+
+        `counts` are formatted columns that the table shows after the group's name.
+        """
+        rows, by, _, level, estimate_name = self
+        shown = "Estimates" if are_estimates(rows) else "Bounds"
+        if level:
+            shown += f" and {percent(level)} confidence intervals"
+        what, caution = f"{shown} by {by}.", ""
+        if level and len(rows) > 1:
+            caution = " Each interval holds for its own group, not for all at once."
+        if len(rows) > MOST_ROWS:
+            caution += _UNNAMED
+            if (step := drawn_one_in(len(rows))) > 1:
+                caution += f" One in every {step:,} is drawn."
+        self.draw(section, "forest", what + caution)
+        columns = {**counts, **bounds_columns(rows, level, estimate_name)}
+        heading = f"Group ({by})" if by in columns else by
+        section.table("groups", {heading: rows["group"], **columns}, what)
+
+    def draw(self, section: Section, name: str, caption: str) -> None:
+        rows, by, scale, level, estimate_name = self
+        height = forest_height(len(rows)) if len(rows) <= MOST_ROWS else 3.2
+        with section.drawing(name, caption, height=height) as axes:
+            bounds_forest(axes, rows, scale, level=level, estimate_name=estimate_name, by=by)

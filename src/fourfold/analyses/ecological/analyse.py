@@ -21,9 +21,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     tables = {"units": table.join(units.by_unit().drop(columns=["total", "group", "events"]))}
     if settings.by:
         # Districts keep the order of the tidy table.
-        tables["districts"] = units.district_bounds(
-            pd.Categorical.from_codes(*pd.factorize(table["district"]))
-        )
+        districts = pd.Categorical.from_codes(*pd.factorize(table["district"]))
+        tables["districts"] = units.district_bounds(districts)
     return Results(tables, summary)
 
 

@@ -2,22 +2,23 @@ from typing import Any
 
 import pandas as pd
 
-from fourfold.analyses.corroboration.groups import show_groups
+from fourfold.analyses.corroboration.groups import Groups
 from fourfold.analyses.corroboration.render import ends, offer_bounds
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import UNDEFINED, count, interval, number
+from fourfold.core.scales import Scale
 from fourfold.plots.style import legend_above
 from fourfold.plots.tomography import tomography
 from fourfold.publishing.section import Ref, Section
 from fourfold.publishing.style import panels
 
+_ABSENT = "The group is absent from every unit, so its share with the event is undefined."
+
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    summary, name = (
-        results.summary,
-        settings.group_name or " + ".join(map(settings.data.name_of, settings.group)),
-    )
+    summary = results.summary
+    name = settings.group_name or " + ".join(map(settings.data.name_of, settings.group))
     section.limitation("Ecological bounds take the counts as exact, and describe only these units.")
     with section.one_paragraph():
         section.say(
@@ -27,11 +28,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             f"{number(100 * summary['event_share'])}% have the event."
         )
         if summary["bounds"] is None:
-            reading = (
-                "The group is absent from every unit, so its share with the event is undefined."
-            )
-            section.say(reading)
-            section.finding(reading)
+            section.say(_ABSENT)
+            section.finding(_ABSENT)
             return
         _bounds(summary, name, section)
         _figure(results, name, section)
@@ -51,11 +49,8 @@ def _bounds(summary: dict[str, Any], name: str, section: Section) -> None:
         reading = "these counts alone do not show that it differs from the others' share"
     stated = f"The units bound the group's share with the event by {interval(bounds)}: {reading}"
     section.finding(f"{stated}.")
-    section.say(
-        f"{stated} (",
-        Ref("bounds"),
-        f"). The overall totals alone would give {interval(summary['bounds_from_totals'])}.",
-    )
+    section.say(stated, see=["bounds"])
+    section.say(f"The overall totals alone would give {interval(summary['bounds_from_totals'])}.")
     if "truth" in summary:
         section.say(
             f"The true share is {number(summary['truth'])}, where independence within each unit "
@@ -66,17 +61,10 @@ def _bounds(summary: dict[str, Any], name: str, section: Section) -> None:
             f"The group is absent from {count(absent, 'unit')}, where its share is undefined."
         )
     rows = [summary, summary["others"]]
-    columns = {
-        "People": [name, "All others"],
-        **{
-            heading: [interval(row[key]) if row[key] else UNDEFINED for row in rows]
-            for heading, key in (
-                ("From the units", "bounds"),
-                ("From totals", "bounds_from_totals"),
-            )
-        },
-        "If independent": [number(row["estimate"]) for row in rows],
-    }
+    columns = {"People": [name, "All others"]}
+    for heading, key in (("From the units", "bounds"), ("From totals", "bounds_from_totals")):
+        columns[heading] = [interval(row[key]) if row[key] else UNDEFINED for row in rows]
+    columns["If independent"] = [number(row["estimate"]) for row in rows]
     if "truth" in summary:
         columns["True share"] = [number(row["truth"]) for row in rows]
     section.table(
@@ -107,15 +95,10 @@ def _figure(results: Results, name: str, section: Section) -> None:
 
 def _districts(districts: pd.DataFrame, by: str, section: Section) -> None:
     section.say(f"The bounds by {by} are in ", Ref("forest"), " and ", Ref("groups"), ".")
-    show_groups(
-        section,
-        districts.assign(group=districts["district"]),
-        by=by,
-        counts={
-            "Units": map(count, districts["units"]),
-            "People in the group": map(count, districts["group"]),
-        },
-        theta_label="Share of the group with the event",
-        level=None,
-        estimate_name="If independent",
-    )
+    counts = {
+        "Units": map(count, districts["units"]),
+        "People in the group": map(count, districts["group"]),
+    }
+    rows = districts.assign(group=districts["district"])
+    scale = Scale("Share of the group with the event")
+    Groups(rows, by, scale, level=None, estimate_name="If independent").show(section, counts)

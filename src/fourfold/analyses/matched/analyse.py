@@ -16,9 +16,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     tables, summary = {}, dict[str, Any]()
     if settings.split:
         summary["truth"] = table["both"].sum() / table[list(JOINT)].to_numpy().sum()
-        table = tables["split"] = MatchedStrata.from_split(
-            table, settings.split, rng=dealing
-        ).totals
+        dealt = MatchedStrata.from_split(table, settings.split, rng=dealing)
+        table = tables["split"] = dealt.totals
     counts = {file: {cell: int(table[f"{file}_{cell}"].sum()) for cell in CELLS} for file in FILES}
     summary |= counts
     weighted = settings.x.weights or settings.y.weights
@@ -26,7 +25,10 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     if plain and not settings.strata:
         sample = _binomial(counts)
         summary |= shared.headlines(sample, settings) | {"estimate": sample.point_estimate()}
-        tables |= _binomial_tables(sample, settings, resampling, summary.get("truth"))
+        marked = [summary[name] for name in ("estimate", "truth") if name in summary]
+        tables |= shared.tables(sample, settings, resampling, marked)
+        if settings.convergence:
+            tables["convergence"] = sample.convergence(settings.convergence).to_frame()
     else:
         matched = MatchedStrata(table)
         summary |= _headlines(matched, settings.level)
@@ -39,16 +41,6 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
 
 def _binomial(counts: dict[str, dict[str, int]]) -> Matched:
     return Matched(*((each["events"], sum(each.values())) for each in counts.values()))
-
-
-def _binomial_tables(
-    sample: Matched, settings: Settings, rng: np.random.Generator, truth: float | None
-) -> dict[str, pd.DataFrame]:
-    marked = [sample.point_estimate()] + ([] if truth is None else [truth])
-    tables = shared.tables(sample, settings, rng, marked)
-    if settings.convergence:
-        tables["convergence"] = sample.convergence(settings.convergence).to_frame()
-    return tables
 
 
 def _headlines(sample: Matched | MatchedStrata, level: float) -> dict[str, Any]:

@@ -24,25 +24,17 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     """One row a stratum: each sample's totals or, before a split, the complete table."""
     if settings.split:
         return _complete_table(settings, folder)
-    files = [
-        read_records(
-            sample.data,
-            folder,
-            [*sample.columns(), *settings.strata_of(sample)],
-            numbers=[sample.weights],
-        )
-        for sample in settings.samples
-    ]
-    read = list(zip(files, settings.samples, strict=True))
-    x, y = outcomes = [read_outcomes(file, each.outcome, each.counts) for file, each in read]
+    files, outcomes = [], []
+    for sample in settings.samples:
+        columns = [*sample.columns(), *settings.strata_of(sample)]
+        files.append(read_records(sample.data, folder, columns, numbers=[sample.weights]))
+        outcomes.append(read_outcomes(files[-1], sample.outcome, sample.counts))
+    x, y = outcomes
     strata = [None, None]
     if settings.strata:
         both = _common_strata(settings, files)
         strata = [both[: len(files[0])][x.rows], both[len(files[0]) :][y.rows]]
-    weights = [
-        read_weights(file, each.weights, own)
-        for (file, each), own in zip(read, outcomes, strict=True)
-    ]
+    weights = list(map(read_weights, files, (settings.x.weights, settings.y.weights), outcomes))
     table = MatchedStrata.from_records(
         x.outcome, y.outcome, strata=strata, weights=weights, counts=(x.counts, y.counts)
     ).totals
@@ -73,18 +65,17 @@ def _common_strata(settings: Settings, files: list[Records]) -> pd.Categorical:
         own = [file.labels(name) for file, name in zip(files, names, strict=True)]
         columns.append(with_shared_labels(own))
         if len(columns[-1].categories) == sum(len(each.categories) for each in own):
-            found = (
-                listing(map(quoted, each.categories[:8]), len(each.categories)) for each in own
-            )
+            found = ", and ".join(map(_values_in, files, names, own))
             raise DataError(
-                "No value of a common variable is in both files: "
-                + ", and ".join(
-                    f"{file.file}, column {quoted(name)} has {values}"
-                    for file, name, values in zip(files, names, found, strict=True)
-                )
-                + ". Code it alike in both, or take it out of `strata`."
+                f"No value of a common variable is in both files: {found}. Code it alike in both, "
+                "or take it out of `strata`."
             )
     return combined(columns)
+
+
+def _values_in(file: Records, column: str, labels: pd.Categorical) -> str:
+    values = listing(map(quoted, labels.categories[:8]), len(labels.categories))
+    return f"{file.file}, column {quoted(column)} has {values}"
 
 
 def _complete_table(settings: Settings, folder: Path) -> Ingested:

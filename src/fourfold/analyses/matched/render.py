@@ -3,17 +3,16 @@ from typing import Any
 import pandas as pd
 
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.matched.settings import FILES, Sample, Settings
+from fourfold.analyses.matched.settings import FILES, Settings
 from fourfold.analyses.matched.strata import describe_strata, law_name, simulated_coverage
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.core.scales import Scale
 from fourfold.plots.bounds import bounds_forest, mark_values
 from fourfold.plots.forest import forest_height
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
-THETA = "θ, the chance of both events"
+THETA = Scale("θ, the chance of both events")
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -22,12 +21,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         _samples(settings, summary, section)
         _bounds(settings, summary, section)
         if "curve" in tables:
-            shared.peak_and_curve(section, summary, "curves" if settings.curves else None)
-            if settings.curves:
-                _curve(results, section)
-            shared.tests(section, tables["tests"])
-            shared.level_sets(section, tables["level-sets"], settings.normal_step)
-            shared.assurance(section, results, THETA, draw=settings.curves)
+            _corroboration(settings, results, section)
         else:
             _forest(settings, summary, section)
         if settings.strata:
@@ -46,10 +40,6 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     )
 
 
-def _name(sample: Sample) -> str:
-    return sample.data.name_of(sample.columns()[0])
-
-
 def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> None:
     if settings.split:
         section.say(
@@ -64,7 +54,8 @@ def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> N
             found.append(count(cells["missing"], "missing outcome"))
         records = count(sum(cells.values()), "record")
         note = ", counted before weighting" if sample.weights else ""
-        sizes.append(f"{file.upper()} ({_name(sample)}) has {listed(found)} in {records}{note}")
+        name = sample.data.name_of(sample.columns()[0])
+        sizes.append(f"{file.upper()} ({name}) has {listed(found)} in {records}{note}")
     section.say(f"The sample of {sizes[0]}, and that of {sizes[1]}.")
     if any(summary[file]["missing"] for file in FILES):
         section.say("The bounds assume nothing about the missing outcomes.")
@@ -72,11 +63,9 @@ def _samples(settings: Settings, summary: dict[str, Any], section: Section) -> N
 
 def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> None:
     bounds, estimate = summary["bounds"], summary["estimate"]
-    within = (
-        f"Within the strata of {settings.x.data.name_of(settings.strata_of(settings.x))}, the"
-        if settings.strata
-        else "The"
-    )
+    within, strata = "The", settings.strata_of(settings.x)
+    if strata:
+        within = f"Within the strata of {settings.x.data.name_of(strata)}, the"
     if settings.x.weights or settings.y.weights:
         within += " weighted"
     section.say(
@@ -99,13 +88,17 @@ def _truth_note(summary: dict[str, Any]) -> str:
     return note if "truth" in summary else ""
 
 
-def _curve(results: Results, section: Section) -> None:
-    caption = (
-        f"{shared.curve_method(results)} corroboration: the chance that the bounds from two new "
-        f"samples contain each value.{_truth_note(results.summary)}"
-    )
-    estimates = {"If independent": results.summary["estimate"]}
-    shared.curve_figure(section, results, THETA, caption, estimates=estimates)
+def _corroboration(settings: Settings, results: Results, section: Section) -> None:
+    if settings.curves:
+        caption = (
+            f"{shared.curve_method(results)} corroboration: the chance that the bounds from two "
+            f"new samples contain each value.{_truth_note(results.summary)}"
+        )
+        estimates = {"If independent": results.summary["estimate"]}
+        shared.curve(section, results, THETA, caption, estimates=estimates)
+    else:
+        section.say(f"{shared.peak(results.summary)}.")
+    shared.tests_and_sets(section, settings, results, THETA)
 
 
 def _forest(settings: Settings, summary: dict[str, Any], section: Section) -> None:
@@ -113,14 +106,11 @@ def _forest(settings: Settings, summary: dict[str, Any], section: Section) -> No
     if settings.strata:
         rows = {"Without strata": summary["unstratified"], "Within strata": summary}
     frame = pd.json_normalize(list(rows.values()), sep="_").assign(group=list(rows))
-    figure, axes = panels(height=forest_height(len(rows)))
-    bounds_forest(axes, frame, level=settings.level, estimate_name="If independent", label=THETA)
-    mark_values(axes, {}, summary.get("truth"))
-    legend_above(figure)
     section.say(Ref("bounds"), " shows these values.")
-    section.figure(
-        "bounds",
-        figure,
+    caption = (
         "Bounds on the chance of both events, their confidence interval, and the value that "
-        f"follows if the two outcomes are independent.{_truth_note(summary)}",
+        f"follows if the two outcomes are independent.{_truth_note(summary)}"
     )
+    with section.drawing("bounds", caption, height=forest_height(len(rows))) as axes:
+        bounds_forest(axes, frame, THETA, level=settings.level, estimate_name="If independent")
+        mark_values(axes, {}, summary.get("truth"))

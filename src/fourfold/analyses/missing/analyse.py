@@ -75,11 +75,18 @@ def _binomial_tables(
     tables["models"] = sample.equivalent_models(points=101).to_frame()
     if settings.models is not None:
         tables["named-models"] = sample.equivalent_models(theta=settings.models).to_frame()
-    tables["intervals"] = shared.intervals(sample, settings.level)
-    tables |= shared.missing_counts(sample, settings.missing_counts, settings.level)
+    level, methods = settings.level, sample.interval_methods
+    limits = pd.DataFrame(sample.confidence_interval(level, method=method) for method in methods)
+    width = limits["high"] - limits["low"]
+    tables["intervals"] = pd.DataFrame({"method": methods, **limits, "width": width})
+    if settings.missing_counts:
+        found = sample.with_missing(sorted(settings.missing_counts), level=level)
+        # As labels, by which a paper can cite rows.
+        tables["missing-counts"] = found.to_frame().astype({"missing": str})
+        tables["missing-count-curves"] = found.curves
     if settings.convergence:
         tables["convergence"] = sample.convergence(settings.convergence).to_frame()
     if settings.coverage:
         cases = [(case.law, case.n) for case in settings.coverage]
-        tables["coverage"] = shared.coverage(Missing, cases, settings.level)
+        tables["coverage"] = shared.coverage(Missing, cases, level)
     return tables

@@ -4,24 +4,23 @@ from typing import Any
 
 import pandas as pd
 
-from fourfold.analyses.corroboration.groups import bounds_columns, direction, show_groups
+from fourfold.analyses.corroboration.groups import Columns, Groups, bounds_columns, tally
+from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, interval, listed, number, percent
-from fourfold.plots.bounds import bounds_forest
-from fourfold.plots.forest import MOST_ROWS, forest_height
-from fourfold.plots.style import legend_above
-from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
+from fourfold.core.bounded import BOUNDS, INTERVAL
+from fourfold.core.formatting import count, interval, number, percent
+from fourfold.core.scales import Scale
+from fourfold.publishing.section import Section
 
 ESTIMATE = "Under MCAR"
 
 
-def describe_groups(settings: Settings, results: Results, section: Section, label: str) -> None:
+def describe_groups(settings: Settings, results: Results, section: Section, scale: Scale) -> None:
     groups, summary = results.tables["groups"], results.summary
     by, unknown = settings.data.name_of(settings.by), sum(summary["unknown_group"].values())
-    place = " (", Ref("forest"), ", ", Ref("groups"), ")."
-    section.say(f"By {by} the records fall into {count(len(groups), 'group')}", *place)
+    found = f"By {by} the records fall into {count(len(groups), 'group')}"
+    section.say(found, see=["forest", "groups"])
     if unknown:
         section.say(
             f"The group is unknown for {count(unknown, 'record')}. A group's bounds allow that "
@@ -35,15 +34,7 @@ def describe_groups(settings: Settings, results: Results, section: Section, labe
                 f"In {count(blind)} of them the design leaves no degree of freedom, so nothing "
                 "measures the sampling error and the interval runs from 0 to 1."
             )
-    show_groups(
-        section,
-        groups,
-        by=by,
-        counts=_counts(settings, groups, list(summary["counts"])),
-        theta_label=label,
-        level=settings.level,
-        estimate_name=ESTIMATE,
-    )
+    Groups(groups, by, scale, settings.level, ESTIMATE).show(section, _counts(settings, groups))
     if "differences" in results.tables:
         _differences(settings, results, section, by)
 
@@ -65,48 +56,38 @@ def _comparison(summary: dict[str, Any], unknown: int) -> str:
     )
 
 
-def _counts(settings: Settings, groups: pd.DataFrame, cells: list[str]) -> dict[str, list[str]]:
+def _counts(settings: Settings, groups: pd.DataFrame) -> Columns:
     """Counts of events would not give weighted bounds, so they are not shown beside them."""
     if not settings.weights:
-        return {cell.capitalize(): list(map(count, groups[cell])) for cell in cells}
+        return {cell.capitalize(): map(count, groups[cell]) for cell in CELLS}
     return {
-        "Records, unweighted": list(map(count, groups[cells].sum(axis=1))),
+        "Records, unweighted": map(count, groups[list(CELLS)].sum(axis=1)),
         "Missing, weighted": [percent(share, 1) for share in groups["missing_share"]],
     }
 
 
 def _differences(settings: Settings, results: Results, section: Section, by: str) -> None:
     rows, reference = results.tables["differences"], f"“{results.summary['reference']}”"
-    level, place = percent(settings.level), (" (", Ref("difference-forest"), ", ")
-    what = f"{'weighted ' if settings.weights else ''}share of events"
-    sides = [direction(row.interval_low, row.interval_high, 0) for row in rows.itertuples()]
+    what = "weighted share of events" if settings.weights else "share of events"
+    level, caption = percent(settings.level), f"Each group's {what} less that in {reference}."
     if len(rows) == 1:
-        row = next(rows.itertuples())
-        size = f"lies in {interval((row.bounds_low, row.bounds_high))}"
-        if row.bounds_low == row.bounds_high:
-            size = f"is {number(row.bounds_low)}"
+        row, caution = rows.iloc[0], ""
+        low, high = row[BOUNDS]
+        size = f"is {number(low)}" if low == high else f"lies in {interval((low, high))}"
         sentence = (
-            f"The {what} in “{row.group}” less that in {reference} {size}, and its {level} "
-            f"confidence interval is {interval((row.interval_low, row.interval_high))}"
+            f"The {what} in “{row['group']}” less that in {reference} {size}, and its {level} "
+            f"confidence interval is {interval(row[INTERVAL])}"
         )
     else:
-        found = [
-            f"{side} in {count(sides.count(side))}" for side in ("higher", "lower") if side in sides
-        ]
+        caution = " Each interval holds for its own difference, not for all at once."
+        found = tally((rows["interval_low"] > 0).sum(), (rows["interval_high"] < 0).sum())
         sentence = (
             f"Of {count(len(rows))} groups, the {level} confidence intervals show the {what} to be "
-            f"{listed(found) or 'different in none'}, compared with {reference}"
+            f"{found or 'different in none'}, compared with {reference}"
         )
-    section.say(sentence, *place, Ref("differences"), ").")
+    section.say(sentence, see=["difference-forest", "differences"])
     section.finding(f"{sentence}.")
-    figure, axes = panels(height=forest_height(len(rows)) if len(rows) <= MOST_ROWS else 3.2)
-    label = f"Difference from {reference}"
-    bounds_forest(
-        axes, rows, level=settings.level, estimate_name=ESTIMATE, label=label, by=by, null=0
-    )
-    legend_above(figure)
-    caption = f"Each group's {what} less that in {reference}."
-    caution = " Each interval holds for its own difference, not for all at once."
-    section.figure("difference-forest", figure, caption + caution if len(rows) > 1 else caption)
+    groups = Groups(rows, by, Scale(f"Difference from {reference}", 0), settings.level, ESTIMATE)
+    groups.draw(section, "difference-forest", caption + caution)
     columns = bounds_columns(rows, settings.level, ESTIMATE)
-    section.table("differences", {"Group": map(str, rows["group"]), **columns}, caption)
+    section.table("differences", {"Group": rows["group"], **columns}, caption)

@@ -1,13 +1,9 @@
 """Showing the full-data models that fit one table equally well."""
 
-import pandas as pd
-
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import fixed, interval, listed, number, plain
 from fourfold.plots.models import equivalent_models
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 _COLUMNS = {
     "θ": "theta",
@@ -18,6 +14,11 @@ _COLUMNS = {
     "Observed if event": "respond_if_event",
     "Observed if nonevent": "respond_if_nonevent",
 }
+_FIGURE = (
+    "Every θ between the bounds fits the table equally well. Left: the chances of observing an "
+    "outcome that each θ implies. Right: the informative missingness odds ratio (IMOR). Under "
+    "missing at random (MAR) the two chances are equal and the IMOR is 1."
+)
 
 
 def show_models(wanted: list[float], results: Results, section: Section) -> None:
@@ -41,7 +42,8 @@ def show_models(wanted: list[float], results: Results, section: Section) -> None
     )
     if outside:
         section.say(f"No model with θ = {listed(outside, 'or')} fits as well.")
-    _figure(results.tables["models"], named, section)
+    with section.drawing("models", _FIGURE, 2, height=2.3, sharex=True) as axes:
+        equivalent_models(axes, results.tables["models"], named)
     section.table(
         "model-cells",
         {
@@ -61,16 +63,3 @@ def show_models(wanted: list[float], results: Results, section: Section) -> None
                 f"Chance that the outcome is observed if {outcome}, at θ = {plain(row.theta)}",
                 getattr(row, f"respond_if_{outcome}"),
             )
-
-
-def _figure(family: pd.DataFrame, named: pd.DataFrame, section: Section) -> None:
-    figure, axes = panels(1, 2, height=2.3, sharex=True)
-    equivalent_models(axes, family, named)
-    legend_above(figure)
-    section.figure(
-        "models",
-        figure,
-        "Every θ between the bounds fits the table equally well. Left: the chances of observing an "
-        "outcome that each θ implies. Right: the informative missingness odds ratio (IMOR). Under "
-        "missing at random (MAR) the two chances are equal and the IMOR is 1.",
-    )

@@ -2,15 +2,19 @@ import math
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
+from fourfold.analyses.corroboration.groups import bounds_columns, intervals
 from fourfold.analyses.missing.groups import describe_groups
 from fourfold.analyses.missing.models import show_models
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.render import cite_limits, describe_design
-from fourfold.core.formatting import count, interval, listed, number, percent, plain
+from fourfold.core.bounded import BOUNDS
+from fourfold.core.formatting import count, fixed, interval, listed, number, percent, plain
+from fourfold.core.scales import Scale
+from fourfold.plots.corroboration import missing_count_curves
 from fourfold.publishing.section import Section
 
-THETA = "θ, the chance of the event"
+THETA = Scale("θ, the chance of the event")
 BINOMIAL_CURVES = (
     "Three readings of one table. The profile likelihood assumes nothing and is flat between the "
     "bounds; the other likelihood assumes that outcomes are missing completely at random (MCAR). "
@@ -33,9 +37,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             describe_design(settings, summary["design"], section)
             _precision(settings, summary["design"], section)
         else:
-            section.limitation(
-                "Binomial intervals and corroboration take the records to be independent."
-            )
+            section.limitation(shared.INDEPENDENCE)
         # With nothing missing the bounds are one point, of which corroboration says little.
         if "curve" in results.tables and (summary["counts"]["missing"] or settings.curve_keys()):
             _corroboration(settings, results, section)
@@ -44,7 +46,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     with section.one_paragraph():
         if settings.by:
             describe_groups(settings, results, section, THETA)
-        shared.missing_counts(section, results, THETA)
+        if settings.missing_counts:
+            _missing_counts(settings, results, section)
         shared.convergence(section, results, THETA, "the size of the sample")
         if settings.coverage:
             laws = [", ".join(map(plain, case.law)) for case in settings.coverage]
@@ -72,19 +75,17 @@ def _bounds(settings: Settings, summary: dict[str, Any], section: Section) -> No
     counts, bounds = summary["counts"], interval(summary["bounds"])
     if not counts["missing"]:
         share = number(summary["bounds"]["low"])
-        said = f"No outcome is missing. The estimate of {THETA}, is {share}"
+        said = f"No outcome is missing. The estimate of {THETA.label}, is {share}"
         kind = "weighted share" if settings.weights else "share"
-        section.finding(f"No outcome is missing, and the {kind} of events is {share}.")
+        finding = f"No outcome is missing, and the {kind} of events is {share}."
     else:
-        said = f"The bounds on {THETA}, are {bounds}"
+        said = f"The bounds on {THETA.label}, are {bounds}"
         lacking = f"{count(counts['missing'])} of {count(sum(counts.values()), 'outcome')} missing"
         if settings.weights:
-            lacking = (
-                f"outcomes missing for {percent(summary['shares']['missing'], 1)} of the weight"
-            )
-        section.finding(
-            f"With {lacking}, the data alone bound the chance of the event by {bounds}."
-        )
+            share = percent(summary["shares"]["missing"], 1)
+            lacking = f"outcomes missing for {share} of the weight"
+        finding = f"With {lacking}, the data alone bound the chance of the event by {bounds}."
+    section.finding(finding)
     if "interval" in summary:
         limits = interval(summary["interval"])
         said += f", and the {percent(settings.level)} confidence interval is {limits}"
@@ -109,36 +110,54 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
             "there is no corroboration."
         )
         return
-    errors, sizes = design["standard_error"], design["effective_size"]
-    precision = (
-        f"The two bounds have standard errors of {number(errors['low'])} and "
-        f"{number(errors['high'])}, and effective sample sizes of {count(sizes['low'])} and "
-        f"{count(sizes['high'])}."
-    )
-    if math.isclose(errors["low"], errors["high"]) and math.isclose(*sizes.values()):
-        precision = (
-            f"The standard error is {number(errors['low'])}, and the effective sample size "
-            f"{count(sizes['low'])}."
+    errors, sizes = shared.ends(design["standard_error"]), shared.ends(design["effective_size"])
+    section.say("The binomial law does not hold under this design, so its own variances are used.")
+    if math.isclose(*errors) and math.isclose(*sizes):
+        section.say(
+            f"The standard error is {number(errors[0])}, and the effective sample size "
+            f"{count(sizes[0])}."
         )
-    section.say(
-        f"The binomial law does not hold under this design, so its own variances are used. "
-        f"{precision}"
-    )
+    else:
+        section.say(
+            f"The two bounds have standard errors of {listed(map(number, errors))}, and effective "
+            f"sample sizes of {listed(map(count, sizes))}."
+        )
     cite_limits(section, settings.method)
-    if not all(errors.values()):
+    if not all(errors):
         section.say("Where a standard error is 0, the effective size comes from the weights alone.")
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     tests = results.tables["tests"]
-    shared.peak_and_curve(section, results.summary, "curves" if settings.curves else None)
-    if settings.curves and "design" in results.summary:
-        shared.curve_figure(section, results, THETA, SURVEY_CURVE)
-    elif settings.curves:
-        shared.curve_figure(section, results, THETA, BINOMIAL_CURVES, height=2.4)
-    shared.tests(section, tests)
-    shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
-    shared.assurance(section, results, THETA, draw=settings.curves)
+    if not settings.curves:
+        section.say(f"{shared.peak(results.summary)}.")
+    elif "design" in results.summary:
+        shared.curve(section, results, THETA, SURVEY_CURVE)
+    else:
+        shared.curve(section, results, THETA, BINOMIAL_CURVES, height=2.4)
+    shared.tests_and_sets(section, settings, results, THETA)
     for theta, ratio in zip(tests["theta"], tests.get("profile_ratio", []), strict=False):
         label = f"Profile likelihood ratio at {plain(theta)}"
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)
+
+
+def _missing_counts(settings: Settings, results: Results, section: Section) -> None:
+    table = results.tables["missing-counts"]
+    sizes = [count(int(missing)) for missing in table["missing"]]
+    section.say(
+        f"With the same observed outcomes and {listed(sizes, 'or')} missing, the bounds would be "
+        f"{listed(intervals(table, BOUNDS), 'or')}. The likelihood that takes them to be "
+        "missing completely at random (MCAR) would not change at all",
+        see=["missing-count-curves", "missing-counts"],
+    )
+    caption = (
+        "Exact corroboration, had the same observed outcomes come with other numbers of missing "
+        "ones. Dots mark the maxima, which are spikes at attainable values. The likelihood "
+        "under MCAR takes no account of that number."
+    )
+    with section.drawing("missing-count-curves", caption, height=2.1) as axes:
+        missing_count_curves(axes, table, results.tables["missing-count-curves"], THETA.label)
+    columns = {"Missing": sizes, **bounds_columns(table, settings.level, "Under MCAR")}
+    columns["Highest corroboration"] = map(fixed, table["maximum_corroboration"])
+    caption = "The same observed outcomes, with other numbers of missing ones."
+    section.table("missing-counts", columns, caption)

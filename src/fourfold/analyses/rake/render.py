@@ -4,9 +4,7 @@ from fourfold.analyses.sampling.render import replicates_phrase
 from fourfold.core.formatting import count, listed, number, percent, plain
 from fourfold.plots.forest import MOST_ROWS, forest_height
 from fourfold.plots.raking import raked_shares
-from fourfold.plots.style import legend_above
-from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
+from fourfold.publishing.section import Section
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -21,15 +19,13 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         start = f"the weights in {settings.data.name_of(settings.weights)}"
     records, size = count(summary["records"], "record"), count(summary["effective_size"])
     with section.one_paragraph():
+        done = f"Starting from {start}, {records} are raked to the known margins of {listed(names)}"
+        section.say(done, see=["shares", "margins"])
+        lightest, heaviest = map(number, summary["weight_range"].values())
         section.say(
-            f"Starting from {start}, {records} are raked to the known margins of {listed(names)} (",
-            Ref("shares"),
-            ", ",
-            Ref("margins"),
-            f"). The raked weights add up to {count(summary['total'])}, and run from "
-            f"{number(summary['weight_range']['low'])} to {number(summary['weight_range']['high'])}"
-            f". Kish's effective sample size is {count(summary['unraked_effective_size'])} before "
-            f"raking and {size} after.",
+            f"The raked weights add up to {count(summary['total'])}, and run from {lightest} to "
+            f"{heaviest}. Kish's effective sample size is "
+            f"{count(summary['unraked_effective_size'])} before raking and {size} after."
         )
         if settings.trim:
             least, most = map(plain, settings.limits())
@@ -44,12 +40,10 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     section.limitation(
         "Raking takes the known margins as exact, and removes only the bias that they explain."
     )
-    figure, axes = panels(height=forest_height(len(margins)))
-    raked_shares(axes, margins)
-    legend_above(figure)
     caption = "Each category's share of the weight before raking, and its known share."
     cut = f" The {MOST_ROWS} that moved most are drawn." if len(margins) > MOST_ROWS else ""
-    section.figure("shares", figure, caption + cut)
+    with section.drawing("shares", caption + cut, height=forest_height(len(margins))) as axes:
+        raked_shares(axes, margins)
     columns = {
         "Margin": margins["margin"],
         "Category": margins["category"],

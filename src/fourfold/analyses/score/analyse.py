@@ -1,13 +1,11 @@
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from fourfold import Score, Survey, TwoArmScore, survey_mean
-from fourfold.analyses.corroboration.analyse import estimates
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.analyse import design_of, design_summary
 from fourfold.analyses.score.settings import Settings
+from fourfold.core.bounded import estimates
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -22,9 +20,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         {"arm": name, "records": arm.n, "missing": arm.missing} | estimates(arm, settings.level)
         for name, arm in arms.items()
     )
-    summary: dict[str, Any] = means[["records", "missing"]].sum().to_dict() | {
-        "level": settings.level
-    }
+    summary = means[["records", "missing"]].sum().to_dict() | {"level": settings.level}
     (_, control), *others = arms.items()
     tables, rows = {"means": means}, means
     if others:

@@ -1,13 +1,14 @@
 import math
 from typing import Any
 
-from fourfold.analyses.corroboration.groups import bounds_columns, direction, show_groups
+from fourfold.analyses.corroboration.groups import Groups, bounds_columns, direction
 from fourfold.analyses.corroboration.render import offer_bounds
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.render import describe_sample
 from fourfold.analyses.score.settings import Settings
 from fourfold.core.formatting import count, interval, listed, number, percent, plain
-from fourfold.publishing.section import Ref, Section
+from fourfold.core.scales import Scale
+from fourfold.publishing.section import Section
 
 MOST_NAMED = 3  # comparisons that the text spells out
 
@@ -17,9 +18,6 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     missing, (low, high) = summary["missing"], map(plain, settings.range)
     aside = ", unweighted" if settings.weights else ""
     counts = {name.capitalize() + aside: map(count, means[name]) for name in ("records", "missing")}
-    bounding = (
-        f" The bounds put every missing score at {low}, and then at {high}." if missing else ""
-    )
     if "bounds" in summary:
         offer_bounds(section, summary)
     with section.one_paragraph():
@@ -32,18 +30,13 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             _differences(settings, results, settings.data.name_of(settings.arm.column), section)
         else:
             stated = f"mean score {_estimates(next(means.itertuples()), settings.level)}"
-            section.say(f"The {stated} (", Ref("means"), ").")
+            section.say(f"The {stated}", see=["means"])
             bounded = f"The data alone bound the mean score by {interval(summary['bounds'])}."
             section.finding(bounded if missing else f"The {stated}.")
-        section.table(
-            "means",
-            {
-                **({"Arm": means["arm"]} if settings.arm else {}),
-                **counts,
-                **bounds_columns(means, settings.level, "Observed mean"),
-            },
-            f"Mean scores.{bounding}",
-        )
+        arms = {"Arm": means["arm"]} if settings.arm else {}
+        columns = {**arms, **counts, **bounds_columns(means, settings.level, "Observed mean")}
+        bounding = f" The bounds put every missing score at {low}, and then at {high}."
+        section.table("means", columns, f"Mean scores.{bounding if missing else ''}")
     if "design" in summary:
         describe_sample(settings, settings.data, summary, section)
     else:
@@ -75,21 +68,12 @@ def _differences(settings: Settings, results: Results, column: str, section: Sec
         if (names := [name for name in sides if sides[name] == side])
     ]
     allowed = "chance and for any missing scores" if results.summary["missing"] else "chance"
-    reading = (
-        f"the mean is {listed(shown)} than in"
-        if shown
-        else "no mean is shown to differ from that in"
-    )
+    reading = "no mean is shown to differ from that in"
+    if shown:
+        reading = f"the mean is {listed(shown)} than in"
     stated = f"Allowing for {allowed}, {reading} {control}"
-    section.say(f"{stated} (", Ref("forest"), ", ", Ref("groups"), ", ", Ref("means"), ").")
+    section.say(stated, see=["forest", "groups", "means"])
     section.finding(f"{stated}.")
-    show_groups(
-        section,
-        differences.assign(group=differences["arm"]),
-        by=column,
-        counts={},
-        theta_label=f"Mean score less that in {control}",
-        level=settings.level,
-        estimate_name="Observed difference",
-        null=0,
-    )
+    rows = differences.assign(group=differences["arm"])
+    scale = Scale(f"Mean score less that in {control}", no_effect=0)
+    Groups(rows, column, scale, settings.level, "Observed difference").show(section, counts={})

@@ -9,7 +9,7 @@ from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import UNPLACED, Settings
-from fourfold.analyses.two_arm.wording import SCALES
+from fourfold.core.scales import CONTRASTS
 
 MOST_DRAWN = 300  # completions along one side of the written grid
 IMPUTED = ("nonevent", "event")
@@ -22,7 +22,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         if f"{place}_events" in table
     }
     groups = TwoArmGroups(**counts, measure=settings.measure)
-    scaled = {measure: replace(groups, measure=measure) for measure in SCALES}
+    scaled = {measure: replace(groups, measure=measure) for measure in CONTRASTS}
     level, test = settings.level, settings.tipping.test
     tipping = groups.tipping(start=settings.tipping.start, **_criterion(settings))
     bounds = {(measure,): each.to_frame(level) for measure, each in scaled.items()}
@@ -38,7 +38,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     }
     summary = {"measure": settings.measure, "level": level, "comparisons": len(table)}
     if settings.by or len(table) > 1:
-        return Results(tables, summary | _tally(bounds[settings.measure,], settings.measure))
+        return Results(tables, summary | _tally(settings, bounds[settings.measure,]))
     more = _one_trial(settings, {place: rows[0] for place, rows in counts.items()}, tipping, rng)
     by_start = {start: imputed[start, settings.measure].iloc[0].to_dict() for start in IMPUTED}
     return Results(tables | dict(more.tables), summary | more.summary | {"imputed": by_start})
@@ -48,9 +48,7 @@ def _criterion(settings: Settings) -> dict[str, Any]:
     return settings.tipping.model_dump(exclude={"start"}) | {"level": settings.level}
 
 
-def _stacked(
-    labels: pd.DataFrame, frames: dict[Any, pd.DataFrame], keys: list[str]
-) -> pd.DataFrame:
+def _stacked(labels: pd.DataFrame, frames: dict, keys: list[str]) -> pd.DataFrame:
     """Each comparison's labels beside its row of each frame. Labels lead, so rows can be cited."""
     joined = labels.join(pd.concat(frames, names=keys).reset_index(keys))
     leading = ["group", *ARMS, *keys]
@@ -82,8 +80,8 @@ def _one_trial(
     return Results(tables, summary)
 
 
-def _tally(rows: pd.DataFrame, measure: str) -> dict[str, Any]:
-    null, tally = SCALES[measure].no_effect, {"with_an_empty_arm": rows["bounds_low"].isna().sum()}
+def _tally(settings: Settings, rows: pd.DataFrame) -> dict[str, Any]:
+    null, tally = settings.scale.no_effect, {"with_an_empty_arm": rows["bounds_low"].isna().sum()}
     for name in ("bounds", "interval"):
         tally[f"{name}_higher"] = (rows[f"{name}_low"] > null).sum()
         tally[f"{name}_lower"] = (rows[f"{name}_high"] < null).sum()

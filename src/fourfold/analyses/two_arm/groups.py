@@ -4,47 +4,43 @@ import math
 
 import pandas as pd
 
-from fourfold.analyses.corroboration.groups import show_groups
+from fourfold.analyses.corroboration.groups import Columns, Groups, intervals, tally
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import UNPLACED, Settings
 from fourfold.analyses.two_arm.wording import (
-    SCALES,
     STARTS,
-    arm_name,
+    arm_names,
     counts_of,
     criterion_name,
     imputation_name,
     main_imputation,
 )
-from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.core.formatting import count, listed, number, percent
 from fourfold.plots.bounds import are_estimates
 from fourfold.publishing.section import Ref, Section
 
 
 def compare_groups(settings: Settings, results: Results, section: Section) -> None:
-    summary, scale, level = results.summary, SCALES[settings.measure], percent(settings.level)
+    summary, scale, level = results.summary, settings.scale, percent(settings.level)
     table = results.tables["bounds"].query("measure == @settings.measure")
     rows = list(table.itertuples())
     headings = {"group": settings.data.name_of(settings.by)} if settings.by else {}
     if settings.arm and table["treated"].nunique() > 1:
         headings["treated"] = settings.data.name_of(settings.arm.column)
     labels = [", ".join(getattr(row, part) for part in headings) for row in rows]
-    control = arm_name(settings, rows[0], "control")
-
-    def tally(name: str) -> str:
-        found = {side: summary[f"{name}_{side}"] for side in ("higher", "lower")}
-        sides = listed(f"{side} in {count(n)}" for side, n in found.items() if n)
-        return sides or "higher or lower in none"
-
+    by, control = " and ".join(headings.values()), arm_names(settings, rows[0])[1]
+    bounded, covered = (
+        tally(summary[f"{name}_higher"], summary[f"{name}_lower"]) or "higher or lower in none"
+        for name in ("bounds", "interval")
+    )
     source = "estimates" if are_estimates(table) else "bounds"
     reading = (
         f"Of {count(len(rows), 'comparison')} with {control}, the {source} put the treated risk "
-        f"{tally('bounds')}; allowing for chance too, the {level} intervals put it "
-        f"{tally('interval')}"
+        f"{bounded}; allowing for chance too, the {level} intervals put it {covered}"
     )
     empty = [label for label, row in zip(labels, rows, strict=True) if math.isnan(row.bounds_low)]
-    section.say(f"{reading} (", Ref("groups"), ", ", Ref("forest"), ").")
+    section.say(reading, see=["groups", "forest"])
     if empty:
         named = listed(empty if len(empty) <= 5 else [*empty[:5], f"{count(len(empty) - 5)} more"])
         section.say(f"An arm is empty, so nothing can be compared, in {named}.")
@@ -62,33 +58,21 @@ def compare_groups(settings: Settings, results: Results, section: Section) -> No
         ]
         for side in ARMS
     }
-    show_groups(
-        section,
-        table.assign(group=labels),
-        by=" and ".join(headings.values()),
-        counts=counts,
-        theta_label=f"{scale.name.capitalize()} against {control}",
-        level=settings.level,
-        estimate_name=f"Observed {scale.name}",
-        null=scale.no_effect,
-        log=scale.log,
-    )
+    axis, observed = f"{scale.label.capitalize()} against {control}", f"Observed {scale.label}"
+    groups = Groups(table.assign(group=labels), by, scale.called(axis), settings.level, observed)
+    groups.show(section, counts)
     if table["treated_missing"].any() or table["control_missing"].any():
-        _imputed(settings, results, {" and ".join(headings.values()): labels}, section)
+        _imputed(settings, results, {by: labels}, section)
 
 
-def _imputed(
-    settings: Settings, results: Results, labels: dict[str, list[str]], section: Section
-) -> None:
+def _imputed(settings: Settings, results: Results, labels: Columns, section: Section) -> None:
     missing_as, table = main_imputation(settings), results.tables["imputed"]
     rows = table[(table["missing_as"] == missing_as) & (table["measure"] == settings.measure)]
-    name = SCALES[settings.measure].name
+    name = settings.scale.label
     section.say(Ref("imputed"), f" gives each {name} with {imputation_name(missing_as)}.")
     columns = {
         name.capitalize(): map(number, rows["estimate"]),
-        f"{percent(settings.level)} interval": map(
-            interval, rows[["low", "high"]].to_numpy().tolist()
-        ),
+        f"{percent(settings.level)} interval": intervals(rows, ["low", "high"]),
     }
     section.table("imputed", {**labels, **columns}, f"Each {name} with {STARTS[missing_as]}.")
 

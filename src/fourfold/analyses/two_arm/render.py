@@ -1,22 +1,25 @@
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.corroboration.groups import direction
+from fourfold.analyses.corroboration.groups import Columns, directions, intervals
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.groups import compare_groups
 from fourfold.analyses.two_arm.sensitivity import imor_sensitivity, tipping_grid
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import (
-    SCALES,
     TESTS,
-    arm_name,
+    arm_names,
     counts_of,
     imputation_name,
     main_imputation,
 )
+from fourfold.core.bounded import BOUNDS, INTERVAL
 from fourfold.core.formatting import count, interval, number, percent
+from fourfold.core.scales import CONTRASTS
 from fourfold.publishing.section import Ref, Section
+
+MEASURES = [scale.label.capitalize() for scale in CONTRASTS.values()]  # the rows of each table
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -46,13 +49,10 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         imor_sensitivity(settings, results, row, section)
 
 
-def _reading(summary: dict[str, Any], row: Any, treated: str, no_effect: float) -> str:
-    bounded, covered = (
-        direction(*shared.ends(summary[k]), no_effect) for k in ("bounds", "interval")
-    )
-    whatever = (
-        " whatever the missing outcomes are" if row.treated_missing + row.control_missing else ""
-    )
+def _reading(summary: dict[str, Any], row: Any, treated: str, no_effect: Any) -> str:
+    bounded, covered = directions(summary, no_effect)
+    missing = row.treated_missing + row.control_missing
+    whatever = " whatever the missing outcomes are" if missing else ""
     if "unknown_arm" in summary:
         whatever = " whatever the unknown values are"
     if covered:
@@ -67,12 +67,11 @@ def _imputed(settings: Settings, results: Results, section: Section) -> None:
     missing_as, level = main_imputation(settings), percent(settings.level)
     found, test = results.summary["imputed"][missing_as], TESTS[settings.tipping.test]
     section.say(
-        f"With {imputation_name(missing_as)}, the {SCALES[settings.measure].name} is "
-        f"{number(found['estimate'])}, with the {level} interval {interval(found)} (",
-        Ref("imputed"),
-        ").",
+        f"With {imputation_name(missing_as)}, the {settings.scale.label} is "
+        f"{number(found['estimate'])}, with the {level} interval {interval(found)}",
+        see=["imputed"],
     )
-    columns = {"Measure": [scale.name.capitalize() for scale in SCALES.values()]}
+    columns = {"Measure": MEASURES}
     for start, rows in results.tables["imputed"].groupby("missing_as", sort=False):
         columns[f"Missing as {start}s"] = [
             f"{number(row.estimate)} {interval((row.low, row.high))}" for row in rows.itertuples()
@@ -88,8 +87,8 @@ def _imputed(settings: Settings, results: Results, section: Section) -> None:
 def _bounds(
     settings: Settings, results: Results, row: Any, section: Section, *, complete: bool
 ) -> None:
-    summary, scale = results.summary, SCALES[settings.measure]
-    treated, control = (arm_name(settings, row, side) for side in ARMS)
+    summary, scale = results.summary, settings.scale
+    treated, control = arm_names(settings, row)
     sizes = []
     for side, name in zip(ARMS, (treated, control), strict=True):
         events, _, missing = cells = counts_of(row, side)
@@ -102,52 +101,34 @@ def _bounds(
     estimate = summary["observed_estimate"]
     observed = "no estimate" if estimate is None else number(estimate)
     bounds, limits = interval(summary["bounds"]), interval(summary["interval"])
-    finding = f"The bounds on the {scale.name} are {bounds}"
+    finding = f"The bounds on the {scale.label} are {bounds}"
     if complete:
-        finding = f"The {percent(settings.level)} interval for the {scale.name} is {limits}"
+        finding = f"The {percent(settings.level)} interval for the {scale.label} is {limits}"
     bounded = "" if complete else f". Its bounds are {bounds}"
     section.say(
         f"We count {sizes[0]}, and {sizes[1]}.{unknown} The observed outcomes give {observed} "
-        f"for the {scale.name} θ of the first arm against the second{bounded}, with the "
+        f"for the {scale.label} θ of the first arm against the second{bounded}, with the "
         f"{percent(settings.level)} interval {limits} (",
         Ref("bounds"),
         f"): {reading}.",
     )
     section.finding(f"{finding}: {reading}.")
-    rows = list(results.tables["bounds"].itertuples())
-    method = "The bounds and the melded confidence interval assume nothing about what is missing."
-    if complete:
-        method = "The confidence intervals are melded."
-    section.table(
-        "bounds",
-        {
-            "Measure": [SCALES[r.measure].name.capitalize() for r in rows],
-            "Observed outcomes": [number(r.estimate) for r in rows],
-            **(
-                {}
-                if complete
-                else {"Bounds": [interval((r.bounds_low, r.bounds_high)) for r in rows]}
-            ),
-            f"{percent(settings.level)} interval": [
-                interval((r.interval_low, r.interval_high)) for r in rows
-            ],
-        },
-        f"The risk in {treated} against that in {control}. {method}",
-    )
+    table = results.tables["bounds"]
+    columns: Columns = {"Measure": MEASURES, "Observed outcomes": map(number, table["estimate"])}
+    note = "The confidence intervals are melded."
+    if not complete:
+        columns["Bounds"] = intervals(table, BOUNDS)
+        note = "The bounds and the melded confidence interval assume nothing about what is missing."
+    columns[f"{percent(settings.level)} interval"] = intervals(table, INTERVAL)
+    section.table("bounds", columns, f"The risk in {treated} against that in {control}. {note}")
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
-    scale = SCALES[settings.measure]
-    label, null, log = f"θ, the {scale.name}", scale.no_effect, scale.log
+    scale = settings.scale.called(f"θ, the {settings.scale.label}")
     if settings.curves:
-        section.say(f"{shared.peak_sentence(results.summary)} (", Ref("curve"), ").")
         caption = (
-            f"{shared.curve_method(results)} corroboration of the {scale.name}: the chance that "
-            "the bounds of a resampled trial contain each value."
+            f"{shared.curve_method(results)} corroboration of the {settings.scale.label}: the "
+            "chance that the bounds of a resampled trial contain each value."
         )
-        shared.curve_figure(
-            section, results, label, caption, name="curve", height=1.9, null=null, log=log
-        )
-    shared.tests(section, results.tables["tests"])
-    shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
-    shared.assurance(section, results, label, draw=settings.curves, log=log)
+        shared.curve(section, results, scale, caption, name="curve", height=1.9)
+    shared.tests_and_sets(section, settings, results, scale)

@@ -3,24 +3,19 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import (
     DIRECTIONS,
-    SCALES,
     STARTS,
-    arm_name,
+    arm_names,
     conclusion_phrase,
     criterion_name,
 )
 from fourfold.core.formatting import count, listed, number, pvalue
-from fourfold.plots.style import legend_above
 from fourfold.plots.tipping import imor_panels, verdict_grid
-from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
+from fourfold.publishing.section import Section
 
 
 def tipping_grid(settings: Settings, results: Results, row: Any, section: Section) -> None:
@@ -30,45 +25,32 @@ def tipping_grid(settings: Settings, results: Results, row: Any, section: Sectio
     if settings.tipping.start == "observed" and "imor" not in results.tables:
         section.say("The observed outcomes alone allow no test, so there is no result to overturn.")
         return
-    found, cells = results.summary["tipping"], results.tables["tipping-grid"]
+    changes, cells = results.summary["tipping"]["fewest_changes"], results.tables["tipping-grid"]
+    treated, _ = arms = arm_names(settings, row)
     opening = (
         f"With {STARTS[settings.tipping.start]}, {criterion_name(settings)} "
-        f"{conclusion_phrase(row.conclusion, arm_name(settings, row, 'treated'))} "
+        f"{conclusion_phrase(row.conclusion, treated)} "
         f"(p {'< 10⁻³⁰⁰' if row.pvalue < 1e-300 else f'= {pvalue(row.pvalue)}'}). "
         f"Of the {count(row.completions)} ways to fill in the missing outcomes, "
     )
-    changes = found["fewest_changes"]
     start = (STARTS | {"observed": "the observed risks"})[settings.tipping.start]
-    if changes is None:
-        section.say(opening, "none overturns that conclusion (", Ref("tipping"), ").")
-    else:
-        nearest = (
-            f"Starting with {start}, it takes {count(changes, 'changed outcome')} to reach one."
-            if changes
-            else "Even the one at the observed risks does."
-        )
-        overturning = f"{count(row.overturning)} would overturn that conclusion ("
-        section.say(opening, overturning, Ref("tipping"), f"). {nearest}")
-
-    figure, axes = panels(height=2.4)
-    treated, control = (arm_name(settings, row, side) for side in ARMS)
-    verdict_grid(
-        axes,
-        cells,
-        (row.start_treated, row.start_control),
-        (row.nearest_treated, row.nearest_control) if changes else None,
-        noninferiority=settings.tipping.margin is not None,
-        arms=(treated, control),
-    )
-    legend_above(figure)
+    against = "none overturns" if changes is None else f"{count(row.overturning)} would overturn"
+    section.say(f"{opening}{against} that conclusion", see=["tipping"])
+    if changes:
+        needed = count(changes, "changed outcome")
+        section.say(f"Starting with {start}, it takes {needed} to reach one.")
+    elif changes == 0:
+        section.say("Even the one at the observed risks does.")
     thinned = " Evenly spaced cells stand for the rest." if len(cells) < row.completions else ""
-    section.figure(
-        "tipping",
-        figure,
+    caption = (
         f"The tipping grid of {criterion_name(settings)}. Each cell fills in the missing outcomes "
         f"one way, and its shade is the verdict on the risk in {treated}. Changes are counted from "
-        f"the start, which has {start}.{thinned}",
+        f"the start, which has {start}.{thinned}"
     )
+    origin, margin = (row.start_treated, row.start_control), settings.tipping.margin is not None
+    nearest = (row.nearest_treated, row.nearest_control) if changes else None
+    with section.drawing("tipping", caption, height=2.4) as axes:
+        verdict_grid(axes, cells, origin, nearest, noninferiority=margin, arms=arms)
     section.compare("fewest-changes", "Fewest changed outcomes that overturn the result", changes)
 
 
@@ -76,7 +58,7 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
     if "imor" not in results.tables:
         section.say("An arm has no observed outcome, so there are no observed odds for an IMOR.")
         return
-    treated, control = (arm_name(settings, row, side) for side in ARMS)
+    treated, control = arm_names(settings, row)
     points = {name: results.summary["tipping"][f"imor_{name}"] for name in DIRECTIONS}
     places = {
         "treated": f"in {treated} alone",
@@ -92,32 +74,19 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
         test += ", here with twice its one-sided p-value,"
     section.say(
         "If outcomes are missing at random, so that the informative missingness odds ratio (IMOR) "
-        f"is 1, {test} {conclusion_phrase(row.mar_conclusion, treated)}. "
-        f"{'. '.join(sentences)} (",
-        Ref("imor"),
-        ").",
+        f"is 1, {test} {conclusion_phrase(row.mar_conclusion, treated)}. {'. '.join(sentences)}",
+        see=["imor"],
     )
     section.limitation(
         "The data cannot say which IMOR is plausible; that is the reader's judgement."
     )
-    _imor_figure(settings, results.tables["imor"], points, row, section)
-
-
-def _imor_figure(
-    settings: Settings, table: pd.DataFrame, points: dict[str, Any], row: Any, section: Section
-) -> None:
-    scale = SCALES[settings.measure]
-    null = scale.no_effect if np.isnan(row.null) else row.null
-    figure, each = panels(1, 3, height=2.1)
-    imor_panels(
-        each, table, points, label=scale.name, level=settings.level, null=null, log=scale.log
-    )
-    legend_above(figure)
-    section.figure(
-        "imor",
-        figure,
-        f"The {scale.name} as the odds of the event among the missing become IMOR times the "
+    scale = settings.scale
+    caption = (
+        f"The {scale.label} as the odds of the event among the missing become IMOR times the "
         "observed odds. In the first two panels the other arm is missing at random (IMOR 1); in "
         "the third the control arm has the reciprocal. A dashed line marks the change of verdict "
-        f"nearest to 1, by {criterion_name(settings)}. The band is that test's interval.",
+        f"nearest to 1, by {criterion_name(settings)}. The band is that test's interval."
     )
+    null: Any = scale.no_effect if np.isnan(row.null) else row.null
+    with section.drawing("imor", caption, 3, height=2.1) as axes:
+        imor_panels(axes, results.tables["imor"], points, scale, settings.level, null)

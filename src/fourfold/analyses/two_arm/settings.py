@@ -4,6 +4,7 @@ from pydantic import Field, model_validator
 
 from fourfold.analyses.corroboration.settings import Corroborated
 from fourfold.analyses.layouts import TwoSamples, check_distinct
+from fourfold.core.scales import CONTRASTS, Scale
 from fourfold.inputs.vocabulary import By, Strict
 
 # Records that may belong to a comparison, by the library's names for them.
@@ -48,6 +49,10 @@ class Settings(Corroborated, TwoSamples):
         if self.normal_step and self.measure != "difference":
             raise ValueError("normal_step does not apply to ratios")
         return self
+
+    @property
+    def scale(self) -> Scale:
+        return CONTRASTS[self.measure]
 
     def columns(self) -> list[str]:
         return [*self.outcome_columns(), *self.by]

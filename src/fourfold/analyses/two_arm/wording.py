@@ -1,23 +1,11 @@
 """Names for the scale, the arms and the test."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from fourfold.analyses.layouts import CELLS
+from fourfold.analyses.layouts import ARMS, CELLS
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.core.formatting import percent, plain
 
-
-class Scale(NamedTuple):
-    name: str
-    no_effect: float
-    log: bool
-
-
-SCALES = {
-    "difference": Scale("risk difference", 0.0, False),
-    "ratio": Scale("risk ratio", 1.0, True),
-    "odds-ratio": Scale("odds ratio", 1.0, True),
-}
 DIRECTIONS = ("treated", "control", "opposite")
 TESTS = {
     "score": "the score test",
@@ -32,9 +20,9 @@ STARTS = {
 }
 
 
-def arm_name(settings: Settings, row: Any, side: str) -> str:
-    """Quoted, as a label may be any word or number."""
-    return f"“{getattr(row, side)}”" if settings.arm else f"the {side} arm"
+def arm_names(settings: Settings, row: Any) -> list[str]:
+    """The treated arm's and the control's. Quoted, as a label may be any word or number."""
+    return [f"“{getattr(row, side)}”" if settings.arm else f"the {side} arm" for side in ARMS]
 
 
 def criterion_name(settings: Settings) -> str:
@@ -43,7 +31,7 @@ def criterion_name(settings: Settings) -> str:
     if tipping.margin is not None:
         terms += (
             f"; non-inferiority margin {plain(tipping.margin)} in the "
-            f"{SCALES[settings.measure].name}, a {tipping.better} risk being better"
+            f"{settings.scale.label}, a {tipping.better} risk being better"
         )
     return f"{TESTS[tipping.test]} ({terms})"
 

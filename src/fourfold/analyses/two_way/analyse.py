@@ -7,8 +7,9 @@ from fourfold import TwoWay
 from fourfold.analyses.corroboration import analyse as shared
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.products import Results
-from fourfold.analyses.two_arm.wording import SCALES
 from fourfold.analyses.two_way.settings import Settings
+from fourfold.core.bounded import estimates
+from fourfold.core.scales import CONTRASTS
 
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
@@ -27,9 +28,9 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     if settings.true_value is not None:
         summary["truth"] = settings.true_value
     rows = []
-    for measure in ["joint", *SCALES] if counts[:2].any(axis=1).all() else ["joint"]:
+    for measure in ["joint", *CONTRASTS] if counts[:2].any(axis=1).all() else ["joint"]:
         each = TwoWay(counts, measure=measure)
         mar = {"mar_estimate": each.point_estimate(assume="mar")}
-        rows.append({"measure": measure} | shared.estimates(each, settings.level) | mar)
+        rows.append({"measure": measure} | estimates(each, settings.level) | mar)
     tables = {"bounds": pd.DataFrame(rows).astype({"mar_estimate": float})}
     return Results(tables | shared.tables(sample, settings, rng, summary["maximum_set"]), summary)

@@ -4,19 +4,17 @@ from fourfold.analyses.corroboration import render as shared
 from fourfold.analyses.corroboration.groups import bounds_columns
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.products import Results
-from fourfold.analyses.two_arm.wording import SCALES
 from fourfold.analyses.two_way.settings import Settings
 from fourfold.core.formatting import count, interval, number, percent
-from fourfold.publishing.section import Ref, Section
+from fourfold.core.scales import CONTRASTS, Scale
+from fourfold.publishing.section import Section
 
-_NAMES = {"joint": "chance of both events"} | {key: scale.name for key, scale in SCALES.items()}
+_SCALES = {"joint": Scale("chance of both events"), **CONTRASTS}
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
     if not section.described:  # the true value was that of another table
-        results = results._replace(
-            summary={k: v for k, v in results.summary.items() if k != "truth"}
-        )
+        results.summary.pop("truth", None)
     section.limitation(shared.INDEPENDENCE)
     shared.offer_bounds(section, results.summary)
     exposure, outcome = (f"“{settings.data.name_of(name)}”" for name in settings.columns())
@@ -37,9 +35,8 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
     counts = summary["counts"]
     section.say(
         f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have known "
-        f"values of both {exposure} and {outcome} (",
-        Ref("counts"),
-        ").",
+        f"values of both {exposure} and {outcome}",
+        see=["counts"],
     )
     headings = f"{outcome}: event", "Nonevent", "Missing"
     columns = {
@@ -61,10 +58,10 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
 def _bounds(
     settings: Settings, results: Results, exposure: str, outcome: str, section: Section
 ) -> None:
-    summary, table, name = results.summary, results.tables["bounds"], _NAMES[settings.measure]
-    compared = f" of {outcome}, first row against second," if settings.measure in SCALES else ""
-    bounds = interval(summary["bounds"])
-    stated = f"The bounds on θ, the {name}{compared or ','} are {bounds}"
+    summary, table = results.summary, results.tables["bounds"]
+    name, bounds = _SCALES[settings.measure].label, interval(summary["bounds"])
+    compared = f" of {outcome}, first row against second" if settings.measure in CONTRASTS else ""
+    stated = f"The bounds on θ, the {name}{compared}, are {bounds}"
     finding = f"The data alone bound the {name} by {bounds}"
     columns = bounds_columns(table, settings.level, "Under MCAR")
     caption = (
@@ -79,15 +76,15 @@ def _bounds(
         )
     elif summary["bounds"]["low"] == summary["bounds"]["high"]:  # an empty row leaves them apart
         estimate = number(summary["bounds"]["low"])
-        stated = f"The estimate of θ, the {name}{compared or ','} is {estimate}"
+        stated = f"The estimate of θ, the {name}{compared}, is {estimate}"
         finding = f"Nothing is missing, and the estimate of the {name} is {estimate}"
     limits = f"{percent(settings.level)} interval {interval(summary['interval'])}"
-    section.say(f"{stated}, with the {limits} (", Ref("bounds"), ").")
+    section.say(f"{stated}, with the {limits}", see=["bounds"])
     if "truth" in summary:
         place = shared.place_of_truth(summary)
         finding += f"; the true value, {number(summary['truth'])}, is {place}"
     section.finding(f"{finding}.")
-    measures = [_NAMES[measure].capitalize() for measure in table["measure"]]
+    measures = [_SCALES[measure].label.capitalize() for measure in table["measure"]]
     section.table("bounds", {"Measure": measures, **columns}, caption)
 
 
@@ -111,21 +108,15 @@ def _assumptions(summary: dict[str, Any], section: Section) -> None:
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
-    summary, label = results.summary, f"θ, the {_NAMES[settings.measure]}"
-    scale = SCALES.get(settings.measure)
-    null, log = (scale.no_effect, scale.log) if scale else (None, False)
-    shared.peak_and_curve(section, summary, "curves" if settings.curves else None)
+    summary, scale = results.summary, _SCALES[settings.measure]
+    scale = scale.called(f"θ, the {scale.label}")
     if settings.curves:
         caption = (
             f"{shared.curve_method(results)} corroboration: the chance that the bounds of a new "
             "sample contain each value."
         )
-        estimates = {
-            f"Under {name}": summary[f"{name.lower()}_estimate"] for name in ("MCAR", "MAR")
-        }
-        shared.curve_figure(
-            section, results, label, caption, null=null, log=log, estimates=estimates
-        )
-    shared.tests(section, results.tables["tests"])
-    shared.level_sets(section, results.tables["level-sets"], settings.normal_step)
-    shared.assurance(section, results, label, draw=settings.curves, log=log)
+        estimates = {"Under MCAR": summary["mcar_estimate"], "Under MAR": summary["mar_estimate"]}
+        shared.curve(section, results, scale, caption, estimates=estimates)
+    else:
+        section.say(f"{shared.peak(summary)}.")
+    shared.tests_and_sets(section, settings, results, scale)

@@ -9,12 +9,18 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fourfold.core.results import Interval
 from fourfold.core.types import Array
 
 Ends: TypeAlias = tuple[Array, Array]
 
 # Corroborations this close are equal.
 TIE = 1e-13
+
+
+def only(ends: Ends | Array) -> Interval:
+    """The ends of a single table."""
+    return Interval(ends[0].item(), ends[1].item())
 
 
 def nudged(theta: Array, direction: int) -> Array:

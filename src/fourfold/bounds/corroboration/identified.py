@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged
+from fourfold.bounds.corroboration.curves import TIE, Curves, Ends, ResampledCurve, nudged, only
 from fourfold.bounds.corroboration.normal import NormalCurves
 from fourfold.bounds.corroboration.results import Assurance, Assurances, CorroborationTest, Maximum
 from fourfold.bounds.display import drawn, headlines
+from fourfold.bounds.intervals.binomial import share_error
 from fourfold.core.arguments import (
     confidence_level,
     number_in,
@@ -25,6 +26,7 @@ from fourfold.core.arguments import (
 )
 from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.results import Interval
+from fourfold.core.scales import Scale
 from fourfold.core.types import Array, Seed
 
 if TYPE_CHECKING:
@@ -33,10 +35,6 @@ if TYPE_CHECKING:
 RESAMPLES = 10_000
 GRID_POINTS = 801
 FINEST_LEVEL = 1e-9
-
-
-def only(ends: Ends) -> Interval:
-    return Interval(ends[0].item(), ends[1].item())
 
 
 class PartlyIdentified(ABC):
@@ -61,6 +59,10 @@ class PartlyIdentified(ABC):
         """The θ at which two groups are alike. None if θ compares no groups."""
         return None
 
+    @property
+    def _axis(self) -> Scale:
+        return Scale("θ", self.no_effect, logarithmic=self.support.high == np.inf)
+
     @abstractmethod
     def _observed(self) -> Array:
         """The observed table, as an array of one row."""
@@ -72,8 +74,8 @@ class PartlyIdentified(ABC):
     def _normal_curves(self, tables: Array) -> NormalCurves: ...
 
     @abstractmethod
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
-        """The default confidence intervals."""
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
+        """The confidence intervals by any of `interval_methods` but Imbens and Manski's."""
 
     @abstractmethod
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
@@ -157,11 +159,8 @@ class PartlyIdentified(ABC):
         from fourfold.plots.corroboration import corroboration_curve
 
         best = self.maximum()
-        parts = self.curve(through=best.theta), self.bounds(), best.theta, best.corroboration
-        log = bool(np.isinf(self.support.high))
-        return drawn(
-            ax, lambda axes: corroboration_curve(axes, *parts, null=self.no_effect, log=log)
-        )
+        curve, peak = self.curve(through=best.theta), (best.theta, best.corroboration)
+        return drawn(ax, corroboration_curve, curve, self.bounds(), *peak, self._axis)
 
     def level_set(
         self,
@@ -274,12 +273,11 @@ class PartlyIdentified(ABC):
         curve = "normal" if method == "normal" or "exact" not in self.methods else "exact"
         if step is not None:
             step = number_in("step", step, FINEST_LEVEL, 0.5)
-            if method != "normal" or np.isinf(self.support.high):
+            if method != "normal" or self._axis.logarithmic:
                 raise ArgumentError('step needs method="normal", and does not apply to ratios.')
-        most = min(self._most_enumerated, 30_000) if curve == "normal" else self._most_enumerated
-        tables, weights, draws = self._resampled(
-            0 if method == "bootstrap" else most, resamples, rng
-        )
+        most = 0 if method == "bootstrap" else self._most_enumerated
+        most = min(most, 30_000) if curve == "normal" else most
+        tables, weights, draws = self._resampled(most, resamples, rng)
         if curve == "exact":
             try:
                 low, high = self._sets_within(self._exact_curves(tables), h)
@@ -326,9 +324,7 @@ class PartlyIdentified(ABC):
         found = [self.assurance(h=depth, method=method, rng=rng) for depth in h]
         rows = (each.to_frame() for each in [*found, self.bounds_assurance(rng=rng)])
         frame = pd.concat(rows, ignore_index=True).rename(columns={"value": "assurance"})
-        return Assurances(
-            frame.astype({"h": float}), self.bounds(), bool(np.isinf(self.support.high))
-        )
+        return Assurances(frame.astype({"h": float}), self.bounds(), self._axis)
 
     def _resampled(self, most: int, resamples: int | None, rng: Seed) -> tuple[Array, Array, int]:
         """Distinct resamples, their weights, and the number drawn: 0 if they are enumerated."""
@@ -344,9 +340,7 @@ class PartlyIdentified(ABC):
         value, mean_low, mean_high = (
             float(np.average(x, weights=weights)) for x in (self._contains(*ends), *ends)
         )
-        # Half a resample each way, so that a share of 0 or 1 does not claim to be exact.
-        share = (value * draws + 0.5) / (draws + 1)
-        error = (share * (1 - share) / draws) ** 0.5 if draws else 0.0
+        error = share_error(value, draws) if draws else 0.0
         computation = "bootstrapped" if draws else "enumerated"
         expected = Interval(mean_low, mean_high)
         return Assurance(h, value, error, expected, computation, curve, draws or len(weights))
@@ -364,7 +358,7 @@ class PartlyIdentified(ABC):
     def _grid(self, marks: Array) -> Array:
         """Spans all that is visibly corroborated, and holds `marks`."""
         wide = self.confidence_interval(0.9999)
-        if np.isfinite(self.support.high):
+        if not self._axis.logarithmic:
             return np.union1d(np.linspace(*wide, GRID_POINTS), marks)
         # A ratio of 0 or infinity cannot be drawn, so stop well past every end that can.
         finite = [end for end in (*wide, *marks, 1.0) if 0 < end < np.inf]
@@ -377,9 +371,10 @@ class PartlyIdentified(ABC):
 
     def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
         level = confidence_level(level)
-        if method and one_of("method", method, self.interval_methods) == "imbens-manski":
+        method = one_of("method", method or self.interval_methods[0], self.interval_methods)
+        if method == "imbens-manski":
             return self._normal_curves(tables).imbens_manski(level)
-        return self._intervals_of(tables, level)
+        return self._intervals_of(tables, level, method)
 
     def _own_curve(self, method: str | None, resamples: int, rng: Seed) -> Curves:
         method = self._method(method)

@@ -5,6 +5,7 @@ from typing import Any
 
 from fourfold.bounds.display import Tabulated, drawn
 from fourfold.core.results import Interval, Result
+from fourfold.core.scales import Scale
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Assurances(Tabulated):
     """The assurance of each level set and, in a last row whose `h` is NaN, of the bounds."""
 
     bounds: Interval
-    _logarithmic: bool = field(repr=False)
+    _scale: Scale = field(repr=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each set's expected ends at the height of its assurance, and return the axes.
@@ -60,9 +61,7 @@ class Assurances(Tabulated):
         """
         from fourfold.plots.corroboration import assurance_bars
 
-        return drawn(
-            ax, lambda axes: assurance_bars(axes, self._frame, self.bounds, log=self._logarithmic)
-        )
+        return drawn(ax, assurance_bars, self._frame, self.bounds, self._scale)
 
 
 @dataclass(frozen=True)

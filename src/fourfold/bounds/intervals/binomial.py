@@ -126,3 +126,9 @@ def lower_limit(events: Array, n: int, tail: float) -> Array:
 def upper_limit(events: Array, n: int, tail: float) -> Array:
     distinct, index = np.unique(events, return_inverse=True)
     return beta_quantile(distinct + 1, n - distinct, 1 - tail)[index]
+
+
+def share_error(share: float, draws: int) -> float:
+    """A simulated share's standard error. Half a draw each way keeps it above 0."""
+    share = (share * draws + 0.5) / (draws + 1)
+    return (share * (1 - share) / draws) ** 0.5

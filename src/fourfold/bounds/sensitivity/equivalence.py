@@ -63,7 +63,7 @@ class ModelFamily(Readable, tuple[FullDataModel, ...]):
         from fourfold.plots.models import equivalent_models
 
         family = self.to_frame()
-        return drawn(ax, lambda axes: equivalent_models(axes, family, family[family["mar"]]), 2)
+        return drawn(ax, equivalent_models, family, family[family["mar"]], panels=2)
 
     def _shown(self) -> dict[str, Any]:
         return {"models": len(self)}

@@ -12,6 +12,7 @@ from fourfold.bounds.sensitivity.equivalence import Counts, risk_under_imor
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.core.arguments import shaped_like
 from fourfold.core.batches import run_batches
+from fourfold.core.bounded import defined
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.roots import boundary
@@ -26,10 +27,9 @@ DIRECTIONS = {"treated": (1, 0), "control": (0, 1), "opposite": (1, -1)}
 IMPUTED = {"nonevent": 0.0, "event": np.inf}
 # Log IMORs searched for a change of verdict. Past the last, no count that is allowed can move.
 LOG_IMORS = np.concatenate([np.linspace(0, 6, 301), np.linspace(6.25, 50, 176)])
-# The powers of each direction going up, then of each going down, of shape (arm, ray, 1).
-RAYS = np.concatenate([list(DIRECTIONS.values()), -np.array(list(DIRECTIONS.values()))]).T[
-    ..., None
-]
+# Of shape (arm, direction, 1). The rays are each direction going up, then each going down.
+POWERS = np.transpose(list(DIRECTIONS.values()))[..., None]
+RAYS = np.hstack([POWERS, -POWERS])
 SCANNED_TOGETHER = 16  # comparisons, whose scans then stay in the processor's cache
 
 
@@ -95,20 +95,8 @@ class ImorCurves(Tabulated):
         """
         from fourfold.plots.tipping import imor_panels
 
-        criterion, scale = self._criterion, self._criterion.measure
-        return drawn(
-            ax,
-            lambda axes: imor_panels(
-                axes,
-                self._frame,
-                vars(self.tipping),
-                label=scale.label,
-                level=criterion.level,
-                null=criterion.null,
-                log=scale.logarithmic,
-            ),
-            3,
-        )
+        scale, level, null = self._criterion.measure, self._criterion.level, self._criterion.null
+        return drawn(ax, imor_panels, self._frame, vars(self.tipping), scale, level, null, panels=3)
 
 
 def imor_curves(treated: Counts, control: Counts, criterion: Criterion) -> ImorCurves:
@@ -116,7 +104,7 @@ def imor_curves(treated: Counts, control: Counts, criterion: Criterion) -> ImorC
     points = np.array([getattr(tipping, direction) or 1.0 for direction in DIRECTIONS])
     reach = 1.15 * np.abs(np.log10(points[np.isfinite(points)])).max(initial=1)
     imor = np.logspace(-reach, reach, 81)
-    first, second = imor ** np.array(list(DIRECTIONS.values())).T[:, :, None]
+    first, second = imor**POWERS
     frame = imor_sensitivity(treated, control, (first, second), criterion).to_frame()
     frame = frame.assign(direction=np.repeat(list(DIRECTIONS), len(imor)), imor=np.tile(imor, 3))
     return ImorCurves(frame, tipping, criterion)
@@ -144,11 +132,8 @@ def imor_sensitivity(
 def tipping_imor(treated: Counts, control: Counts, criterion: Criterion) -> TippingImor:
     if not sum(treated[:2]) or not sum(control[:2]):
         raise ArgumentError("An IMOR needs an observed outcome in each arm.")
-    (pvalue,), (verdict,), (imors,) = tipping_imors(
-        np.array([treated]), np.array([control]), criterion
-    )
-    found = (None if np.isnan(imor) else imor for imor in imors.tolist())
-    return TippingImor(criterion.name(int(verdict)), float(pvalue), *found)
+    pvalues, verdicts, imors = tipping_imors(np.array([treated]), np.array([control]), criterion)
+    return TippingImor(criterion.name(verdicts.item()), pvalues.item(), *map(defined, imors[0]))
 
 
 def tipping_imors(
@@ -198,7 +183,5 @@ def _effective(arm: Counts | Array, imor: Array) -> tuple[Array, Array]:
     moved = 0.5 * (events == 0) - 0.5 * (nonevents == 0)
     near, variance = risk_under_imor(np.array([events + moved, nonevents - moved, missing]), imor)
     finite = (imor > 0) & (imor < np.inf) & (variance > 0) & (near < 1)
-    size = np.where(
-        finite, near * (1 - near) / np.where(finite, variance, 1), events + nonevents + missing
-    )
+    size = np.where(finite, near * (1 - near) / np.where(finite, variance, 1), sum(arm))
     return risk * size, size

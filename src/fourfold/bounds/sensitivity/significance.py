@@ -148,9 +148,8 @@ def _fisher(x1: Array, n1: Array, x0: Array, n0: Array, *, central: bool) -> Arr
         masses = np.exp(logs - logs.max())
         place = (events[group] - k[0]).clip(0, len(k) - 1)
         if central:
-            pvalues[group] = (
-                2 * np.minimum(masses.cumsum(), masses[::-1].cumsum()[::-1])[place] / masses.sum()
-            )
+            tails = np.minimum(masses.cumsum(), masses[::-1].cumsum()[::-1])
+            pvalues[group] = 2 * tails[place] / masses.sum()
         else:
             ranked = np.sort(masses)
             lighter = np.searchsorted(ranked, masses[place] * (1 + 1e-7), side="right")

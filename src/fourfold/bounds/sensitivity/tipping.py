@@ -62,13 +62,9 @@ class TippingGrid(Result):
             np.linspace(0, n - 1, min(n, most)).round().astype(int) for n in self.verdicts.shape
         )
         treated, control = (each.ravel() for each in np.meshgrid(*sides, indexing="ij"))
-        return pd.DataFrame(
-            {
-                "treated_events": treated,
-                "control_events": control,
-                "pvalue": self.pvalues[treated, control],
-                "verdict": self.verdicts[treated, control],
-            }
+        cells = pd.DataFrame({"treated_events": treated, "control_events": control})
+        return cells.assign(
+            pvalue=self.pvalues[treated, control], verdict=self.verdicts[treated, control]
         )
 
     def plot(self, ax: Any = None) -> Any:
@@ -83,7 +79,7 @@ class TippingGrid(Result):
 
         parts = self.cells(most=300), self.start, self.nearest if self.fewest_changes else None
         margin = "non-inferior" in self.conclusion
-        return drawn(ax, lambda axes: verdict_grid(axes, *parts, noninferiority=margin))
+        return drawn(ax, verdict_grid, *parts, noninferiority=margin)
 
 
 def tipping_grid(treated: Counts, control: Counts, criterion: Criterion, start: str) -> TippingGrid:

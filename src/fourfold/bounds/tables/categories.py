@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.display import drawn_forest, estimates
+from fourfold.bounds.display import drawn_forest
 from fourfold.bounds.tables.counts import count
 from fourfold.bounds.tables.missing import Missing
 from fourfold.bounds.tables.scores import Score
 from fourfold.core.arguments import one_of
+from fourfold.core.bounded import estimates
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
+from fourfold.core.scales import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +71,8 @@ class Categories(Result):
             Two keys of `counts`.
         """
         ahead = self.counts[one_of("category", category, self.counts)]
-        behind = self.counts[
-            one_of("over", over, [name for name in self.counts if name != category])
-        ]
+        others = [name for name in self.counts if name != category]
+        behind = self.counts[one_of("over", over, others)]
         counts = [ahead, behind, self._observed - ahead - behind, self.missing]
         return Score([1, -1, 0, np.nan], range=(-1, 1), counts=counts)
 
@@ -96,7 +97,7 @@ class Categories(Result):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return drawn_forest(ax, self.to_frame().rename(columns={"category": "group"}), "Share")
+        return drawn_forest(ax, self.to_frame().assign(group=list(self.counts)), Scale("Share"))
 
     @property
     def _observed(self) -> int:

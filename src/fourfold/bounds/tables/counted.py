@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.corroboration.curves import nudged
-from fourfold.bounds.corroboration.identified import PartlyIdentified, only
+from fourfold.bounds.corroboration.curves import nudged, only
+from fourfold.bounds.corroboration.identified import PartlyIdentified
 from fourfold.bounds.display import Tabulated, drawn
 from fourfold.bounds.tables.counts import count
 from fourfold.core.arguments import one_of
@@ -56,7 +57,7 @@ class Convergence(Tabulated):
         """
         from fourfold.plots.corroboration import convergence_curves
 
-        return drawn(ax, lambda axes: convergence_curves(axes, self._frame, self.region))
+        return drawn(ax, convergence_curves, self._frame, self.region)
 
 
 def independent_pairs(
@@ -100,7 +101,7 @@ class CountedTable(PartlyIdentified):
         import pandas as pd
 
         sizes = [count("sizes", n, least=1) for n in sizes]
-        if not sizes or np.isinf(self.support.high):
+        if not sizes or self._axis.logarithmic:
             raise ArgumentError(
                 "convergence needs at least one size, and does not apply to ratios."
             )
@@ -108,15 +109,9 @@ class CountedTable(PartlyIdentified):
         region, margin = self.actual_bounds(law=law), 1.5 / min(sizes) ** 0.5
         low, high = np.add(region, [-margin, margin]).clip(*self.support)
         theta = np.linspace(low, high, 601)
-        curves = (
-            {
-                "n": n,
-                "theta": theta,
-                "corroboration": self.actual_corroboration(theta, law=law, n=n),
-            }
-            for n in sizes
-        )
-        return Convergence(pd.concat(map(pd.DataFrame, curves), ignore_index=True), region)
+        curves = [self.actual_corroboration(theta, law=law, n=n) for n in sizes]
+        frame = pd.DataFrame(product(sizes, theta), columns=["n", "theta"])
+        return Convergence(frame.assign(corroboration=np.concatenate(curves)), region)
 
     @classmethod
     def actual_bounds(cls, *, law: Any, measure: str | None = None) -> Interval:

@@ -133,9 +133,7 @@ class Ecological(Result):
 
         if (bounds := self.bounds()) is None:
             raise ArgumentError("The group is absent from every unit, so there is nothing to draw.")
-        return drawn(
-            ax, lambda axes: tomography(axes, self.by_unit(), bounds, self.others().bounds()), 2
-        )
+        return drawn(ax, tomography, self.by_unit(), bounds, self.others().bounds(), panels=2)
 
     def district_bounds(self, by: Any) -> pd.DataFrame:
         """The bounds of each district, one a row.

@@ -93,7 +93,7 @@ class Matched(CountedTable, Result):
         total = Normal(p.mean - (1 - q.mean), np.hypot(p.sd, q.sd) * ~fixed)
         return NormalCurves(total, Smaller(p, q), self.support)
 
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
         tail = (1 - level**0.5) / 2
         samples = (tables[:, 0], self.x[1]), (tables[:, 1], self.y[1])
         p, q = (lower_limit(*sample, tail) for sample in samples)

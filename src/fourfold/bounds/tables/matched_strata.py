@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.corroboration.curves import Ends, nudged
-from fourfold.bounds.corroboration.identified import only
+from fourfold.bounds.corroboration.curves import Ends, nudged, only
 from fourfold.bounds.corroboration.normal import Normal, NormalCurves
 from fourfold.bounds.display import drawn_forest, headlines
+from fourfold.bounds.intervals.binomial import share_error
 from fourfold.bounds.intervals.cross_fit import (
     Cells,
     Pair,
@@ -23,12 +23,12 @@ from fourfold.bounds.intervals.cross_fit import (
 )
 from fourfold.bounds.tables.counts import two_sizes
 from fourfold.bounds.tables.tallies import moments
-from fourfold.bounds.tables.totals import FILES, matched_totals
+from fourfold.bounds.tables.totals import FILES, File, matched_totals
 from fourfold.core.arguments import confidence_level, number_in, one_of, parts, whole_number
 from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
-from fourfold.core.frames import aligned
 from fourfold.core.results import Interval, Result
+from fourfold.core.scales import Scale
 from fourfold.core.streams import stable
 from fourfold.core.types import Array, Seed
 
@@ -94,13 +94,8 @@ class MatchedStrata(Result):
             Each row's stratum, weight and number of like records: x's column, then y's.
         """
         given = {"strata": strata, "weights": weights, "counts": counts}
-        pairs = {name: parts(name, pair, "x's", "y's") for name, pair in given.items()}
-        files = (
-            aligned(**{file: outcome}, **{name: pair[i] for name, pair in pairs.items()})
-            for i, (file, outcome) in enumerate(zip(FILES, (x, y), strict=True))
-        )
-        outcomes, strata, weights, counts = zip(*files, strict=True)
-        return cls(matched_totals(*outcomes, strata=strata, weights=weights, counts=counts))
+        pairs = [parts(name, pair, "x's", "y's") for name, pair in given.items()]
+        return cls(matched_totals(*map(File.of, FILES, (x, y), *pairs)))
 
     @classmethod
     def from_split(cls, complete: pd.DataFrame, share: float, *, rng: Seed = None) -> Self:
@@ -116,9 +111,8 @@ class MatchedStrata(Result):
             The seed.
         """
         cells = complete[list(JOINT)].to_numpy()
-        size = int(
-            np.clip(round(number_in("share", share, 0, 1) * cells.sum()), 1, cells.sum() - 1)
-        )
+        records = int(cells.sum())
+        size = min(max(round(number_in("share", share, 0, 1) * records), 1), records - 1)
         # Counts are dealt, not rows, so that the order of a file cannot matter.
         x = np.random.default_rng(rng).multivariate_hypergeometric(cells.ravel(), size)
         x = x.reshape(cells.shape)
@@ -181,7 +175,7 @@ class MatchedStrata(Result):
         """
         rows = pd.concat([self.unstratified().to_frame(), self.to_frame()])
         rows["group"] = ["Without strata", "Within strata"]
-        return drawn_forest(ax, rows, "θ", estimate_name="If independent")
+        return drawn_forest(ax, rows, Scale(), estimate_name="If independent")
 
     def by_stratum(self) -> pd.DataFrame:
         """Each stratum's share of the population, the files that have it, and its own bounds."""
@@ -249,14 +243,12 @@ class MatchedStrata(Result):
         bounds = Interval(max(p + q - 1, 0.0), min(p, q))
         covered = np.array([(nudged(low, -1) <= end) & (nudged(high, 1) >= end) for end in bounds])
         coverage = covered.mean(axis=1).min().item()
-        # Half a replicate each way, so that a share of 0 or 1 does not claim to be exact.
-        share = (coverage * replicates + 0.5) / (replicates + 1)
         return SimulatedCoverage(
             method=method or cls.interval_methods[0],
             level=level,
             bounds=bounds,
             coverage=coverage,
-            standard_error=(share * (1 - share) / replicates) ** 0.5,
+            standard_error=share_error(coverage, replicates),
             region_coverage=covered.all(axis=0).mean().item(),
             mean_width=(high - low).mean().item(),
             replicates=replicates,
@@ -273,9 +265,8 @@ class MatchedStrata(Result):
         def cells(file: int, merge: list[list[int]]) -> Cells:
             records, weights, squares = self._moments[file]
             scale = records.sum() / weights.sum()
-            return Cells.of(
-                *((merge @ m.T)[:, None] for m in (weights * scale, squares * scale**2))
-            )
+            scaled = weights * scale, squares * scale**2
+            return Cells.of(*((merge @ moment.T)[:, None] for moment in scaled))
 
         least, most = [[1, 0, 0], [0, 1, 1]], [[1, 0, 1], [0, 1, 0]]
         return (cells(0, least), cells(1, least)), (cells(0, most), cells(1, most))
@@ -299,10 +290,7 @@ class MatchedStrata(Result):
 
 def _intervals(least: Pair, most: Pair, level: float, method: str | None) -> Ends:
     if method and one_of("method", method, MatchedStrata.interval_methods) == "imbens-manski":
-        estimates = (
-            jackknife(pooled(plug_in_lower), *least),
-            jackknife(pooled(plug_in_upper), *most),
-        )
-        lower, upper = (Normal(mean, np.sqrt(variance)) for mean, variance in estimates)
+        ends = jackknife(pooled(plug_in_lower), *least), jackknife(pooled(plug_in_upper), *most)
+        lower, upper = (Normal(mean, np.sqrt(variance)) for mean, variance in ends)
         return NormalCurves(lower, upper, Interval(0.0, 1.0)).imbens_manski(level)
     return cross_fit_interval(least, most, level)

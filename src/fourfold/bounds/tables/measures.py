@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fourfold.core.results import Interval
+from fourfold.core.scales import CONTRASTS, Scale
 from fourfold.core.types import Array
 
 Count = Array | int
 
 
-@dataclass(frozen=True)
-class Measure:
-    label: str
-    logarithmic: bool
+@dataclass(frozen=True, kw_only=True)
+class Measure(Scale):
+    no_effect: float
     link: Callable[[Array], Array]
     inverse: Callable[[Array], Array]
     stretch: Callable[[Array], Array]  # dp/dg at p
@@ -26,10 +26,6 @@ class Measure:
     @property
     def support(self) -> Interval:
         return Interval(0.0, np.inf) if self.logarithmic else Interval(-1.0, 1.0)
-
-    @property
-    def no_effect(self) -> float:
-        return float(self.logarithmic)
 
     def value(self, x1: Array, n1: Count, x0: Array, n0: Count, undefined: float) -> Array:
         """For x1 events of n1 against x0 of n0, with `undefined` for 0/0.
@@ -60,8 +56,7 @@ def _log(x: Array) -> Array:
 
 MEASURES = {
     "difference": Measure(
-        label="risk difference",
-        logarithmic=False,
+        **vars(CONTRASTS["difference"]),
         link=lambda p: p,
         inverse=lambda x: np.clip(x, 0, 1),
         stretch=np.ones_like,
@@ -71,8 +66,7 @@ MEASURES = {
         ),
     ),
     "ratio": Measure(
-        label="risk ratio",
-        logarithmic=True,
+        **vars(CONTRASTS["ratio"]),
         link=_log,
         inverse=lambda x: np.exp(np.minimum(x, 0)),
         stretch=lambda p: p,
@@ -80,8 +74,7 @@ MEASURES = {
         least_at=lambda a, b, c, d: c + d - np.sqrt(d * (a + b + c + d)),
     ),
     "odds-ratio": Measure(
-        label="odds ratio",
-        logarithmic=True,
+        **vars(CONTRASTS["odds-ratio"]),
         link=logit,
         inverse=expit,
         stretch=lambda p: p * (1 - p),

@@ -11,7 +11,7 @@ from scipy.special import xlog1py
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.corroboration.lattice import LatticeCurves
 from fourfold.bounds.corroboration.normal import NormalCurves
-from fourfold.bounds.display import Tabulated, drawn, estimates
+from fourfold.bounds.display import Tabulated, drawn
 from fourfold.bounds.intervals.binomial import Binomials, lower_limit, upper_limit
 from fourfold.bounds.intervals.shortest import shortest_interval
 from fourfold.bounds.sensitivity.equivalence import (
@@ -26,13 +26,13 @@ from fourfold.bounds.sensitivity.equivalence import (
 from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, NEGLIGIBLE, CountedTable
 from fourfold.bounds.tables.counts import CELLS, count
 from fourfold.core.arguments import (
-    confidence_level,
     number_in,
     numbers,
     parts,
     shaped_like,
     whole_number,
 )
+from fourfold.core.bounded import estimates
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.streams import stable
@@ -58,7 +58,7 @@ class MissingCounts(Tabulated):
         """
         from fourfold.plots.corroboration import missing_count_curves
 
-        return drawn(ax, lambda axes: missing_count_curves(axes, self._frame, self.curves))
+        return drawn(ax, missing_count_curves, self._frame, self.curves)
 
 
 @dataclass(frozen=True)
@@ -165,12 +165,11 @@ class Missing(CountedTable, Result):
         peaks = [each.maximum() for each in tables]
         frame["maximum_at"] = [peak.theta.low for peak in peaks]
         frame["maximum_corroboration"] = [peak.corroboration for peak in peaks]
-        curves = [each.curve().assign(missing=each.missing) for each in tables]
         # An exact curve has a spike at every j/n. Showing only those at the bounds would mislead.
-        curves = [
-            curve[~curve["theta"].isin(each.bounds())]
-            for curve, each in zip(curves, tables, strict=True)
-        ]
+        curves = []
+        for each in tables:
+            curve = each.curve().assign(missing=each.missing)
+            curves.append(curve[~curve["theta"].isin(each.bounds())])
         return MissingCounts(frame, pd.concat(curves, ignore_index=True))
 
     def equivalent_model(self, theta: float) -> FullDataModel:
@@ -243,14 +242,11 @@ class Missing(CountedTable, Result):
     def _normal_curves(self, tables: Array) -> NormalCurves:
         return self._exact_curves(tables).normal()
 
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
+        if method == "shortest":
+            return shortest_interval(tables[:, 0], tables[:, 1], self.n, level)
         tail = (1 - level) / 2
         return lower_limit(tables[:, 0], self.n, tail), upper_limit(tables[:, 1], self.n, tail)
-
-    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
-        if method == "shortest":
-            return shortest_interval(tables[:, 0], tables[:, 1], self.n, confidence_level(level))
-        return super()._intervals(tables, level, method)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         events = stable(rng).binomial(self.n, self.events / self.n, count)

@@ -12,6 +12,15 @@ from fourfold.core.arguments import confidence_level, parts, refuse, within
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned, without_codes
 from fourfold.core.results import Interval, Result
+from fourfold.core.scales import Scale
+
+
+def score_range(given: Any) -> Interval:
+    ends = parts("range", given, "least score", "greatest score")
+    low, high = within("range", ends, -1e100, 1e100, (2,)).tolist()
+    if low >= high:
+        raise ArgumentError(f"range must run from low to high, not from {low:g} to {high:g}.")
+    return Interval(low, high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +54,7 @@ class Score(Result):
     missing: int = field(init=False)
 
     def __post_init__(self, missing_codes: Any) -> None:
-        ends = parts("range", self.range, "least score", "greatest score")
-        low, high = within("range", ends, -1e100, 1e100, (2,)).tolist()
-        if low >= high:
-            raise ArgumentError(f"range must run from low to high, not from {low:g} to {high:g}.")
+        low, high = scale = score_range(self.range)
         values, counts = aligned(values=self.values, counts=self.counts)
         values = column("values", values)
         counts = repeats(counts, len(values))
@@ -63,7 +69,7 @@ class Score(Result):
         object.__setattr__(self, "values", distinct)
         object.__setattr__(self, "counts", np.bincount(which, counts[seen]))
         object.__setattr__(self, "missing", int(counts[~seen].sum()))
-        object.__setattr__(self, "range", Interval(low, high))
+        object.__setattr__(self, "range", scale)
 
     @property
     def n(self) -> int:
@@ -102,7 +108,7 @@ class Score(Result):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return drawn_forest(ax, self.to_frame().assign(group="Mean"), "Score")
+        return drawn_forest(ax, self.to_frame().assign(group="Mean"), Scale("Score"))
 
     def _shown(self) -> dict[str, Any]:
         return {"records": self.n} | super()._shown() | headlines(self, "gaffke")
@@ -167,9 +173,8 @@ class TwoArmScore(Result):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return drawn_forest(
-            ax, self.to_frame().assign(group="Difference"), "Treated less control", null=0
-        )
+        row = self.to_frame().assign(group="Difference")
+        return drawn_forest(ax, row, Scale("Treated less control", no_effect=0))
 
     def _shown(self) -> dict[str, Any]:
         sizes = {"treated_records": self.treated.n, "control_records": self.control.n}

@@ -1,6 +1,5 @@
 """Bounds and intervals for a missing outcome in many groups at once."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,15 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fourfold.bounds.corroboration.curves import Ends
+from fourfold.bounds.corroboration.curves import Ends, only
 from fourfold.bounds.display import Tabulated, drawn_forest
 from fourfold.bounds.intervals.binomial import beta_quantile
 from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
 from fourfold.bounds.tables.tallies import labelled, refuse
 from fourfold.core.arguments import confidence_level, numbers
+from fourfold.core.bounded import BOUNDS, INTERVAL
 from fourfold.core.cells import crossed, ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval
+from fourfold.core.scales import Scale
 from fourfold.core.types import Array
 
 
@@ -46,9 +47,8 @@ class Pools(NamedTuple):
         pool, members = crossed(list(within[~known].T + 1))
         row[~known], codes = groups + pool, within[~known][members]
         size, fitting = groups + len(codes) + 1, []
-        for given in np.unique(
-            codes >= 0, axis=0
-        ):  # of the pools that give these, one at most fits
+        # Of the pools that give the same columns, one at most fits a group.
+        for given in np.unique(codes >= 0, axis=0):
             pools = np.flatnonzero(((codes >= 0) == given).all(axis=1))
             key, keys = crossed(list((np.vstack([own, codes[pools]]) * given).T))
             place = np.full(len(keys), size - 1)
@@ -103,36 +103,6 @@ class Subgroups(Tabulated):
     level: float
     method: str
 
-    @classmethod
-    def of(
-        cls,
-        names: Any,
-        counts: Array,
-        weights: Array,
-        fitting: Array,
-        limits: Ends,
-        *,
-        level: float,
-        method: str,
-        more: Mapping[str, Array] | None = None,
-    ) -> "Subgroups":
-        """`counts` and `weights` have the rows of the `Pools` that gave `fitting`."""
-        size = len(names)
-        low, high = group_bounds(weights[:size], weights[fitting].sum(axis=1))
-        columns = {
-            "group": names,
-            **dict(zip(CELLS, counts[:size].astype(np.int64).T, strict=True)),
-            "bounds_low": low,
-            "bounds_high": high,
-            "interval_low": limits[0],
-            "interval_high": limits[1],
-            "estimate": mcar_estimates(weights[:size]),
-            **(more or {}),
-        }
-        pooled = group_bounds(weights.sum(axis=0, keepdims=True), np.zeros(3))
-        unknown = tuple(map(int, counts[size:].sum(axis=0)))
-        return cls(pd.DataFrame(columns), Interval(*pooled[:, 0].tolist()), unknown, level, method)
-
     @property
     def overlap(self) -> bool:
         """Whether one θ lies within the bounds of every group."""
@@ -146,7 +116,30 @@ class Subgroups(Tabulated):
         ax : matplotlib.axes.Axes, optional
             Where to draw. A new figure by default.
         """
-        return drawn_forest(ax, self._frame, "θ", level=self.level, estimate_name="Under MCAR")
+        return drawn_forest(ax, self._frame, Scale(), level=self.level, estimate_name="Under MCAR")
+
+
+class GroupCells(NamedTuple):
+    """`counts` and `weights` have the rows of the `Pools` that gave `fitting`."""
+
+    names: Any
+    counts: Array
+    weights: Array
+    fitting: Array
+
+    def subgroups(self, limits: Ends, level: float, method: str, **more: Array) -> Subgroups:
+        """With each group's confidence `limits`, and any `more` columns."""
+        size, weights = len(self.names), self.weights
+        bounds = group_bounds(weights[:size], weights[self.fitting].sum(axis=1))
+        columns = {
+            "group": self.names,
+            **dict(zip(CELLS, self.counts[:size].astype(np.int64).T, strict=True)),
+            **dict(zip(BOUNDS + INTERVAL, (*bounds, *limits), strict=True)),
+            "estimate": mcar_estimates(weights[:size]),
+        }
+        pooled = only(group_bounds(weights.sum(axis=0, keepdims=True), np.zeros(3)))
+        unknown = tuple(map(int, self.counts[size:].sum(axis=0)))
+        return Subgroups(pd.DataFrame(columns | more), pooled, unknown, level, method)
 
 
 def missing_by_group(
@@ -190,15 +183,8 @@ def missing_by_group(
     tail = (1 - level) / 2
     low = beta_quantile(fewest, others + 1, tail)
     high = beta_quantile(most + 1, fewest_others, 1 - tail)
-    return Subgroups.of(
-        names[named],
-        table,
-        table,
-        pools.fitting,
-        (low, high),
-        level=level,
-        method="clopper-pearson",
-    )
+    groups = GroupCells(names[named], table, table, pools.fitting)
+    return groups.subgroups((low, high), level, "clopper-pearson")
 
 
 def _checked(name: str, counts: ArrayLike, shape: str, dimensions: int) -> Array:

@@ -28,6 +28,7 @@ from fourfold.bounds.tables.counts import CELLS, two_sizes
 from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.missing import Missing
 from fourfold.core.arguments import one_of, parts
+from fourfold.core.bounded import defined
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
 from fourfold.core.types import Array
@@ -73,8 +74,7 @@ class TwoArm(Contrast, CountedTable, Result):
     def point_estimate(self) -> float | None:
         """θ from the observed outcomes alone. None if an arm has none, or the ratio is 0/0."""
         (e1, f1, _), (e0, f0, _) = self.treated.counts, self.control.counts
-        value = float(self._scale.value(np.array(e1), e1 + f1, np.array(e0), e0 + f0, np.nan))
-        return None if np.isnan(value) else value
+        return defined(self._scale.value(np.array(e1), e1 + f1, np.array(e0), e0 + f0, np.nan))
 
     def imputed(
         self, missing_as: str = "nonevent", *, test: str = "score", level: float = 0.95
@@ -239,7 +239,7 @@ class TwoArm(Contrast, CountedTable, Result):
 
         return PairCurves(*map(laws, self._extremes(tables), UNDEFINED))
 
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
         return melded_interval(self._scale, *self._extremes(tables), level)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:

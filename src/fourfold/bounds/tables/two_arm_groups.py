@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold.bounds.display import ESTIMATES, drawn_forest
+from fourfold.bounds.display import drawn_forest
 from fourfold.bounds.sensitivity.imor import DIRECTIONS, IMPUTED, imor_sensitivity, tipping_imors
 from fourfold.bounds.sensitivity.significance import Criterion
 from fourfold.bounds.sensitivity.tipping import tipping_grid
@@ -16,22 +16,16 @@ from fourfold.bounds.tables.counts import count_array
 from fourfold.bounds.tables.measures import MEASURES
 from fourfold.bounds.tables.placements import Placements
 from fourfold.core.arguments import confidence_level, one_of
+from fourfold.core.bounded import ESTIMATES
 from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.results import Result
 from fourfold.core.types import Array
 
 _PLACES = ("treated", "control", "either", "maybe_treated", "maybe_control")
-_GRID_VALUES = [
-    "conclusion",
-    "pvalue",
-    "null",
-    "completions",
-    "higher",
-    "lower",
-    "overturning",
-    "fewest_changes",
-]
-_GRID_PLACES = ["start_treated", "start_control", "nearest_treated", "nearest_control"]
+# What `tipping` tells of each grid.
+_CONCLUSION = ("conclusion", "pvalue", "null")
+_COUNTS = ("completions", "higher", "lower", "overturning", "fewest_changes")
+_COMPLETIONS = ("start_treated", "start_control", "nearest_treated", "nearest_control")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +116,11 @@ class TwoArmGroups(Result):
         level : float
             Confidence level.
         """
-        criterion, rows = (
-            Criterion.checked(MEASURES[self.measure], test, level, None, None),
-            self._compared,
-        )
+        criterion = Criterion.checked(MEASURES[self.measure], test, level, None, None)
+        rows = self._compared
         imor = np.full(len(rows), IMPUTED[one_of("missing_as", missing_as, IMPUTED)])
-        found = imor_sensitivity(
-            self.treated[rows].T, self.control[rows].T, (imor, imor), criterion
-        )
+        treated, control = self.treated[rows].T, self.control[rows].T
+        found = imor_sensitivity(treated, control, (imor, imor), criterion)
         return self._framed(found.to_frame()[["estimate", "low", "high", "pvalue"]].set_axis(rows))
 
     def tipping(
@@ -158,33 +149,9 @@ class TwoArmGroups(Result):
         start : {"observed", "nonevent", "event"}
             What the main analysis takes a missing outcome to be like.
         """
-        criterion, grids = (
-            Criterion.checked(MEASURES[self.measure], test, level, margin, better),
-            {},
-        )
-        for row in self._compared:
-            with suppress(TooLargeError):
-                grid = tipping_grid(
-                    self.treated[row].tolist(), self.control[row].tolist(), criterion, start
-                )
-                values = [
-                    *(getattr(grid, name) for name in _GRID_VALUES),
-                    *grid.start,
-                    *(grid.nearest or (None, None)),
-                ]
-                grids[row] = [np.nan if value is None else value for value in values]
-        frame = pd.DataFrame(grids.values(), list(grids), [*_GRID_VALUES, *_GRID_PLACES])
-        if frame.empty:
-            frame = frame.astype(float)
-        rows = np.flatnonzero(self.treated[:, :2].any(axis=1) & self.control[:, :2].any(axis=1))
-        under_mar = pd.DataFrame(np.nan, rows, [f"imor_{direction}" for direction in DIRECTIONS])
-        verdicts = np.zeros(0, int)
-        if len(rows):
-            _, verdicts, under_mar.iloc[:] = tipping_imors(
-                self.treated[rows], self.control[rows], criterion
-            )
-        under_mar.insert(0, "mar_conclusion", list(map(criterion.name, verdicts.tolist())))
-        return self._framed(frame.join(under_mar, how="outer"))
+        criterion = Criterion.checked(MEASURES[self.measure], test, level, margin, better)
+        grids = self._tipping_grids(criterion, start)
+        return self._framed(grids.join(self._tipping_imors(criterion), how="outer"))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each comparison's bounds, 95% interval and estimate, and return the axes.
@@ -195,9 +162,28 @@ class TwoArmGroups(Result):
             Where to draw. A new figure by default.
         """
         scale = MEASURES[self.measure]
-        return drawn_forest(
-            ax, self._table(), scale.label.capitalize(), null=scale.no_effect, log=scale.logarithmic
-        )
+        return drawn_forest(ax, self._table(), scale.called(scale.label.capitalize()))
+
+    def _tipping_grids(self, criterion: Criterion, start: str) -> pd.DataFrame:
+        grids = {}
+        for row in self._compared:
+            treated, control = self.treated[row].tolist(), self.control[row].tolist()
+            with suppress(TooLargeError):
+                grid = tipping_grid(treated, control, criterion, start)
+                values = [getattr(grid, name) for name in _CONCLUSION + _COUNTS]
+                values += [*grid.start, *(grid.nearest or (None, None))]
+                grids[row] = [np.nan if value is None else value for value in values]
+        frame = pd.DataFrame(grids.values(), list(grids), _CONCLUSION + _COUNTS + _COMPLETIONS)
+        return frame if grids else frame.astype(float)
+
+    def _tipping_imors(self, criterion: Criterion) -> pd.DataFrame:
+        rows = np.flatnonzero(self.treated[:, :2].any(axis=1) & self.control[:, :2].any(axis=1))
+        verdicts, imors = np.zeros(0, int), np.zeros((0, len(DIRECTIONS)))
+        if len(rows):
+            _, verdicts, imors = tipping_imors(self.treated[rows], self.control[rows], criterion)
+        frame = pd.DataFrame(imors, rows, list(DIRECTIONS)).add_prefix("imor_")
+        frame.insert(0, "mar_conclusion", list(map(criterion.name, verdicts.tolist())))
+        return frame
 
     @property
     def _compared(self) -> Array:

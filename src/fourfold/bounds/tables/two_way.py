@@ -18,6 +18,7 @@ from fourfold.bounds.tables.missing import Missing
 from fourfold.bounds.tables.placements import Placements
 from fourfold.bounds.tables.subgroups import group_bounds
 from fourfold.core.arguments import one_of
+from fourfold.core.bounded import defined
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.streams import stable
@@ -93,8 +94,7 @@ class TwoWay(PartlyIdentified, Result):
         if self.measure == "joint":
             return float(complete[0, 0] / complete.sum()) if complete.any() else None
         (x1, x0), (n1, n0) = complete[:, 0], complete.sum(axis=1)
-        value = float(MEASURES[self.measure].value(x1, n1, x0, n0, np.nan))
-        return None if np.isnan(value) else value
+        return defined(MEASURES[self.measure].value(x1, n1, x0, n0, np.nan))
 
     def row_bounds(self) -> tuple[Interval, Interval]:
         """The bounds on the chance of the second variable's event, in each of the two rows."""
@@ -127,11 +127,8 @@ class TwoWay(PartlyIdentified, Result):
     def _normal_curves(self, tables: Array) -> NormalCurves:
         return self._model._normal_curves(tables)
 
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
-        return self._model._intervals_of(tables, level)
-
-    def _intervals(self, tables: Array, level: float, method: str | None) -> Ends:
-        return self._model._intervals(tables, level, method)
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
+        return self._model._intervals_of(tables, level, method)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         return self._model._draw(count, rng)
@@ -155,7 +152,7 @@ class _Rows(Contrast):
     def _extremes(self, tables: Array) -> tuple[Samples, Samples]:
         return _placements(tables).extremes(self._scale)
 
-    def _intervals_of(self, tables: Array, level: float) -> Ends:
+    def _intervals_of(self, tables: Array, level: float, method: str) -> Ends:
         return _placements(tables).interval(self._scale, level)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
