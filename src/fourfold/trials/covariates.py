@@ -9,7 +9,6 @@ import pandas as pd
 
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array, Floats
-from fourfold.regression.design import design_matrix
 
 MOST_TERMS = 60
 
@@ -52,43 +51,33 @@ def may_be_labels(column: pd.Series) -> bool:
 def covariate_columns(
     patients: Mapping[str, pd.Series], factors: Collection[str], arm: Array
 ) -> Covariates:
-    """A number enters as it is, and a factor as indicators of all its levels but one.
+    """A number enters as it is, and a factor as indicators of all its levels but the commonest.
 
     A missing value is the mean of all arms, so that randomisation still holds.
     """
-    coded: dict[str, Array] = {}  # under names that any formula can hold
-    terms, commonest, members, sources, names = [], {}, {}, [], []
-    known: list[Array] = []
+    values, sources, names, members = [], [], [], {}
     for name, column in patients.items():
-        key, words = f"x{len(coded)}", [f"column {name!r}"]
         codes, levels = pd.factorize(column, sort=name in factors)
-        if name in factors:
-            if not 1 < len(levels) <= MOST_TERMS:
-                raise ArgumentError(
-                    f"Column {name!r} must hold numbers, or from 2 to {MOST_TERMS} levels,"
-                    f" but has {len(levels):,}."
-                )
-            # The commonest level is the one left out, so that an error names a rare one.
-            commonest[key] = np.bincount(codes[codes >= 0]).argmax()
-            coded[key] = np.maximum(codes, 0)
-            words = [f"level {str(level)!r} of column {name!r}" for level in levels.tolist()]
-            del words[commonest[key]]
-        else:
-            coded[key] = column.to_numpy(float, na_value=0)
-        has_levels = name in factors or len(levels) == 2
+        known, is_factor = codes >= 0, name in factors
+        if is_factor and not 1 < len(levels) <= MOST_TERMS:
+            raise ArgumentError(
+                f"Column {name!r} must hold numbers, or from 2 to {MOST_TERMS} levels,"
+                f" but has {len(levels):,}."
+            )
+        has_levels = is_factor or len(levels) == 2
         members[name] = [codes == code for code in range(len(levels))] if has_levels else []
-        terms.append(f"C({key})" if name in factors else key)
-        sources += [name] * len(words)
-        names += words
-        known += [codes >= 0] * len(words)
+        if is_factor:
+            words = [f"level {str(level)!r} of column {name!r}" for level in levels.tolist()]
+            terms = list(zip(words, members[name], strict=True))
+            del terms[np.bincount(codes[known]).argmax()]  # so that an error names a rare level
+        else:
+            terms = [(f"column {name!r}", column.to_numpy(float, na_value=0))]
+        values += [np.where(known, term, term[known].mean()) for _, term in terms]
+        sources += [name] * len(terms)
+        names += [words for words, _ in terms]
     if (size := arm.max() + 1 + len(names)) > MOST_TERMS:
         raise ArgumentError(
             f"The arms and covariates make {size} terms, and the limit is"
             f" {MOST_TERMS}. Merge levels, or use fewer covariates."
         )
-    frame = pd.DataFrame(coded, index=range(len(arm)))
-    matrix = design_matrix(frame, " + ".join(["1", *terms]), reference=commonest)
-    values = matrix.to_numpy(float, copy=True)[:, 1:]
-    for term, given in zip(values.T, known, strict=True):
-        term[~given] = term[given].mean()
-    return Covariates(values, sources, names, members)
+    return Covariates(np.reshape(values, (-1, len(arm))).T, sources, names, members)

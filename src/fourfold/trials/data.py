@@ -136,7 +136,7 @@ class TrialData:
         for role, name in [*named, *(("covariates", name) for name in roles.covariates)]:
             if name is None:
                 continue
-            if self.column(name, role).isna().all():
+            if pd.isna(self.column(name, role).array).all():
                 raise ArgumentError(f"Column {name!r} has nothing observed.")
             if name in used:
                 raise ArgumentError(f"{role} names column {name!r}, which is already in use.")
@@ -194,7 +194,7 @@ class TrialData:
 
     def _numbers(self, column: pd.Series) -> Floats:
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        wrong = column.notna() & ~(np.abs(numbers) < 1e100)
+        wrong = pd.notna(column.array) & ~(np.abs(numbers) < 1e100)
         self.refuse(column, wrong, "is not a usable number", "Correct it, or make it missing.")
         return numbers
 
@@ -213,7 +213,8 @@ class TrialData:
     def _read_arms(self) -> None:
         name, reference = self.roles.arm, self.roles.reference
         each = self.each_patient(name)
-        found = pd.factorize(each, sort=True)[1].tolist()
+        codes, labels = pd.factorize(each, sort=True)
+        found = labels.tolist()
         if reference not in found:
             raise ArgumentError(
                 f"reference {reference!r} is not an arm in column {name!r},"
@@ -224,7 +225,7 @@ class TrialData:
                 f"Column {name!r} must have from 2 to {MOST_TERMS} arms, but has {listing(found)}."
             )
         self.arms = sorted(found, key=lambda label: label != reference)
-        self.arm = pd.Index(self.arms).get_indexer(each)
+        self.arm = np.array([self.arms.index(label) for label in found])[codes]
         self.traits = {name: each}
 
     def _read_outcomes(self, rows: Array) -> None:

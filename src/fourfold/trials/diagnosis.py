@@ -29,17 +29,19 @@ def check_design(data: TrialData, patients: Patients, specification: Specificati
     visits = [f"visit {str(visit)!r}" for visit in data.visits]
     sums = by_visit(patients.fitted, patients.whole)[0]
     varying = np.append(np.ones(patients.arms, bool), ~specification.main_effect)
-    for index, products in enumerate(sums):
+    terms = np.flatnonzero(varying)
+    columns = [[*terms, patients.terms + visit] for visit in range(patients.visits)]
+    regressions = [each[np.ix_(own, own)] for each, own in zip(sums, columns, strict=True)]
+    regular = pivots(cholesky(np.array(regressions))) > 0  # the terms and then the outcome
+    for visit, products, flags in zip(visits, sums, regular, strict=True):
         if not patients.counts(products):
             raise FitError(
-                f"Column {outcome} has nothing observed at {visits[index]}. {BASELINE_HINT}"
+                f"Column {outcome} has nothing observed at {visit}. {BASELINE_HINT}"
                 " Otherwise leave it out."
             )
-        _check_visit(
-            data, products, np.flatnonzero(varying), index, f"{outcome} at {visits[index]}"
-        )
-    _check_terms(data, sums.sum(axis=0), np.arange(patients.terms), outcome, MERGE)
-
+        _check_visit(data, products, terms, flags, f"{outcome} at {visit}")
+    overall = pivots(cholesky(sums.sum(axis=0)[: patients.terms, : patients.terms])) > 0
+    _check_terms(data, np.flatnonzero(~overall), outcome, MERGE)
     if specification.covariance == "unstructured":
         _check_pairs(data, patients, outcome, visits)
 
@@ -72,9 +74,10 @@ def converged(data: TrialData, reml: Reml) -> Reml:
     )
 
 
-def _check_visit(data: TrialData, products: Floats, terms: Array, visit: int, what: str) -> None:
-    arms = len(data.arms)
-    sizes = np.diag(products)[:arms]
+def _check_visit(
+    data: TrialData, products: Floats, terms: Array, regular: Array, what: str
+) -> None:
+    sizes = np.diag(products)[: len(data.arms)]
     if not sizes.all():
         raise FitError(
             f"The design is singular: arm {str(data.arms[sizes.argmin()])!r} has no {what}."
@@ -85,22 +88,18 @@ def _check_visit(data: TrialData, products: Floats, terms: Array, visit: int, wh
             f"The design is singular: only {sizes.sum():.0f} patients have {what}, for"
             f" {len(terms)} terms. Leave out that visit, or list covariates under `main_effects`."
         )
-    remedy = (
-        f"If only this visit lacks it, list the column under `main_effects`. Or {MERGE.lower()}"
-    )
-    _check_terms(data, products, terms, what, remedy)
-    columns = [*terms, visit - len(data.visits)]
-    if not cholesky(products[np.ix_(columns, columns)])[-1, -1]:
+    remedy = "If only this visit lacks it, list the column under `main_effects`."
+    _check_terms(data, terms[~regular[:-1]], what, f"{remedy} Or {MERGE.lower()}")
+    if not regular[-1]:
         raise FitError(
             f"Column {what} is constant or follows exactly from the arm and covariates."
             f" {BASELINE_HINT}"
         )
 
 
-def _check_terms(data: TrialData, products: Floats, terms: Array, what: str, remedy: str) -> None:
-    regular = pivots(cholesky(products[np.ix_(terms, terms)])) > 0
-    if not regular.all():
-        name = data.covariates.names[terms[regular.argmin()] - len(data.arms)]
+def _check_terms(data: TrialData, singular: Array, what: str, remedy: str) -> None:
+    if len(singular):
+        name = data.covariates.names[singular[0] - len(data.arms)]
         fault = "has no patient," if name.startswith("level") else "is constant"
         raise FitError(
             f"The design is singular: among patients with {what}, {name} {fault} or follows from"

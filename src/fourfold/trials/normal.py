@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.core.linalg import cholesky, inverse_root, pivots, sweep
+from fourfold.core.linalg import cholesky, inverse_root, pivots
 from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
 from fourfold.trials.patients import up_to_last
@@ -125,18 +125,20 @@ def regressions(
 
     `products[:, j]` are the cross-products for visit j, and its residual sum of squares over
     `divisors[:, j]` is its variance. Standard normal `noise[:, j]` makes the coefficients a draw.
+    A sample in which any regression is singular is NaN.
     """
     batch, visits, width, _ = products.shape
     terms = width - visits
     # Each outcome as a combination of the terms and of independent standard errors.
     loadings = np.zeros((batch, width, visits))
     for visit, column in enumerate(range(terms, width)):
-        triangle = cholesky(products[:, visit, : column + 1, : column + 1])
-        regular = (pivots(triangle) > 0).all(axis=1) & (divisors[:, visit] > 0)
-        deviation = triangle[:, -1, -1] / np.sqrt(np.where(regular, divisors[:, visit], np.nan))
+        root = whitening(products[:, visit, : column + 1, : column + 1])
+        divisor = np.where(divisors[:, visit] > 0, divisors[:, visit], np.nan)
+        deviation = 1 / (root[:, -1, -1] * np.sqrt(divisor))
+        slopes = -root[:, -1, :-1] / root[:, -1, -1:]
         if noise is not None:
-            triangle[:, :-1, -1] += deviation[:, None] * noise[:, visit, :column]
-        slopes = sweep(triangle[:, :-1])[..., -1]
+            errors = np.einsum("bi,bij->bj", noise[:, visit, :column], root[:, :-1, :-1])
+            slopes += deviation[:, None] * errors
         loadings[:, :, visit] = np.einsum("bwv,bv->bw", loadings[..., :visit], slopes[:, terms:])
         loadings[:, :terms, visit] += slopes[:, :terms]
         loadings[:, column, visit] = deviation

@@ -85,9 +85,8 @@ class Reml(Likelihood):
             noise = rng[1].standard_normal(stacked.shape[:-1])
         slopes, covariance = regressions(stacked, divisors, noise)
         coefficients = np.zeros((batch, groups, patients.terms, visits))
-        coefficients[:, np.arange(groups)[:, None], kept] = slopes.reshape(
-            batch, *kept.shape, visits
-        )
+        slopes = slopes.reshape(batch, *kept.shape, visits)
+        coefficients[:, np.arange(groups)[:, None], kept] = slopes
         return Parameters(coefficients, covariance.reshape(batch, groups, visits, visits))
 
     def _moved(self, covariance: Floats, step: Floats) -> Floats:

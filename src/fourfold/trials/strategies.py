@@ -44,10 +44,13 @@ class Assumptions:
         self._precisions = Precisions(self._law, patients.observed)
 
     def conditional(self, parameters: Parameters) -> Conditional:
-        patients, own = self.patients, parameters.coefficients
-        reference = own[:, :1].copy()
-        reference[:, :, : patients.arms] = own[:, :1, :1]
-        means = own[:, patients.group] @ self._own + reference @ self._reference
+        patients, own = self.patients, parameters.coefficients.swapaxes(0, 1)
+        reference = own[0].copy()
+        reference[:, : patients.arms] = reference[:, :1]
+        # One long product for each cell, as a short one for each sample too is slow.
+        means = own.reshape(len(own), -1, patients.visits)[patients.group] @ self._own
+        means += reference.reshape(-1, patients.visits) @ self._reference
+        means = means.reshape(-1, *reference.shape).swapaxes(0, 1)
         roots = whitening(parameters.covariance)[:, self._source, np.arange(patients.visits)]
         factors = np.linalg.inv(roots)
         covariance = np.take(factors @ factors.mT.copy(), self._law, axis=1)
