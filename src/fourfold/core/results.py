@@ -88,10 +88,13 @@ class Result(Readable):
 
     def to_frame(self) -> pd.DataFrame:
         """One row. An interval becomes the columns `<name>_low` and `<name>_high`."""
+        return _frame(self._row())
+
+    def _row(self) -> dict[str, Any]:
         row: dict[str, Any] = {}
         for name, value in self._shown().items():
             if isinstance(value, Interval):
                 row |= {f"{name}_low": value.low, f"{name}_high": value.high}
             else:
                 row[name] = value
-        return _frame(row)
+        return row

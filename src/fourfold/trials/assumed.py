@@ -15,7 +15,7 @@ from fourfold.trials.ancova import Ancova, Quantities
 from fourfold.trials.choice import Models, described
 from fourfold.trials.completed import CompletedTrials, Frames, OwnAnalysis
 from fourfold.trials.diagnosis import converged
-from fourfold.trials.estimates import Estimate
+from fourfold.trials.estimates import Estimate, Fields
 from fourfold.trials.events import Delta, Events, Strategy
 from fourfold.trials.inference import MOST_VALUES, Inference
 from fourfold.trials.mmrm import MMRM, mmrm
@@ -60,35 +60,23 @@ class Assumed:
         return self._first(partial(converged, self.data))
 
     def means(self, wanted: list[Wanted], inference: Inference) -> tuple[Estimate, ...]:
-        names, arms, visits, weights, multiples = zip(*wanted, strict=True)
-        unit = np.eye(len(self.data.arms))
-        contrasts = unit[list(arms)] - np.outer(
-            [name.endswith("effect") for name in names], unit[0]
-        )
-        used = self._shifts.any(axis=(1, 2))
-        mixed = np.array(multiples)
+        names, arms, _, weights, multiples = map(list, zip(*wanted, strict=True))
+        contrasts = np.eye(len(self.data.arms))[arms]
+        contrasts[:, 0] -= [name.endswith("effect") for name in names]
+        used, mixed = self._shifts.any(axis=(1, 2)), np.array(multiples)
         quantities = Quantities(np.array(weights), contrasts, mixed[:, used], self._shifts[used])
         if inference.method in MMRM:
-            results, labels = self._first(partial(self._mmrm, quantities, inference))
+            found = self._first(partial(self._mmrm, quantities, inference))
         else:
-            ancova = partial(Ancova, quantities=quantities)
-            results, labels = self._pooled(ancova, len(wanted), inference)
+            found = self._pooled(partial(Ancova, quantities=quantities), len(wanted), inference)
         deltas = np.einsum("ks,sarv,kv->kar", mixed, self._deltas, quantities.visits)
         deltas = np.where(np.ptp(deltas, axis=2) == 0, deltas[..., 0], np.nan).tolist()
-        return tuple(
-            Estimate(
-                **vars(result),
-                **labels,
-                quantity=name,
-                arm=self.data.arms[arm],
-                visit=visit,
-                delta=delta[arm],
-                reference_delta=delta[0],
-            )
-            for result, name, arm, visit, delta in zip(
-                results, names, arms, visits, deltas, strict=True
-            )
-        )
+        estimates = []
+        for each, fields, delta in zip(wanted, found, deltas, strict=True):
+            fields |= {"arm": self.data.arms[each.arm], "visit": each.visit}
+            fields |= {"delta": delta[each.arm], "reference_delta": delta[0]}
+            estimates.append(Estimate(**fields, quantity=each.quantity))
+        return tuple(estimates)
 
     def responders(self, response: Response, stratum: Array, inference: Inference) -> Responders:
         data = self.data
@@ -103,10 +91,8 @@ class Assumed:
             )
         options = {"response": response, "shifts": self._shifts[0], "stratum": stratum}
         analysis = partial(ResponderAnalysis, **options, ratios=ratios)
-        results, labels = self._pooled(analysis, 3 * len(data.arms), inference)
-        return labelled(
-            data, results, stratum, ratios, labels | {"visit": data.visits[response.visit]}
-        )
+        found = self._pooled(analysis, 3 * len(data.arms), inference)
+        return labelled(data, found, stratum, ratios, data.visits[response.visit])
 
     def own(
         self, function: Callable[[pd.DataFrame], Any], columns: list[str], inference: Inference
@@ -115,9 +101,9 @@ class Assumed:
             frames = Frames(self.data, patients, self._shifts[0], columns)
             return OwnAnalysis(frames, function, needs_variance=inference.method == "rubin")
 
-        (result,), labels = self._pooled(analysis, 1, inference)
+        (fields,) = self._pooled(analysis, 1, inference)
         name = getattr(function, "__name__", "own")
-        return Estimate(**vars(result), **labels, quantity=name, arm=None, visit=None)
+        return Estimate(**fields, quantity=name, arm=None, visit=None)
 
     def completed(self, imputations: int, columns: list[str], rng: Seed) -> CompletedTrials:
         if imputations * self.data.outcomes.size > MOST_VALUES:
@@ -137,24 +123,22 @@ class Assumed:
 
     def _pooled(
         self, analysis: Callable[[Patients], Analysis], quantities: int, inference: Inference
-    ) -> tuple[list[Pooled], dict[str, Any]]:
+    ) -> list[Fields]:
         if inference.method in MMRM:
             raise ArgumentError(
                 f"{inference.method} gives only means and their differences, with nothing imputed."
                 " Choose another inference, such as rubin."
             )
 
-        def work(reml: Reml) -> tuple[list[Pooled], dict[str, Any]]:
+        def work(reml: Reml) -> list[Fields]:
             model = TrialModel(reml, analysis(reml.patients))
             inference.refuse_large(model, quantities)
             converged(self.data, reml)
-            return inference.pooled(model, self.data), self._labels | described(reml)
+            return self._labelled(reml, inference.pooled(model, self.data))
 
         return self._first(work)
 
-    def _mmrm(
-        self, quantities: Quantities, inference: Inference, reml: Reml
-    ) -> tuple[list[Pooled], dict[str, Any]]:
+    def _mmrm(self, quantities: Quantities, inference: Inference, reml: Reml) -> list[Fields]:
         if self.plan.codes.any() or self._deltas.any():
             raise ArgumentError(
                 f"{inference.method} is the MMRM, which assumes MAR and imputes nothing, so it"
@@ -168,4 +152,7 @@ class Assumed:
             )
         adjusted = inference.method == "kenward-roger"
         found = mmrm(converged(self.data, reml), quantities, adjusted=adjusted)
-        return inference.unsimulated(*found), self._labels | described(reml)
+        return self._labelled(reml, inference.unsimulated(*found))
+
+    def _labelled(self, reml: Reml, results: list[Pooled]) -> list[Fields]:
+        return [vars(result) | self._labels | described(reml) for result in results]

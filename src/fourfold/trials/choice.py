@@ -34,9 +34,7 @@ class Models:
         self._arms = arms if arms is None else one_of("arms", arms, ARMS)
         self._covariances = [one_of("covariance", name, STRUCTURES) for name in covariances]
         if not covariances:
-            raise ArgumentError(
-                f"covariance must name at least one of {listing(list(STRUCTURES))}."
-            )
+            raise ArgumentError(f"covariance must name at least one of {listing([*STRUCTURES])}.")
         sources = data.covariates.sources
         self._main_effect = np.array([name in main_effects for name in sources], bool)
         self._baseline = np.array([name == data.baseline for name in sources], bool)

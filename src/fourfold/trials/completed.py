@@ -11,6 +11,7 @@ from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Readable
 from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
+from fourfold.imputation.completed import rows_of
 from fourfold.imputation.inference.functions import UserFunction
 from fourfold.imputation.methods import Fits
 from fourfold.trials.data import TrialData
@@ -96,13 +97,11 @@ class OwnAnalysis:
         return Fits(answers[:, :1], answers[:, 1:2], answers[:, 2].min())
 
     def resampled(self, outcomes: Floats, weights: Array) -> Floats:
-        resamples = (np.repeat(np.arange(len(each)), each) for each in weights)
-        return np.array([[self._attempt(outcomes[rows], rows)] for rows in resamples])
+        return np.array([[self._attempt(outcomes[rows], rows)] for rows in map(rows_of, weights)])
 
     def drawn(self, law: Conditional, products: Floats, weights: Array, streams: Streams) -> Floats:
         patients, estimates = self._frames.patients, []
-        for sample, counts in enumerate(weights):
-            rows = np.repeat(np.arange(patients.size), counts)
+        for sample, rows in enumerate(map(rows_of, weights)):
             starts = np.searchsorted(patients.cell[rows], range(len(patients.members) + 1))
             members = [slice(*ends) for ends in pairwise(starts)]
             errors = streams("errors").standard_normal((1, len(rows), patients.visits))

@@ -77,9 +77,12 @@ class TrialData:
         self._read_outcomes(listed & ~np.any(list(found.values()), axis=0))
         self._read_covariates()
 
-    def each_patient(self, name: str, *, required: bool = True, remedy: str = "") -> pd.Series:
-        """A column's one value for each patient. It need stand in only one of their rows."""
-        column = self.column(name)
+    def each_patient(self, name: str, role: str = "The name", *, if_absent: str = "") -> pd.Series:
+        """A column's one value for each patient. It need stand in only one of their rows.
+
+        If every patient must have one, `if_absent` is the remedy.
+        """
+        column = self._column(name, role)
         codes, values = pd.factorize(column, sort=True)
         if column.dtype.kind == "O":  # SAS writes missing text as blanks
             blank = np.array([not str(value).strip() for value in values.tolist()] + [True])
@@ -92,12 +95,12 @@ class TrialData:
             own = column[(self._patient == torn.argmax()) & (codes >= 0)]
             problem = f"the patient has more than one value of {name!r}, such as {listing(own)}"
             self.refuse_patients(torn, problem, "Give each patient one value.")
-        if required:
+        if if_absent:
             problem = f"the patient has no value of {name!r}"
-            self.refuse_patients(chosen < 0, problem, remedy or "Fill it in.")
+            self.refuse_patients(chosen < 0, problem, if_absent)
         return pd.Series(values.array.take(chosen, allow_fill=True), name=name)
 
-    def column(self, name: str, role: str = "The name") -> pd.Series:
+    def _column(self, name: str, role: str) -> pd.Series:
         if self.frame.columns.tolist().count(name) != 1:
             raise ArgumentError(
                 f"{role} must name one column, not {name!r}."
@@ -120,7 +123,7 @@ class TrialData:
         roles, patients = self.roles, pd.DataFrame(self.traits)
         for name in columns:
             if name not in patients:
-                patients[name] = self.each_patient(name, required=False)
+                patients[name] = self.each_patient(name)
         if roles.subject:
             patients.insert(0, roles.subject, self.subjects)
         table = patients.loc[patients.index.repeat(len(self.visits))].reset_index(drop=True)
@@ -136,7 +139,7 @@ class TrialData:
         for role, name in [*named, *(("covariates", name) for name in roles.covariates)]:
             if name is None:
                 continue
-            if pd.isna(self.column(name, role).array).all():
+            if pd.isna(self._column(name, role).array).all():
                 raise ArgumentError(f"Column {name!r} has nothing observed.")
             if name in used:
                 raise ArgumentError(f"{role} names column {name!r}, which is already in use.")
@@ -212,7 +215,7 @@ class TrialData:
 
     def _read_arms(self) -> None:
         name, reference = self.roles.arm, self.roles.reference
-        each = self.each_patient(name)
+        each = self.each_patient(name, if_absent="Fill it in.")
         codes, labels = pd.factorize(each, sort=True)
         found = labels.tolist()
         if reference not in found:
@@ -259,7 +262,7 @@ class TrialData:
         required = self.roles.missing_baseline != "mean"
         remedy = "Fill it in, or set `missing_baseline` to mean, which uses the mean of all arms."
         covariates = {
-            name: self.each_patient(name, required=required, remedy=remedy)
+            name: self.each_patient(name, if_absent=remedy if required else "")
             for name in [*filter(None, [self.baseline]), *self.roles.covariates]
         }
         self.traits |= covariates

@@ -10,6 +10,8 @@ import pandas as pd
 from fourfold.core.results import Readable
 from fourfold.imputation.inference.pooling import Pooled
 
+Fields = dict[str, Any]  # some of an `Estimate`'s
+
 LABELS = ("quantity", "arm", "visit", "strategy", "assumption")
 NUMBERS = ["estimate", "standard_error", "interval_low", "interval_high", "pvalue"]
 
@@ -35,11 +37,10 @@ class Estimate(Pooled):
     reference_delta: float = 0.0
 
     def _shown(self) -> dict[str, Any]:
-        shown = super()._shown()
         hidden = ["df"] if self.df == np.inf and not self.imputations else []
         if not self.imputations:  # nothing is simulated
             hidden += ["monte_carlo_error", "bootstraps", "imputations", "failed"]
-        ordered = dict.fromkeys(LABELS) | shown
+        ordered = dict.fromkeys(LABELS) | super()._shown()
         return {name: value for name, value in ordered.items() if name not in hidden}
 
 
@@ -57,12 +58,7 @@ class Estimates(Readable):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each estimate, with its interval as `interval_low` and `interval_high`."""
-        frame = pd.DataFrame([row._shown() for row in self])
-        place = frame.columns.get_loc("interval")
-        low, high = zip(*frame.pop("interval"), strict=True)
-        frame.insert(place, "interval_high", high)
-        frame.insert(place, "interval_low", low)
-        return frame
+        return pd.DataFrame([estimate._row() for estimate in self])
 
     def plot(self, ax: Any = None) -> Any:
         """The first analysis's adjusted means, beside each analysis's effect at the last visit.

@@ -13,13 +13,13 @@ from fourfold.core.errors import ArgumentError, UnusedStrategyWarning
 from fourfold.core.types import Array, Floats
 from fourfold.trials.data import TrialData, listing
 from fourfold.trials.patients import up_to_last
-from fourfold.trials.strategies import ALIASES, STRATEGIES
+from fourfold.trials.strategies import STRATEGIES
 
 Strategy: TypeAlias = str | Mapping[Any, str]
 Delta: TypeAlias = ArrayLike | Mapping[Any, Any]
 
 _CODES = {name: code for code, name in enumerate(STRATEGIES)}
-_CODES |= {alias: _CODES[name] for alias, name in ALIASES.items()}
+_CODES["JR"] = _CODES["J2R"]  # rbmi's name
 
 
 class Plan(NamedTuple):
@@ -40,15 +40,12 @@ class Events:
         self.start = up_to_last(~self.missing).sum(axis=1)
         self.reason, self.reasons = np.full(size, -1), []
         if reason is not None:
-            data.column(reason, "event_reason")
-            self.reason, reasons = pd.factorize(
-                data.each_patient(reason, required=False), sort=True
-            )
+            given = data.each_patient(reason, "event_reason")
+            self.reason, reasons = pd.factorize(given, sort=True)
             self.reasons = reasons.tolist()
         self.stated = np.zeros(size, bool)
         if visit is not None:
-            data.column(visit, "event_visit")
-            given = data.each_patient(visit, required=False)
+            given = data.each_patient(visit, "event_visit")
             self.stated, index = given.notna().to_numpy(), pd.Index(data.visits).get_indexer(given)
             if (wrong := self.stated & (index < 0)).any():
                 problem = f"{visit!r} is {listing(given[wrong])}, which is not a visit"
@@ -91,7 +88,7 @@ class Events:
 
     def _by_column(self, name: str) -> Array:
         data = self.data
-        each = data.each_patient(name, required=False)
+        each = data.each_patient(name)
         codes = each.astype(str).str.strip().str.upper().map(_CODES).fillna(-1).to_numpy(int)
         column = data.frame[name]
         unknown = column.isin(each[each.notna() & (codes < 0)])

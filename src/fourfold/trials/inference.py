@@ -3,13 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
 from fourfold.core.arguments import confidence_level, one_of, whole_number
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Interval
 from fourfold.core.types import Floats, Seed
-from fourfold.imputation.inference.pooling import Pooled
+from fourfold.imputation.inference.pooling import Pooled, t_result
 from fourfold.imputation.methods import METHODS, Draws, default_imputations
 from fourfold.trials.data import TrialData
 from fourfold.trials.jackknife import jackknife
@@ -21,7 +19,7 @@ MOST_VALUES = 5 * 10**7  # bootstraps times imputations times quantities
 MOST_WORK = 3 * 10**9  # fits times the numbers in one: several minutes
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inference:
     method: str
     level: float
@@ -29,9 +27,9 @@ class Inference:
     imputations: int | None
     rng: Seed
 
-    def checked(self) -> "Inference":
+    def __post_init__(self) -> None:
         one_of("inference", self.method, ("jackknife", *MMRM, *METHODS))
-        return replace(self, level=confidence_level(self.level))
+        self.level = confidence_level(self.level)
 
     def refuse_large(self, model: TrialModel, quantities: int) -> None:
         """Before anything is fitted."""
@@ -67,28 +65,12 @@ class Inference:
             for result in draws.pool(self.method, level=self.level)
         ]
 
-    def unsimulated(self, estimates: Floats, errors: Floats, df: Floats | float) -> list[Pooled]:
+    def unsimulated(self, estimates: Floats, variances: Floats, df: Floats | float) -> list[Pooled]:
         """Results with a t interval, or a normal one if `df` is infinite."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            z = -np.abs(estimates) / errors
-        tails = stdtr(df, z) if np.isfinite(df).all() else ndtr(z)
-        rows = np.column_stack(np.broadcast_arrays(estimates, errors, 2 * tails, df)).tolist()
-        results = (
-            Pooled(
-                method=self.method,
-                estimate=estimate,
-                standard_error=error,
-                interval=Interval(-np.inf, np.inf),
-                level=self.level,
-                pvalue=pvalue,
-                df=freedom,
-                monte_carlo_error=0.0,
-                bootstraps=0,
-                imputations=0,
-            )
-            for estimate, error, pvalue, freedom in rows
-        )
-        return [replace(each, interval=each.confidence_interval(self.level)) for each in results]
+        return [
+            t_result(self.method, estimate, variance, freedom, 0, self.level, 0, 0)
+            for estimate, variance, freedom in np.broadcast(estimates, variances, df)
+        ]
 
     def _imputations(self) -> int:
         if self.imputations is not None:

@@ -16,7 +16,7 @@ REMNANT = 1e-5
 
 
 def jackknife(model: TrialModel, data: TrialData) -> tuple[Floats, Floats]:
-    """Estimates and standard errors."""
+    """Estimates and their variances."""
     patients, n = model.patients, model.patients.size
     estimates = model.conditional_mean(patients.whole)[0]
     remnants = REMNANT * patients.alone([*chain(*data.covariates.levels.values())])
@@ -36,4 +36,4 @@ def jackknife(model: TrialModel, data: TrialData) -> tuple[Floats, Floats]:
     size = max(1, BLOCK // model.fit_footprint)
     blocks = [slice(start, min(start + size, n)) for start in range(0, n, size)]
     sums, squares = np.sum(run_batches(moments, blocks, doing="Jackknife"), axis=0)
-    return estimates, np.sqrt((n - 1) / n * np.maximum(squares - sums**2 / n, 0))
+    return estimates, (n - 1) / n * np.maximum(squares - sums**2 / n, 0)

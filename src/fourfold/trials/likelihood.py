@@ -105,8 +105,8 @@ class Likelihood:
             total[:, cells] += fitted.reshape(batch, -1, visits, visits)
         return total
 
-    def gradient(self, products: Floats, solution: Solution) -> Floats:
-        """The deviance's derivatives by each group's covariance."""
+    def slopes(self, products: Floats, solution: Solution) -> Floats:
+        """The deviance's derivatives by the parameters of each group's covariance."""
         patients, precision = self.patients, solution.precision
         batch, visits = len(products), patients.visits
         surplus = self.residual_products(products, solution, 1) @ precision
@@ -117,7 +117,8 @@ class Likelihood:
             for cells in patients.groups
         ]
         total = np.stack(sums, axis=1)
-        return -(total + total.mT) / 2
+        gradient = -(total + total.mT) / 2
+        return self.structure.slopes(solution.covariance, gradient).reshape(batch, -1)
 
     def hessian(
         self, products: Floats, solution: Solution, *, exact: bool
@@ -162,10 +163,6 @@ class Likelihood:
             flat = directions.reshape(len(directions), -1)
             blocks.append(flat @ kronecker(weights[cells], precision[cells]) @ flat.T)
         return block_diag(*blocks)
-
-    def slopes(self, products: Floats, solution: Solution) -> Floats:
-        slopes = self.structure.slopes(solution.covariance, self.gradient(products, solution))
-        return slopes.reshape(len(products), -1)
 
     def information(self, products: Floats, group: int, weights: Floats) -> Floats:
         """X'WX over one sample's group, in which each cell has a matrix of `weights`."""

@@ -11,9 +11,9 @@ MMRM = ("kenward-roger", "satterthwaite")
 
 
 def mmrm(reml: Reml, quantities: Quantities, *, adjusted: bool) -> tuple[Floats, Floats, Floats]:
-    """Estimates, standard errors and Satterthwaite's degrees of freedom.
+    """Estimates, their variances and Satterthwaite's degrees of freedom.
 
-    If `adjusted`, the errors are Kenward and Roger's, without the covariance's second derivatives.
+    If `adjusted`, variances are Kenward and Roger's, without the covariance's second derivatives.
     For a single contrast their degrees of freedom are Satterthwaite's.
     """
     patients, solution = reml.patients, reml.solution
@@ -38,7 +38,7 @@ def mmrm(reml: Reml, quantities: Quantities, *, adjusted: bool) -> tuple[Floats,
         variances = variances + 2 * (first - second)
     estimates = patients.scale * solution.estimates[0] @ contrasts
     estimates += patients.centre * quantities.contrast.sum(axis=1)
-    return estimates, patients.scale * np.sqrt(variances), df
+    return estimates, patients.scale**2 * variances, df
 
 
 def user_deviance(reml: Reml) -> float:

@@ -76,9 +76,8 @@ class Conditional:
     seen: Array  # (cells, visits)
 
     def of_sample(self, index: int) -> "Conditional":
-        parts = self.means, self.covariance, self.precision
-        means, covariance, precision = (part[index, None] for part in parts)
-        return Conditional(means, covariance, precision, self.seen)
+        one = slice(index, index + 1)
+        return Conditional(self.means[one], self.covariance[one], self.precision[one], self.seen)
 
     def expected(self, rows: Floats, cells: int | slice = slice(None)) -> Floats:
         """The outcomes of patients' rows, or of sums of rows, with conditional means filled in."""

@@ -9,9 +9,8 @@ from scipy.special import ndtri
 from fourfold.core.arguments import confidence_level
 from fourfold.core.results import Interval
 from fourfold.core.types import Array
-from fourfold.imputation.inference.pooling import Pooled
 from fourfold.trials.data import TrialData
-from fourfold.trials.estimates import Estimate, Estimates
+from fourfold.trials.estimates import Estimate, Estimates, Fields
 from fourfold.trials.inference import Inference
 from fourfold.trials.responders import Comparison, Response, estimable_ratios
 from fourfold.trials.score import by_score
@@ -77,11 +76,11 @@ class Responders(Estimates):
 
 
 def labelled(
-    data: TrialData, results: list[Pooled], stratum: Array, ratios: Array, labels: dict[str, Any]
+    data: TrialData, results: list[Fields], stratum: Array, ratios: Array, visit: Any
 ) -> Responders:
     """From the pooled quantities of a `Comparison`, in its order."""
     sizes = Comparison(data.arm, stratum, ratios).totals(np.ones((1, len(stratum))))[0]
-    found = (vars(result) | labels for result in results)
+    found = (fields | {"visit": visit} for fields in results)
     unknown = dict.fromkeys(("estimate", "standard_error", "pvalue"), np.nan) | {"values": None}
     rows: list[Estimate] = []
     for arm, size in zip(data.arms, sizes.sum(axis=0), strict=True):
@@ -89,7 +88,7 @@ def labelled(
         rows.append(replace(risk, pvalue=np.nan, interval=risk.confidence_interval(risk.level)))
     rows += [Estimate(**next(found), quantity="risk difference", arm=arm) for arm in data.arms[1:]]
     for arm, estimable in zip(data.arms[1:], ratios, strict=True):
-        fields: dict[str, Any] = next(found) if estimable else vars(results[0]) | labels | unknown
+        fields: Fields = next(found) if estimable else results[0] | unknown | {"visit": visit}
         fields["estimate"] = float(np.exp(fields["estimate"]))
         ratio = OddsRatio(**fields, quantity="odds ratio", arm=arm)
         rows.append(replace(ratio, interval=ratio.confidence_interval(ratio.level)))
@@ -106,11 +105,10 @@ def as_non_responders(
     comparison, columns = Comparison(data.arm, stratum, ratios), np.ones((2, 1, len(stratum)))
     columns[0] = response.observed
     (estimates,), (variances,), df = comparison.fits(*columns)
-    results = replace(inference, method="wald").unsimulated(estimates, np.sqrt(variances), df)
     labels = {"strategy": "NRI", "assumption": "NRI", "arms": "none", "covariance": "none"}
-    found = labelled(
-        data, results, stratum, ratios, labels | {"visit": data.visits[response.visit]}
-    )
+    results = inference.unsimulated(estimates, variances, df)
+    fields = [vars(result) | labels | {"method": "wald"} for result in results]
+    found = labelled(data, fields, stratum, ratios, data.visits[response.visit])
 
     rows, arms = list(found), len(data.arms)
     counts = comparison.totals(columns[:, 0])  # responders and patients, by stratum and arm

@@ -111,13 +111,10 @@ class ResponderAnalysis:
         self.footprint = 2 * patients.size + len(self._missing) * patients.rows.shape[1]
 
     def completed(self, outcomes: Floats) -> Fits:
-        scores = self._response.sign * outcomes[:, self._missing, self._response.visit]
-        responses = self._filled(np.where(np.isnan(scores), np.nan, scores <= self._limit))
-        return self._comparison.fits(responses, np.ones((1, self.patients.size)))
+        return self._comparison.fits(self._responses(outcomes), np.ones((1, self.patients.size)))
 
     def resampled(self, outcomes: Floats, weights: Array) -> Floats:
-        scores = self._response.sign * outcomes[None, self._missing, self._response.visit]
-        return self._estimates(weights * self._filled(scores <= self._limit), weights)
+        return self._estimates(weights * self._responses(outcomes[None]), weights)
 
     def drawn(self, law: Conditional, products: Floats, weights: Array, streams: Streams) -> Floats:
         chances = self._chances(law)
@@ -129,6 +126,10 @@ class ResponderAnalysis:
         if left_out is not None:
             np.fill_diagonal(weights[:, left_out], 0)
         return self._estimates(weights * self._chances(law), weights)
+
+    def _responses(self, outcomes: Floats) -> Floats:
+        scores = self._response.sign * outcomes[:, self._missing, self._response.visit]
+        return self._filled(np.where(np.isnan(scores), np.nan, scores <= self._limit))
 
     def _chances(self, law: Conditional) -> Floats:
         rows, cell = self.patients.rows[self._missing], self.patients.cell[self._missing]
@@ -152,10 +153,8 @@ def strata_of(data: TrialData, columns: list[str]) -> Array:
     """Each patient's combination of these columns, numbered from 0."""
     if not columns:
         return np.zeros(len(data.arm), int)
-    for name in columns:
-        data.column(name, "strata")
-    values = pd.DataFrame({name: data.each_patient(name) for name in columns})
-    return values.groupby(columns, observed=True).ngroup().to_numpy()
+    values = {name: data.each_patient(name, "strata", if_absent="Fill it in.") for name in columns}
+    return pd.DataFrame(values).groupby(columns, observed=True).ngroup().to_numpy()
 
 
 def observed_minority(data: TrialData, response: Response) -> Array:

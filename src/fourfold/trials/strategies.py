@@ -7,7 +7,6 @@ from fourfold.trials.normal import Conditional, Parameters, Precisions, whitenin
 from fourfold.trials.patients import Patients
 
 STRATEGIES = ("MAR", "J2R", "CR", "CIR", "LMCF")
-ALIASES = {"JR": "J2R"}  # rbmi's name
 
 
 def _mixture(strategy: str, event: int, visits: int) -> tuple[Floats, Floats, int]:

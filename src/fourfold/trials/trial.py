@@ -115,6 +115,7 @@ class Trial(Readable):
         if both := set(factors) & set(numbers):
             raise ArgumentError(f"Column {min(both)!r} is under both factors and numbers.")
         implied = dict.fromkeys([*factors, *numbers, *_listed(main_effects)])
+        covariates += [name for name in implied if name not in (*covariates, baseline or "BASE")]
         roles = Roles(
             subject=subject,
             visit=visit,
@@ -122,8 +123,7 @@ class Trial(Readable):
             outcome=outcome,
             reference=reference,
             baseline=baseline,
-            covariates=covariates
-            + [c for c in implied if c not in (*covariates, baseline or "BASE")],
+            covariates=covariates,
             factors=factors,
             numbers=numbers,
             visits=visits,
@@ -250,7 +250,7 @@ class Trial(Readable):
         rng : int or Generator, optional
             Their seed.
         """
-        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        how = Inference(inference, level, bootstraps, imputations, rng)
         wanted = self._wanted("effect", self._arm(arm), visit)
         return self._assumed(strategy, delta, growing).means([wanted], how)[0]
 
@@ -276,7 +276,7 @@ class Trial(Readable):
         strategy, delta, growing, inference, level, bootstraps, imputations, rng
             As in `effect`.
         """
-        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        how = Inference(inference, level, bootstraps, imputations, rng)
         wanted = [
             self._wanted(quantity, arm, visit)
             for quantity, first in (("effect", 1), ("mean", 0))
@@ -318,7 +318,7 @@ class Trial(Readable):
         arm, visit, strategy, growing, inference, level, bootstraps, imputations, rng
             As in `effect`.
         """
-        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        how = Inference(inference, level, bootstraps, imputations, rng)
         margin, index = signed_margin(margin, better), self._arm(arm)
         effect = self._wanted("effect", index, visit)
         units: list[Delta] = [{self.arms[index]: 1}, {self.arms[0]: 1}]
@@ -327,10 +327,9 @@ class Trial(Readable):
             ranges = list(search_ranges(np.nanstd(self._data.outcomes, axis=0) @ effect.weights))
         else:
             ranges = [finite("deltas", deltas)]
+        given = None if reference_deltas is None else finite("reference_deltas", reference_deltas)
         for own in ranges:
-            other = (
-                own if reference_deltas is None else finite("reference_deltas", reference_deltas)
-            )
+            other = own if given is None else given
             if own.size * other.size > MOST_GRID:
                 raise ArgumentError(
                     f"deltas by reference_deltas must be at most {MOST_GRID:,} points."
@@ -376,7 +375,7 @@ class Trial(Readable):
         delta, growing, inference, level, bootstraps, imputations, rng
             As in `effect`, but not the MMRM.
         """
-        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        how = Inference(inference, level, bootstraps, imputations, rng)
         response = define_response(self._data, self._visit(visit), at_most, at_least, of)
         stratum = strata_of(self._data, _listed(strata))
         if not isinstance(strategy, str) or strategy.upper() != "NRI":
@@ -437,7 +436,7 @@ class Trial(Readable):
         """
         if not callable(analysis):
             raise ArgumentError(f"analysis must be a function of a frame, not {analysis!r}.")
-        how = Inference(inference, level, bootstraps, imputations, rng).checked()
+        how = Inference(inference, level, bootstraps, imputations, rng)
         return self._assumed(strategy, delta, growing).own(analysis, _listed(columns), how)
 
     def _assumed(self, strategy: Strategy, delta: Delta = 0, growing: bool = False) -> Assumed:

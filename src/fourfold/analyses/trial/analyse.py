@@ -46,9 +46,7 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     }
     if several:
         tables["averages"] = estimates[averaged]
-    effects = estimates[
-        estimates["quantity"].str.endswith("effect") & (estimates["visit"] == visit)
-    ]
+    is_effect = estimates["quantity"].str.endswith("effect")
     attendance = tables["attendance"].groupby("arm")["dropped_out"]
     summary: dict[str, Any] = {
         "patients": len(table) // len(trial.visits),
@@ -57,31 +55,24 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         "without_baseline": int(tables["terms"].query("baseline")["missing"].sum()),
         "visit": str(visit),
         "model": {"arms": primary["arms"], "covariance": primary["covariance"]},
-        "effects": _headlines(effects),
+        "effects": _headlines(estimates[is_effect & (estimates["visit"] == visit)]),
     }
-    options["inference"] = settings.imputing_inference()
-    if settings.tipping:
+    options |= {"inference": settings.imputing_inference(), "visit": visit}
+    if grid := settings.tipping:
         each = settings.tipping_assumption()
-        strategy = library_options(settings, each, table)["strategy"]
-        more = {"strategy": strategy, "visit": visit}
-        tables["tipping"], summary["tipping"] = _tipping(
-            trial, settings.tipping, each, options | more
-        )
+        strategy = {"strategy": library_options(settings, each, table)["strategy"]}
+        tables["tipping"], summary["tipping"] = _tipping(trial, grid, each, options | strategy)
     if settings.responders:
-        options |= settings.responders.model_dump() | {
-            "visit": None if visit == "average" else visit
-        }
+        options |= settings.responders.model_dump()
+        if visit == "average":  # a response is at one visit, which is then the last
+            del options["visit"]
         failures = trial.responders(strategy="NRI", **options)
+        imputed = [
+            _named(trial.responders(**assumed[key], **options), key, each)
+            for key, each in assumptions.items()
+        ]
+        tables["responders"] = pd.concat([*imputed, _named(failures, "NRI", None)])
         summary["unmatched"] = failures.unmatched
-        tables["responders"] = pd.concat(
-            [
-                *(
-                    _named(trial.responders(**assumed[key], **options), key, each)
-                    for key, each in assumptions.items()
-                ),
-                _named(failures, "NRI", None),
-            ]
-        )
     return Results(tables, summary)
 
 

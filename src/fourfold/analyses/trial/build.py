@@ -53,10 +53,9 @@ def library_options(
             for label, value in zip(as_in_data(given, labels, key), given.values(), strict=True)
         }
 
+    strategy = assumption.use or assumption.column
     return {
-        "strategy": assumption.use
-        or assumption.column
-        or spelled(assumption.reasons, reasons, "reasons"),
+        "strategy": strategy or spelled(assumption.reasons, reasons, "reasons"),
         "delta": spelled(assumption.delta, arms + reasons, "delta"),
         "growing": assumption.growing,
     }

@@ -1,3 +1,4 @@
+import re
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from fourfold.inputs.vocabulary import Data
 
 ADAM_MARKS = ["PARAMCD", "ABLFL", "DTYPE", "ANL01FL", "AVISITN"]
 ADAM_SCORES = ["AVAL", "BASE"]
+_DATE = re.compile(r"\d{4}-.{5}")  # as the reader spells one, so that its order is that of time
 
 
 @unused_strategies_reported()
@@ -33,7 +35,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     try:
         trial = _trial(settings, tables)
         table = _tidy(settings, trial)
-        for assumption in [*settings.assumptions().values(), settings.tipping_assumption()]:
+        for assumption in settings.all_assumptions():
             trial.events(library_options(settings, assumption, table)["strategy"])
     except FourfoldError as error:
         if isinstance(error, RowError):  # its rows are the first file's and then the second's
@@ -101,13 +103,12 @@ def _shown_reasons(settings: Settings, records: Records, table: pd.DataFrame) ->
     """The section lists reasons, so a rare one is withheld unless the study names it."""
     column = str(settings.event_reason)
     reasons = pd.Categorical(table[column])
-    assumptions = [*settings.assumptions().values(), settings.tipping_assumption()]
+    assumptions = settings.all_assumptions()
     if any(each.reasons for each in assumptions):  # it must name every one that is listed
         return reasons
-    nested = [
-        keys for each in assumptions for keys in each.delta.values() if isinstance(keys, dict)
-    ]
-    in_study = keys_of(chain(*nested, *(each.delta for each in assumptions)))
+    deltas = [each.delta for each in assumptions]
+    nested = [given for delta in deltas for given in delta.values() if isinstance(given, dict)]
+    in_study = keys_of(chain(*nested, *deltas))
     named = reasons.categories[np.isin(keys_of(reasons.categories), in_study)]
     subject = settings.subject_column()
     once = ~table.duplicated([subject, column]).to_numpy() if subject else np.ones(len(table), bool)
@@ -136,37 +137,14 @@ def _refuse_strangers(settings: Settings, files: list[Records], table: pd.DataFr
     """A patient is left out only by the subjects' `where`, and never by a slip in an id."""
     subject = str(settings.subject_column())
     known = files[1].unfiltered().labels(subject, private=True).categories
-    remedy = "Add the patient there, or correct the id."
-    files[0].refuse(
-        ~table[subject].isin(known).to_numpy(), subject, f"is not in {files[1].file}", remedy
-    )
+    strangers, remedy = ~table[subject].isin(known), "Add the patient there, or correct the id."
+    files[0].refuse(strangers.to_numpy(), subject, f"is not in {files[1].file}", remedy)
 
 
 def _trial(settings: Settings, tables: list[pd.DataFrame]) -> Trial:
     arms = [table[settings.arm.column] for table in tables if settings.arm.column in table]
     if not arms:
         raise DataError(f"neither file has the arm's column {settings.arm.column!r}.")
-    options: dict[str, Any] = {}
-    if settings.visit:
-        labels = list(tables[0][settings.visit].cat.categories)
-        if settings.visits:
-            options["visits"] = as_in_data(settings.visits, labels, "visits")
-        elif all(
-            len(label) >= 10 and label[4] == "-" and label[:4].isdecimal() for label in labels
-        ):
-            tables[0][settings.visit] = tables[0][settings.visit].cat.as_ordered()  # dates
-        if settings.baseline_visit is not None:
-            (options["baseline_visit"],) = as_in_data(
-                [settings.baseline_visit], labels, "baseline_visit"
-            )
-        spelling = dict(zip(keys_of(labels), labels, strict=True))
-        for table in (table for table in tables if settings.event_visit in table):
-            given = table[settings.event_visit]
-            named = given.cat.categories
-            spelled = map(spelling.get, keys_of(named), named)
-            table[settings.event_visit] = given.astype(object).map(
-                dict(zip(named, spelled, strict=True))
-            )
     read_as = settings.data.read_as | (settings.subjects.read_as if settings.subjects else {})
     said = [name for name in settings.all_covariates() if "number" in read_as.get(name, [])]
     return build_trial(
@@ -177,8 +155,26 @@ def _trial(settings: Settings, tables: list[pd.DataFrame]) -> Trial:
         baseline=settings.baseline,
         factors=settings.factors,
         numbers=[*settings.numbers, *said],
-        **options,
+        **(_visits(settings, tables) if settings.visit else {}),
     )
+
+
+def _visits(settings: Settings, tables: list[pd.DataFrame]) -> dict[str, Any]:
+    """The library's options on visits. Wherever one is named, it gets the data's spelling."""
+    options: dict[str, Any] = {}
+    labels = list(tables[0][settings.visit].cat.categories)
+    if settings.visits:
+        options["visits"] = as_in_data(settings.visits, labels, "visits")
+    elif all(_DATE.match(label) for label in labels):
+        tables[0][settings.visit] = tables[0][settings.visit].cat.as_ordered()
+    if (baseline := settings.baseline_visit) is not None:
+        (options["baseline_visit"],) = as_in_data([baseline], labels, "baseline_visit")
+    spelling = dict(zip(keys_of(labels), labels, strict=True))
+    for table in (table for table in tables if settings.event_visit in table):
+        named = table[settings.event_visit].cat.categories
+        spelled = dict(zip(named, map(spelling.get, keys_of(named), named), strict=True))
+        table[settings.event_visit] = table[settings.event_visit].astype(object).map(spelled)
+    return options
 
 
 def _tidy(settings: Settings, trial: Trial) -> pd.DataFrame:

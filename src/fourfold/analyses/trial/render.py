@@ -44,9 +44,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 
     population.estimand(settings, results, section)
     population.patients(settings, results, section)
-    section.say(
-        population.model(settings, results), " ", Ref("means"), " gives the adjusted means."
-    )
+    model = population.model(settings, results)
+    section.say(model, " ", Ref("means"), " gives the adjusted means.")
     _means_table(settings, primary, tables["attendance"], section)
     section.say(
         " ".join(_conclusion(settings, rows, reference) for rows in by_arm),
@@ -110,9 +109,8 @@ def _rubin_beside_jackknife(effects: pd.DataFrame) -> str:
         f" against {pvalue(jackknife['pvalue'][most])})"
     )
     if strategy != "MAR" and (arm, "MAR") in ratios.index:
-        text += (
-            f"; under {rubin['assumption'][arm, 'MAR']} the ratio is {number(ratios[arm, 'MAR'])}"
-        )
+        name = rubin["assumption"][arm, "MAR"]
+        text += f"; under {name} the ratio is {number(ratios[arm, 'MAR'])}"
     return f"{text}."
 
 
@@ -170,15 +168,9 @@ def _effects_table(
     )
     if len(effects) > effects["arm"].nunique():
         caption += " The primary analysis comes first, and then its sensitivity analyses."
-    used = {
-        name
-        for each in settings.assumptions().values()
-        for name in (each.use, *each.reasons.values())
-    }
-    names = [
-        f"{name} is {words.replace('-', ' ')}" for name, words in STRATEGIES.items() if name in used
-    ]
-    if names:
+    assumptions = settings.assumptions().values()
+    used = {name for each in assumptions for name in (each.use, *each.reasons.values())}
+    if names := [f"{n} is {STRATEGIES[n].replace('-', ' ')}" for n in STRATEGIES if n in used]:
         caption += f" {listed(names)}."
     caption += _other_models(effects)
     if settings.worst_allowed():
@@ -186,9 +178,8 @@ def _effects_table(
     if (simulated := effects["inference"].isin(METHOD_NAMES)).any():
         columns["MC error"] = (number(e, 2) for e in effects["monte_carlo_error"].where(simulated))
         caption += " MC error is the Monte Carlo error of the estimate."
-    section.table(
-        "effects", columns, caption + simulation_in_words(effects), align="l" * len(labels)
-    )
+    caption += simulation_in_words(effects)
+    section.table("effects", columns, caption, align="l" * len(labels))
 
 
 def _other_models(rows: pd.DataFrame) -> str:
@@ -206,28 +197,24 @@ def _figure(
     settings: Settings, means: pd.DataFrame, effects: pd.DataFrame, reference: str, section: Section
 ) -> None:
     main, name = effects.iloc[0], outcome(settings)
-    figure, (left, right) = panels(
-        1, 2, height=max(2.2, forest_height(len(effects) + effects["arm"].nunique()))
-    )
-    plots.adjusted_means(left, means)
-    left.set(
-        xlabel=shortened(settings.data.name_of(settings.visit or ""), 30),
-        ylabel=f"Adjusted mean {name}" if len(name) <= 14 else "Adjusted mean",
-    )
-    legend_above(figure)
     labels = effects["assumption"]
     if effects["inference"].nunique() > 1:
         labels = labels + ", " + effects["inference"].map(INFERENCE).str.replace("MMRM, ", "")
-    plots.effects(right, effects, list(labels), settings.worst_allowed())
-    right.set(xlabel=f"Difference from {shortened(reference, 14)}")
-    section.figure(
-        "strategies",
-        figure,
+    caption = (
         f"Left: adjusted means under {assumed(settings, main.strategy)}, with"
         f" {percent(settings.level)} confidence intervals ({INFERENCE[main.inference]}). Right: the"
         f" effect{at(settings, main.visit)} and its interval in each analysis. The dotted line is"
-        f" {'the margin' if settings.worst_allowed() else 'zero'}.",
+        f" {'the margin' if settings.worst_allowed() else 'zero'}."
     )
+    height = max(2.2, forest_height(len(effects) + effects["arm"].nunique()))
+    figure, (left, right) = panels(1, 2, height=height)
+    plots.adjusted_means(left, means)
+    left.set_xlabel(shortened(settings.data.name_of(settings.visit or ""), 30))
+    left.set_ylabel(f"Adjusted mean {name}" if len(name) <= 14 else "Adjusted mean")
+    legend_above(figure)  # of the arms alone, so before the forest is drawn
+    plots.effects(right, effects, list(labels), settings.worst_allowed())
+    right.set_xlabel(f"Difference from {shortened(reference, 14)}")
+    section.figure("strategies", figure, caption)
 
 
 def _offer(settings: Settings, effects: pd.DataFrame, section: Section) -> None:

@@ -26,25 +26,23 @@ def responders(settings: Settings, results: Results, reference: str, section: Se
     )
     differences = differences.loc[differences["arm"].unique()]
     ratios, first = ratios.loc[differences.index], differences.iloc[0]
-    side, threshold = (
-        ("most", response.at_most) if response.at_least is None else ("least", response.at_least)
-    )
-    assert threshold is not None
+    side = "most" if response.at_least is None else "least"
+    threshold = getattr(response, f"at_{side}")
+    gains = {
+        place: f"{fixed(100 * row.estimate, 1)} {interval(100 * row[ENDS], 1)}"
+        for place, row in differences.iterrows()
+    }
 
-    def gains(strategy: str) -> str:
-        return listed(
-            f"{fixed(100 * row.estimate, 1)}"
-            f" {interval((100 * row.interval_low, 100 * row.interval_high), 1)} for {row.arm}"
-            for row in differences[differences["strategy"] == strategy].itertuples()
-        )
+    def by_arm(strategy: str) -> str:
+        return listed(f"{gain} for {arm}" for (arm, key), gain in gains.items() if key == strategy)
 
     text = (
         f"A responder is a patient whose {MEASURES[response.of]}{outcome(settings)} is at {side}"
         f" {plain(threshold)}{at(settings, first.visit)}. Under"
         f" {assumed(settings, first.strategy)}, the share who respond differs from"
-        f" that in {reference}, in percentage points, by {gains(first.strategy)}. Under"
+        f" that in {reference}, in percentage points, by {by_arm(first.strategy)}. Under"
         f" non-responder imputation (NRI), which counts a missing outcome as no response, it"
-        f" differs by {gains('NRI')}."
+        f" differs by {by_arm('NRI')}."
     )
     if response.strata:
         text += f" Strata of {settings.data.name_of(response.strata)} have Mantel–Haenszel weights."
@@ -61,10 +59,7 @@ def responders(settings: Settings, results: Results, reference: str, section: Se
             f"{fixed(100 * shares[arm, key], 1)} v {fixed(100 * shares[reference, key], 1)}"
             for arm, key in differences.index
         ),
-        "Difference": (
-            f"{fixed(100 * row.estimate, 1)} {interval(100 * row[ENDS], 1)}"
-            for _, row in differences.iterrows()
-        ),
+        "Difference": gains.values(),
         "p": map(pvalue, differences["pvalue"]),
         "Odds ratio": (
             f"{number(row.estimate)} {interval(row[ENDS])}".replace("– –", "–")
@@ -82,6 +77,5 @@ def responders(settings: Settings, results: Results, reference: str, section: Se
     if first.inference in METHOD_NAMES:
         error = number(100 * differences["monte_carlo_error"].max(), 1)
         caption += f" A difference has a Monte Carlo error of at most {error}."
-    section.table(
-        "responders", columns, caption + simulation_in_words(table), align="l" * len(labels)
-    )
+    caption += simulation_in_words(table)
+    section.table("responders", columns, caption, align="l" * len(labels))

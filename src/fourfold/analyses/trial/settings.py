@@ -205,7 +205,7 @@ class Settings(Analysis):
             raise ValueError("name each strategy only once, or give each a name")
         if len(set(self.inference)) < len(self.inference):
             raise ValueError("name each kind of inference only once")
-        if not self.event_reason and any(each.reasons for each in self._all_assumptions()):
+        if not self.event_reason and any(each.reasons for each in self.all_assumptions()):
             raise ValueError("strategies by reason need event_reason, the column of reasons")
         for place, each in enumerate(self.assumptions().values()):
             usable = self.inferences(each)
@@ -246,7 +246,8 @@ class Settings(Analysis):
             return 0.0
         return abs(self.tipping.margin) * (-1 if self.tipping.better == "higher" else 1)
 
-    def _all_assumptions(self) -> list[Assumption]:
+    def all_assumptions(self) -> list[Assumption]:
+        """With that of the tipping search."""
         return [*self.assumptions().values(), self.tipping_assumption()]
 
     def all_covariates(self) -> list[str]:
@@ -256,6 +257,6 @@ class Settings(Analysis):
 
     def label_columns(self) -> list[str]:
         """Columns with one label a patient, other than the arm and the covariates."""
-        named = [each.column for each in self._all_assumptions()]
+        named = [each.column for each in self.all_assumptions()]
         strata = self.responders.strata if self.responders else []
         return sorted({*filter(None, [*named, self.event_visit, self.event_reason, *strata])})
