@@ -128,6 +128,11 @@ def test_one_visit_needs_no_subject(simulate, run):
         (None, {"strategy": "J2R", "inference": "kenward-roger"}, "gives only MAR"),
         (None, {"strategy": {"reasons": {"a": "CR"}}}, "need event_reason"),
         (None, {"tipping": {"margin": 1}}, "margin and better"),
+        (
+            None,
+            {"strategy": {"use": "J2R", "name": "NRI"}, "responders": {"at_most": 12}},
+            "give the strategy another name",
+        ),
     ],
 )
 def test_faults_are_named(simulate, run, change, settings, message):

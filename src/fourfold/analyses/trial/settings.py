@@ -203,6 +203,8 @@ class Settings(Analysis):
             raise ValueError("growing needs a delta beside it")
         if len(self.assumptions()) < len(self.strategy):
             raise ValueError("name each strategy only once, or give each a name")
+        if self.responders and "NRI" in self.assumptions():
+            raise ValueError("responders has a row called NRI, so give the strategy another name")
         if len(set(self.inference)) < len(self.inference):
             raise ValueError("name each kind of inference only once")
         if not self.event_reason and any(each.reasons for each in self.all_assumptions()):
