@@ -71,6 +71,12 @@ def interval(ends: Mapping[str, Any] | Iterable[Any], places: int | None = None)
     return f"[{number(low, digits)},\u00a0{number(high, digits)}]"
 
 
+def with_errors(values: Iterable[float], errors: Iterable[float], places: int) -> list[str]:
+    """A column such as "0.372 (0.004)"."""
+    pairs = zip(values, errors, strict=True)
+    return [f"{fixed(value, places)} ({fixed(error, places)})" for value, error in pairs]
+
+
 def pvalue(value: float | None, *, log: float | None = None) -> str:
     """Two digits. Give the natural `log` too where the value itself may have underflowed."""
     if value == 0 and log is not None and math.isfinite(log):

@@ -1,6 +1,7 @@
 """Figures of coverage studies. Each takes rows of `CoverageStudy.to_frame()`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ def coverages(
     for verdict, (label, marker, colour) in _VERDICTS.items():
         part = rows[rows["verdict"] == verdict]
         label = f"{whose}: {label.lower()}" if whose else label
-        _points(axes, part.index, part["coverage"], part["coverage_error"], marker, colour, label)
+        _points(axes, part["coverage"], part["coverage_error"], marker, colour, label)
     axes.set_yticks(rows.index, labels)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
@@ -33,42 +34,27 @@ def coverages(
 
 def peer_coverages(axes: Axes, rows: pd.DataFrame, name: str) -> None:
     """Beneath each line of `coverages`, another program's `peer_coverage`."""
-    places = pd.RangeIndex(len(rows)) + 0.25
-    shares, errors = rows["peer_coverage"], rows["peer_coverage_error"]
-    _points(axes, places, shares, errors, "s", PURPLE, literal(name))
+    rows = rows.set_axis(pd.RangeIndex(len(rows)) + 0.25)
+    _points(axes, rows["peer_coverage"], rows["peer_coverage_error"], "s", PURPLE, literal(name))
 
 
 def by_imputations(covers: Axes, widths: Axes, rows: pd.DataFrame, level: float) -> None:
     """Each method's coverage and width against the number of imputations."""
     covers.axhline(100 * level, color=GREY, linewidth=0.7, linestyle=":")
-    for marker, (method, part) in zip(
-        MARKERS + "+", rows.groupby("method", sort=False), strict=False
-    ):
+    line: dict[str, Any] = {"markersize": 3.5, "linewidth": 0.9, "markerfacecolor": "none"}
+    for k, (method, part) in enumerate(rows.groupby("method", sort=False)):
         for axes, values in ((covers, 100 * part["coverage"]), (widths, part["width"])):
-            axes.plot(
-                part["imputations"],
-                values,
-                marker=marker,
-                markersize=3.5,
-                linewidth=0.9,
-                markerfacecolor="none",
-                label=method,
-            )
+            axes.plot(part["imputations"], values, marker=(MARKERS + "+")[k], label=method, **line)
     for axes, measure in ((covers, "Coverage (%)"), (widths, "Median width")):
         axes.set(xlabel="Imputations M", ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def _points(
-    axes: Axes,
-    places: pd.Index,
-    shares: pd.Series,
-    errors: pd.Series,
-    marker: str,
-    colour: str,
-    label: str,
+    axes: Axes, shares: pd.Series, errors: pd.Series, marker: str, colour: str, label: str
 ) -> None:
+    """Each share at the height of its index."""
     if len(shares):
         low, high = (100 * (shares + k * errors).clip(0, 1) for k in (-2, 2))
-        axes.hlines(places, low, high, color=colour, linewidth=0.9)
-        axes.plot(100 * shares, places, marker, color=colour, markersize=4, label=label)
+        axes.hlines(shares.index, low, high, color=colour, linewidth=0.9)
+        axes.plot(100 * shares, shares.index, marker, color=colour, markersize=4, label=label)

@@ -14,6 +14,7 @@ from fourfold.plots.style import BLACK, BLUE, SHADE, VERMILION, literal
 MOST_PATTERNS = 15
 MOST_CHAINS = 5
 APART = 0.17  # of a row, between two things compared in it
+THICK = 1.6 * APART  # of a bar
 
 
 def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> None:
@@ -24,16 +25,10 @@ def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> No
     if ratio:
         estimate, ends = "ratio", ["ratio_low", "ratio_high"]
         theirs = [f"complete_case_{name}" for name in (estimate, *ends)]
-    forest(
-        axes,
-        list(table["term"]),
-        table[ends],
-        estimates=table[estimate],
-        null=None if table["term"].iloc[0] == "Intercept" else 1 if ratio else 0,
-        log=bool(ratio),
-        names=("_interval", "Imputed", ""),
-    )
-    edges, rows = axes.get_xlim(), np.arange(len(table)) + 1.6 * APART
+    terms, names = list(table["term"]), ("_interval", "Imputed", "")
+    null, log = None if terms == ["Intercept"] else 1 if ratio else 0, bool(ratio)
+    forest(axes, terms, table[ends], estimates=table[estimate], null=null, log=log, names=names)
+    edges, rows = axes.get_xlim(), np.arange(len(table)) + THICK
     points, low, high = table[theirs].to_numpy(float).T
     axes.hlines(rows, low, high, color=BLUE, linewidth=0.9)
     axes.plot(points, rows, "s", color=BLUE, markersize=3, label="Complete cases")
@@ -49,7 +44,7 @@ def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> No
 
 
 def interval_panels(
-    panels: Sequence[Axes],
+    axes_row: Axes | np.ndarray,
     table: pd.DataFrame,
     *,
     axis: str,
@@ -59,18 +54,11 @@ def interval_panels(
     bounds: Mapping[str, float] | None,
 ) -> None:
     """Rows of `panel`, `label`, `estimate`, `low` and `high`, on one scale and over any bounds."""
+    panels = np.array(axes_row, ndmin=1)
     reach = [] if bounds is None else [bounds["low"] - 0.02, bounds["high"] + 0.02]
     for axes, (title, rows) in zip(panels, table.groupby("panel", sort=False), strict=True):
-        ends, names = rows[["low", "high"]], (name, "Estimate", "")
-        forest(
-            axes,
-            list(rows["label"]),
-            ends,
-            estimates=rows["estimate"],
-            null=null,
-            log=log,
-            names=names,
-        )
+        labels, ends, names = list(rows["label"]), rows[["low", "high"]], (name, "Estimate", "")
+        forest(axes, labels, ends, estimates=rows["estimate"], null=null, log=log, names=names)
         axes.set(xlabel=axis, title=literal(title) if len(panels) > 1 else "")
         reach += axes.get_xlim()
         if bounds:
@@ -98,28 +86,21 @@ def distributions(axes: Axes, table: pd.DataFrame) -> None:
     for row, (_, rows) in enumerate(columns := table.groupby("column", sort=False)):
         values = rows.set_index("statistic")[["observed", "imputed"]]
         spread = values[values.index.str.fullmatch(r"p\d+")]
-        spread = (
-            (spread - spread.min(axis=None)) / (np.ptp(spread.to_numpy()) or 1)
-            if len(spread)
-            else spread
-        )
-        for place, name, colour in (
-            (row - APART, "observed", BLUE),
-            (row + APART, "imputed", VERMILION),
-        ):
+        if len(spread):
+            spread = (spread - spread.min(axis=None)) / (np.ptp(spread.to_numpy()) or 1)
+        for name, offset, colour in (("observed", -APART, BLUE), ("imputed", APART, VERMILION)):
+            place = row + offset
             label = name.capitalize() if row == 0 else None
             if len(spread):
                 low, first, middle, third, high = spread[name]
                 axes.hlines(place, low, high, color=colour, linewidth=0.8)
-                axes.barh(place, third - first, 1.6 * APART, first, color=colour, label=label)
+                axes.barh(place, third - first, THICK, first, color=colour, label=label)
                 axes.plot(middle, place, "|", color=BLACK, markersize=5, zorder=3)
             else:
                 shares = values[name].to_numpy()
                 left = shares.cumsum() - shares
-                axes.barh(place, 1, 1.6 * APART, color=SHADE)
-                axes.barh(
-                    place, shares, 1.6 * APART, left, color=colour, edgecolor="white", label=label
-                )
+                axes.barh(place, 1, THICK, color=SHADE)
+                axes.barh(place, shares, THICK, left, color=colour, edgecolor="white", label=label)
     axes.set(xticks=[], xlim=(-0.02, 1.02), xlabel="Percentiles, or shares of labels")
     _label_rows(axes, list(columns.groups))
 

@@ -1,15 +1,15 @@
+from typing import Any
+
 import pandas as pd
 
 from fourfold.analyses.coverage.designs import NAMES, described
 from fourfold.analyses.coverage.settings import Settings
 from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, fixed, listed, percent
+from fourfold.core.formatting import count, fixed, listed, percent, with_errors
 from fourfold.plots.coverage import by_imputations, coverages, peer_coverages
 from fourfold.plots.forest import forest_height
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 DESIGNS_BY_IMPUTATIONS = 2
 
@@ -98,9 +98,8 @@ def _errors(cells: pd.DataFrame) -> str:
 def _finding(settings: Settings, cells: pd.DataFrame) -> str:
     method, level = settings.inference[0], percent(settings.level)
     first = cells[cells["method"] == method]
-    whose = {"rubin": "Rubin's", DEFAULT: "the default"}.get(
-        method, f"the {INFERENCE_NAMES[method]}"
-    )
+    possessives = {"rubin": "Rubin's", DEFAULT: "the default"}
+    whose = possessives.get(method, f"the {INFERENCE_NAMES[method]}")
     finding = (
         f"In {count(len(first), 'simulated design')}, {whose} {level} interval covered "
         f"{_span(first)} of the time"
@@ -119,66 +118,50 @@ def _finding(settings: Settings, cells: pd.DataFrame) -> str:
 
 
 def _coverage_figure(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
+    caption = (
+        f"Coverage of {percent(settings.level)} intervals after multiple imputation (MI), with two "
+        "Monte Carlo errors either side. The dotted line is the stated level."
+    )
+    if settings.peer:
+        caption += f" Squares are {settings.peer.name}, and the other marks are ours."
     if len(settings.inference) == 1:
-        figure, axes = panels(height=forest_height(len(cells)) + 0.4)
-        coverages(
-            axes,
-            cells,
-            list(cells["design"].map(NAMES)),
-            settings.level,
-            INFERENCE_NAMES[settings.inference[0]],
-        )
-        if settings.peer:
-            peer_coverages(axes, cells, f"{settings.peer.name}, for comparison")
-    else:
-        designs = cells.groupby("design", sort=False)
-        figure, (row,) = panels(
-            1, len(designs), height=2.3, sharex=True, sharey=True, squeeze=False
-        )
+        labels, whose = list(cells["design"].map(NAMES)), INFERENCE_NAMES[settings.inference[0]]
+        with section.drawing("coverage", caption, height=forest_height(len(cells)) + 0.4) as axes:
+            coverages(axes, cells, labels, settings.level, whose)
+            if settings.peer:
+                peer_coverages(axes, cells, f"{settings.peer.name}, for comparison")
+            axes.figure.supxlabel("Coverage (%)", fontsize="medium")
+        return
+    designs = cells.groupby("design", sort=False)
+    layout: dict[str, Any] = {"height": 2.3, "sharex": True, "sharey": True, "squeeze": False}
+    with section.drawing("coverage", caption, len(designs), **layout) as (row,):
         for axes, (design, rows) in zip(row, designs, strict=True):
             coverages(axes, rows, list(rows["method"].map(INFERENCE_NAMES)), settings.level)
             axes.set_title(NAMES[design].replace(" ", "\n"))
-    figure.supxlabel("Coverage (%)", fontsize="medium")
-    legend_above(figure)
-    section.figure(
-        "coverage",
-        figure,
-        f"Coverage of {percent(settings.level)} intervals after multiple imputation (MI), with two "
-        "Monte Carlo errors either side. The dotted line is the stated level."
-        + (
-            f" Squares are {settings.peer.name}, and the other marks are ours."
-            if settings.peer
-            else ""
-        ),
-    )
+        axes.figure.supxlabel("Coverage (%)", fontsize="medium")
 
 
 def _imputations_figure(cells: pd.DataFrame, level: float, section: Section) -> None:
     cells = cells.assign(method=cells["method"].map(INFERENCE_NAMES))
     designs = list(cells.groupby("design", sort=False))[:DESIGNS_BY_IMPUTATIONS]
-    figure, row = panels(1, 2 * len(designs), height=2.6, sharex=True, gridspec_kw={"wspace": 0.12})
-    for (covers, widths), (design, rows) in zip(row.reshape(-1, 2), designs, strict=True):
-        by_imputations(covers, widths, rows, level)
-        covers.set_title(NAMES[design])
-        widths.set_title(NAMES[design])
-    legend_above(figure)
-    section.figure(
-        "imputations",
-        figure,
+    caption = (
         f"The effect of the number of imputations on {percent(level)} intervals. Every point of a "
         "design comes from the same data sets, and the Monte Carlo error of a coverage is "
-        f"{_errors(pd.concat(rows for _, rows in designs))}.",
+        f"{_errors(pd.concat(rows for _, rows in designs))}."
     )
+    layout: dict[str, Any] = {"sharex": True, "gridspec_kw": {"wspace": 0.12}}
+    with section.drawing("imputations", caption, 2 * len(designs), **layout) as row:
+        for (covers, widths), (design, rows) in zip(row.reshape(-1, 2), designs, strict=True):
+            by_imputations(covers, widths, rows, level)
+            covers.set_title(NAMES[design])
+            widths.set_title(NAMES[design])
 
 
 def _effect_of_imputations(cells: pd.DataFrame) -> str:
-    design = cells["design"].iloc[0]
-    moves = []
-    methods = list(dict.fromkeys(cells["method"]))
-    for method in [
-        m for m in methods if m in ("mi-boot-pooled", "boot-mi", "von-hippel")
-    ] or methods:
-        rows = cells[(cells["design"] == design) & (cells["method"] == method)]
+    design, moves = cells["design"].iloc[0], []
+    cells = cells[cells["design"] == design]
+    telling = cells[cells["method"].isin(["mi-boot-pooled", "boot-mi", "von-hippel"])]
+    for method, rows in (cells if telling.empty else telling).groupby("method", sort=False):
         few, many = rows.iloc[0], rows.iloc[-1]
         moves.append(
             f"{INFERENCE_NAMES[method]} covers {percent(few.coverage, 1)} at a width of "
@@ -189,25 +172,22 @@ def _effect_of_imputations(cells: pd.DataFrame) -> str:
 
 
 def _table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
-    def with_error(column: str, scale: int, places: int) -> list[str]:
-        return [
-            f"{fixed(scale * value, places)} ({fixed(scale * error, places)})"
-            for value, error in zip(cells[column], cells[f"{column}_error"], strict=True)
-        ]
+    def with_error(column: str, scale: int) -> list[str]:
+        return with_errors(scale * cells[column], scale * cells[f"{column}_error"], 1)
 
-    sizes = dict.fromkeys(map(settings.replicates_of, settings.designs))
-    runs = f"{count(next(iter(sizes)))} data sets from each design"
+    sizes = set(map(settings.replicates_of, settings.designs))
+    runs = f"{count(max(sizes))} data sets from each design"
     if len(sizes) > 1:
         runs = f"{count(max(sizes))} data sets from each trial design and "
         runs += f"{count(min(sizes))} from each of the others"
     columns = {
         "Design": cells["design"].map(NAMES).mask(cells["design"].duplicated(), ""),
         "Method": cells["method"].map(INFERENCE_NAMES),
-        "Bias": with_error("bias", 1000, 1),
-        "Empirical SE": with_error("empirical_se", 1000, 1),
-        "Estimated SE": with_error("estimated_se", 1000, 1),
-        "Width": with_error("width", 1000, 1),
-        "Coverage (%)": with_error("coverage", 100, 1),
+        "Bias": with_error("bias", 1000),
+        "Empirical SE": with_error("empirical_se", 1000),
+        "Estimated SE": with_error("estimated_se", 1000),
+        "Width": with_error("width", 1000),
+        "Coverage (%)": with_error("coverage", 100),
     }
     imputations = "; ".join(f"{m} for {_methods(rows)}" for m, rows in cells.groupby("imputations"))
     if len(settings.inference) == 1:
@@ -219,12 +199,11 @@ def _table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
     )
     if peer := settings.peer:
         del columns["Method"]
-        columns[f"{peer.name} (%)"] = with_error("peer_coverage", 100, 1)
+        columns[f"{peer.name} (%)"] = with_error("peer_coverage", 100)
         caption += (
             f" The last column is a comparison, from {count(peer.replicates)} other data sets."
         )
-    align = ("l" if peer else "ll").ljust(len(columns), "r")
-    section.table("performance", columns, caption, align=align)
+    section.table("performance", columns, caption, align="l" if peer else "ll")
 
 
 def _offer(cells: pd.DataFrame, section: Section, suffix: str, detail: str) -> None:

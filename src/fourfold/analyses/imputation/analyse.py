@@ -23,17 +23,13 @@ HEADLINES = ["estimate", "standard_error", "low", "high", "pvalue"]
 
 def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -> Results:
     frame, formula = _typed(settings, table), parse_formula(settings.formula)
-    # One seed for all assumptions, so that they differ by no noise of their own.
     options, reference = _options(settings, frame, formula.columns)
+    # One seed for all assumptions, so that they differ by no noise of their own.
     options["rng"] = root_entropy(rng)
-    inference: dict[str, Any] = settings.model_dump(
-        include={"bootstraps", "imputations", "level"}
-    ) | {
-        "method": settings.inference[0],
-        "reference": reference,
-        "strata": list(stratum_columns(settings)),
-        "cluster": CLUSTER if settings.cluster else None,
-    }
+    inference = settings.model_dump(include={"bootstraps", "imputations", "level"})
+    inference |= {"method": settings.inference[0], "reference": reference}
+    inference["strata"] = list(stratum_columns(settings))
+    inference["cluster"] = CLUSTER if settings.cluster else None
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are the notes
         main = bootstrap_mi(frame, settings.formula, **options, **inference)
         fits = {"MAR": main}
@@ -47,17 +43,14 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         for method in settings.inference
     ]
     estimates = pd.DataFrame(row for name, result in results for row in _rows(name, result))
+    notes = dict.fromkeys(note for _, result in results for note in result.notes)
     tables = {"estimates": estimates, **_of_the_fit(settings, main), **completed}
-    tables["notes"] = pd.DataFrame(
-        {"note": list(dict.fromkeys(n for _, r in results for n in r.notes))}
-    )
+    tables["notes"] = pd.DataFrame({"note": list(notes)})
 
     patterns, diagnostics = tables["patterns"], main.diagnostics
     summary: dict[str, Any] = {
         "records": main.rows,
-        "incomplete_records": int(
-            patterns.loc[patterns["pattern"].str.contains("x"), "records"].sum()
-        ),
+        "incomplete_records": int(patterns["records"][patterns["pattern"].str.contains("x")].sum()),
         "complete_cases": int(tables["coefficients"]["complete_cases"].iloc[0]),
         "sweeps": diagnostics.sweeps,
         "settled": diagnostics.settled,
@@ -168,20 +161,19 @@ def _of_the_fit(settings: Settings, fit: Any) -> dict[str, pd.DataFrame]:
         "term": [term, ""],
         "against": [coefficients.set_index("term")["against"].get(term, ""), ""],
     }
+    # A summary of very few values would show them.
+    columns = diagnostics.columns()
+    fewest = np.minimum(columns["missing"], fit.rows - columns["missing"])
+    shown = columns.loc[fewest >= settings.data.least_shown, "column"]
+    distributions, traces = diagnostics.distributions(), diagnostics.traces()
     tables = {
         "coefficients": coefficients,
         "models": pd.DataFrame(models),
-        "missing": (columns := diagnostics.columns()),
+        "missing": columns,
         "patterns": diagnostics.patterns(),
+        "distributions": distributions[distributions["column"].isin(shown)],
+        "traces": traces[traces["column"].isin(shown)],
     }
-    # A summary of very few values would show them.
-    fewest = np.minimum(columns["missing"], fit.rows - columns["missing"])
-    shown = columns.loc[fewest >= settings.data.least_shown, "column"]
-    for name, table in (
-        ("distributions", diagnostics.distributions()),
-        ("traces", diagnostics.traces()),
-    ):
-        tables[name] = table[table["column"].isin(shown)]
     tested = next((m for m in settings.inference if m in ("weighted-bootstrap", "rubin")), None)
     if tested:
         tables["tests"] = fit.by_method(tested).joint_tests().assign(method=tested)

@@ -9,9 +9,7 @@ from fourfold.analyses.products import Results
 from fourfold.core.formatting import UNDEFINED, count, interval, listed, number, percent, pvalue
 from fourfold.plots.forest import forest_height
 from fourfold.plots.imputation import coefficient_forest
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 
 def regression(settings: Settings, results: Results, analysis: Any, section: Section) -> None:
@@ -19,11 +17,8 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
     slopes, level = table[table["term"] != "Intercept"], percent(settings.level)
     quantity, null = (analysis.ratio, 1) if analysis.ratio else ("coefficient", 0)
     clear = slopes.loc[(slopes["interval_low"] > 0) | (slopes["interval_high"] < 0), "term"]
-    premise = (
-        "If values are missing at random"
-        if summary["incomplete_records"]
-        else "With nothing missing"
-    )
+    gaps = summary["incomplete_records"]
+    premise = "If values are missing at random" if gaps else "With nothing missing"
     verdict = f"includes {null} for every term"
     if len(clear):
         verdict = f"excludes {null} for {listed(clear)}, with no allowance for the number of terms"
@@ -43,36 +38,28 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
     if analysis.ratio:
         ours = theirs = ["ratio", "ratio_low", "ratio_high"]
     against = listed(dict.fromkeys(filter(None, table["against"].str.split(", ").sum())))
-    notes = [
-        f"Each {quantity} with its {level} interval ({INFERENCE_NAMES[table['method'].iloc[0]]})."
-    ]
+    method, each = table["method"].iloc[0], f"Each {quantity} with its {level} interval"
+    notes = [f"{each} ({INFERENCE_NAMES[method]})."]
     if analysis.ratio and len(slopes) < len(table):
-        notes.append(
-            f"The intercept is the {quantity.removesuffix(' ratio')} where all terms are 0."
-        )
+        measure = quantity.removesuffix(" ratio")
+        notes.append(f"The intercept is the {measure} where all terms are 0.")
     if not (settings.weights or settings.cluster or analysis.family == "poisson"):
         notes.append("The complete cases' intervals use the model's own variance.")
     if against:
         notes.append(f"Levels are compared with {against}.")
-    section.table(
-        "coefficients",
-        {
-            "Term": table["term"],
-            quantity.capitalize(): _with_interval(table[ours]),
-            "p": table["pvalue"].map(pvalue),
-            "FMI": [percent(share, 0) for share in table["missing_information"]],
-            "Complete cases": _with_interval(table[[f"complete_case_{name}" for name in theirs]]),
-        },
-        " ".join([*notes, "FMI is the fraction of missing information."]),
-        align="lrrrr",
-    )
-    figure, axes = panels(height=forest_height(len(slopes)) + 0.06 * min(len(slopes), 20))
-    coefficient_forest(axes, table, analysis.ratio or None)
-    legend_above(figure)
-    caption = (
-        f"Each {quantity} with its {level} interval, after imputation and in the complete cases."
-    )
-    section.figure("forest", figure, caption)
+    notes.append("FMI is the fraction of missing information.")
+    columns = {
+        "Term": table["term"],
+        quantity.capitalize(): _with_interval(table[ours]),
+        "p": table["pvalue"].map(pvalue),
+        "FMI": [percent(share, 0) for share in table["missing_information"]],
+        "Complete cases": _with_interval(table[[f"complete_case_{name}" for name in theirs]]),
+    }
+    section.table("coefficients", columns, " ".join(notes))
+    caption = f"{each}, after imputation and in the complete cases."
+    height = forest_height(len(slopes)) + 0.06 * min(len(slopes), 20)
+    with section.drawing("forest", caption, height=height) as axes:
+        coefficient_forest(axes, table, analysis.ratio or None)
 
 
 def _with_interval(table: pd.DataFrame) -> list[str]:

@@ -8,16 +8,15 @@ from fourfold.analyses.imputation.checks import imputation_checks, imputation_se
 from fourfold.analyses.imputation.regression import regression
 from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES, Settings
 from fourfold.analyses.products import Results
-from fourfold.core.formatting import count, fixed, interval, listed, number, percent
+from fourfold.core.formatting import count, interval, listed, number, percent, with_errors
 from fourfold.plots.forest import forest_height
 from fourfold.plots.imputation import interval_panels
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 MOST_PANELS = 3
 FEW_OUTCOMES = 10
 FAMILY_NAMES = {"poisson": "Poisson", "cox": "Cox", "negative-binomial": "negative binomial"}
+Bounds = dict[str, float] | None
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
@@ -65,31 +64,28 @@ def _one_estimate(
     section: Section,
 ) -> None:
     first, quantity, gaps = rows.iloc[0], _quantity(analysis), summary["incomplete_records"]
-    null = None if analysis.term == "Intercept" else 1.0 if analysis.ratio else 0.0
     result = (
         f"the {quantity} is {number(first.estimate)}, with {percent(settings.level)} interval "
         f"{interval((first.low, first.high))}"
     )
     premise = "If values are missing at random (MAR)," if gaps else "In the complete data"
-    method = (
-        "weighted bootstrap"
-        if first.method == DEFAULT
-        else f"{INFERENCE_NAMES[first.method]} method"
-    )
-    section.say(
-        f"{opening} {premise} {result} by the {method} (",
-        Ref("intervals"),
-        ", ",
-        Ref("estimates"),
-        "). " + " ".join(_remarks(rows, null, summary.get("bounds"), bool(analysis.ratio))),
-    )
+    method = f"{INFERENCE_NAMES[first.method]} method"
+    if first.method == DEFAULT:
+        method = "weighted bootstrap"
+    remarks = _remarks(rows, analysis, summary.get("bounds"))
+    sentence = f"{opening} {premise} {result} by the {method} ("
+    section.say(sentence, Ref("intervals"), ", ", Ref("estimates"), f"). {' '.join(remarks)}")
     premise = "If values are missing at random" if gaps else "With nothing missing"
     section.finding(f"{premise}, {result}.")
-    _figure(settings, rows, analysis, null, summary.get("bounds"), section)
+    _figure(settings, rows, analysis, summary.get("bounds"), section)
     _table(settings, rows, analysis, section)
-    section.compare(
-        "estimate", f"The {quantity} under MAR", first.estimate, standard_error=first.error
-    )
+    label = f"The {quantity} under MAR"
+    section.compare("estimate", label, first.estimate, standard_error=first.error)
+
+
+def _null(analysis: Any) -> float | None:
+    """The value that stands for no effect."""
+    return None if analysis.term == "Intercept" else 1.0 if analysis.ratio else 0.0
 
 
 def _on_reported_scale(estimates: pd.DataFrame, ratio: str) -> pd.DataFrame:
@@ -121,16 +117,14 @@ def _axis(analysis: Any) -> str:
     return {"mean": "Mean", "proportion": "Chance of the event"}.get(analysis.family, "Coefficient")
 
 
-def _remarks(
-    rows: pd.DataFrame, null: float | None, bounds: dict[str, float] | None, log: bool
-) -> list[str]:
+def _remarks(rows: pd.DataFrame, analysis: Any, bounds: Bounds) -> list[str]:
     remarks, mar = [], rows[rows["assumption"] == "MAR"]
     shifted = rows[rows["method"] == rows["method"].iloc[0]].iloc[1:]
     if len(mar) > 1 and mar["width"].min() > 0:
         excess = mar["width"].max() / mar["width"].min() - 1
         remarks.append(
             f"Among the methods, the widest interval is {percent(excess, 0)} wider than the "
-            f"narrowest{' on the log scale' if log else ''}."
+            f"narrowest{' on the log scale' if analysis.ratio else ''}."
         )
     if len(shifted) > MOST_PANELS:
         span = interval((shifted["estimate"].min(), shifted["estimate"].max()))
@@ -141,38 +135,27 @@ def _remarks(
             for row in shifted.itertuples()
         )
         remarks.append(f"The estimate becomes {listed(moves)}.")
-    if null is not None:
+    if (null := _null(analysis)) is not None:
         excluding = int(((rows["low"] > null) | (rows["high"] < null)).sum())
-        if len(rows) == 1:
-            verdict = f"The interval {'excludes' if excluding else 'includes'}"
-        elif excluding in (0, len(rows)):
-            verdict = f"Every interval {'excludes' if excluding else 'includes'}"
-        else:
-            verdict = (
-                f"{excluding} of the {len(rows)} intervals exclude{'s' if excluding == 1 else ''}"
-            )
-        remarks.append(f"{verdict} {null:g}.")
+        which = "The interval" if len(rows) == 1 else "Every interval"
+        verb = "excludes" if excluding else "includes"
+        if 0 < excluding < len(rows):
+            which = f"{excluding} of the {len(rows)} intervals"
+            verb = "excludes" if excluding == 1 else "exclude"
+        remarks.append(f"{which} {verb} {null:g}.")
     if bounds and bounds["low"] < bounds["high"]:
-        ruled_out = mar["low"].iloc[0] > bounds["low"] or mar["high"].iloc[0] < bounds["high"]
-        remarks.append(
-            f"The data alone give the bounds {interval(bounds)}"
-            + (
-                ", so it is the assumption, not the data, that puts some of those values outside "
-                "the interval."
-                if ruled_out
-                else ", which the main interval contains."
+        relation = "which the main interval contains"
+        if mar["low"].iloc[0] > bounds["low"] or mar["high"].iloc[0] < bounds["high"]:
+            relation = (
+                "so it is the assumption, not the data, that puts some of those values outside "
+                "the interval"
             )
-        )
+        remarks.append(f"The data alone give the bounds {interval(bounds)}, {relation}.")
     return remarks
 
 
 def _figure(
-    settings: Settings,
-    rows: pd.DataFrame,
-    analysis: Any,
-    null: float | None,
-    bounds: dict[str, float] | None,
-    section: Section,
+    settings: Settings, rows: pd.DataFrame, analysis: Any, bounds: Bounds, section: Section
 ) -> None:
     rows = rows.assign(label=rows["method"].map(INFERENCE_NAMES), panel="")
     if len(settings.inference) == 1:
@@ -181,12 +164,6 @@ def _figure(
         rows["label"] += ", " + rows["assumption"]
     else:
         rows["panel"] = rows["assumption"]
-    columns = rows["panel"].nunique()
-    height = forest_height(len(rows) // columns) + 0.1
-    figure, (axes,) = panels(1, columns, height=height, sharey=True, squeeze=False)
-    name, log = f"{percent(settings.level)} interval", bool(analysis.ratio)
-    interval_panels(axes, rows, axis=_axis(analysis), name=name, null=null, log=log, bounds=bounds)
-    legend_above(figure)
     keys = {shift.key for shift in settings.shifts} | ({"bounds"} if bounds else set())
     notes = {
         "imor": "An informative missingness odds ratio (IMOR) multiplies the odds of an imputed"
@@ -195,42 +172,37 @@ def _figure(
         "bounds": "The band shows the bounds, which assume nothing.",
     }
     caption = f"The {_quantity(analysis)} after multiple imputation (MI). MAR is missing at random."
-    section.figure(
-        "intervals", figure, " ".join([caption, *(notes[k] for k in notes if k in keys)])
-    )
+    caption = " ".join([caption, *(note for key, note in notes.items() if key in keys)])
+    columns, axis, null = rows["panel"].nunique(), _axis(analysis), _null(analysis)
+    height = forest_height(len(rows) // columns) + 0.1
+    name, log = f"{percent(settings.level)} interval", bool(analysis.ratio)
+    with section.drawing("intervals", caption, columns, height=height, sharey=True) as axes:
+        interval_panels(axes, rows, axis=axis, name=name, null=null, log=log, bounds=bounds)
 
 
 def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Section) -> None:
-    def with_error(values: pd.Series, errors: pd.Series) -> list[str]:
-        reach = (rows["high"] - rows["low"]).min()
-        places = int(np.clip(2 - math.floor(math.log10(reach)), 0, 12)) if 0 < reach < np.inf else 3
-        return [
-            f"{fixed(value, places)} ({fixed(error, places)})"
-            for value, error in zip(values, errors, strict=True)
-        ]
-
-    labels = {"Method": rows["method"].map(INFERENCE_NAMES)}
+    reach = (rows["high"] - rows["low"]).min()
+    places = int(np.clip(2 - math.floor(math.log10(reach)), 0, 12)) if 0 < reach < np.inf else 3
+    labels = {}
     if settings.shifts:
-        labels = {
-            "Assumption": rows["assumption"].mask(rows["assumption"].duplicated(), "")
-        } | labels
+        labels["Assumption"] = rows["assumption"].mask(rows["assumption"].duplicated(), "")
+    labels["Method"] = rows["method"].map(INFERENCE_NAMES)
     if "term" in rows:
         labels["Term"] = rows["term"]
+    heading = _axis(analysis).removesuffix(" of the event")
     columns = labels | {
         "B": [count(b) if b else "–" for b in rows["bootstraps"]],
         "M": rows["imputations"].map(count),
-        _axis(analysis).removesuffix(" of the event"): with_error(rows["estimate"], rows["error"]),
-        "Lower limit": with_error(rows["low"], rows["low_error"]),
-        "Upper limit": with_error(rows["high"], rows["high_error"]),
+        heading: with_errors(rows["estimate"], rows["error"], places),
+        "Lower limit": with_errors(rows["low"], rows["low_error"], places),
+        "Upper limit": with_errors(rows["high"], rows["high_error"], places),
     }
     if rows["failed"].any():
         columns["Left out"] = rows["failed"].map(count)
     unit = f"cluster ({settings.cluster})" if settings.cluster else "record"
     within = f" within {listed(settings.strata)}" if settings.strata else ""
-    section.table(
-        "estimates",
-        columns,
+    caption = (
         f"The {_quantity(analysis)} with {percent(settings.level)} limits, from B resamples by "
-        f"{unit}{within} and M imputations. Monte Carlo errors are in brackets.",
-        align=("l" * len(labels)).ljust(len(columns), "r"),
+        f"{unit}{within} and M imputations. Monte Carlo errors are in brackets."
     )
+    section.table("estimates", columns, caption, align="l" * len(labels))

@@ -1,4 +1,3 @@
-import math
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -140,12 +139,6 @@ class Settings(Analysis):
         if self.keep and not self.completed:
             raise ValueError("keep has no effect without completed")
         return self
-
-    def limits(self) -> dict[str, tuple[float, float]]:
-        return {
-            name: (-math.inf if low is None else low, math.inf if high is None else high)
-            for name, (low, high) in self.ranges.items()
-        }
 
     def coded(self) -> list[Binary]:
         return [self.outcome, *self.binary] if self.outcome else self.binary
