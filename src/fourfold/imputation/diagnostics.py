@@ -1,6 +1,5 @@
 """Checks of an imputation, as tables and plots. None of them lists a record."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -17,6 +16,7 @@ from fourfold.imputation.chains.chained import ChainedImputer
 from fourfold.imputation.chains.settling import Settled
 from fourfold.imputation.chains.specification import HAZARD
 from fourfold.imputation.model import ImputationModel
+from fourfold.regression.variables import Variable
 
 PERCENTILES = (10, 25, 50, 75, 90)
 IMPUTATIONS = 10  # from which the imputed values are summarised
@@ -70,48 +70,32 @@ class Diagnostics(Readable):
             how = ("", False, False, "")
             if equation := equations.get(name):
                 crossed = [f.column for t in equation.design.formula.terms if len(t) > 1 for f in t]
-                how = (
-                    equation.imputer.name,
-                    self._model.arm in crossed,
-                    equation.compatible,
-                    str(equation),
-                )
+                by_arm = self._model.arm in crossed
+                how = (equation.imputer.name, by_arm, equation.compatible, str(equation))
             if name != HAZARD:
                 rows.append((name, int(variable.missing.sum()), *how))
-        return pd.DataFrame(
-            rows, columns=["column", "missing", "imputer", "by_arm", "compatible", "model"]
-        )
+        columns = ["column", "missing", "imputer", "by_arm", "compatible", "model"]
+        return pd.DataFrame(rows, columns=columns)
 
     def patterns(self) -> pd.DataFrame:
         """The records with each pattern, commonest first. A pattern has a character for each
         incomplete column, in the order of `columns`: "x" where it is missing, or else "."."""
         table = self._data
         gaps = np.array([table.variables[name].missing for name in table.incomplete], bool)
-        patterns, counts = np.unique(
-            gaps.reshape(-1, len(table.frame)).T, axis=0, return_counts=True
-        )
-        rows = [
-            (
-                "".join(np.where(row, "x", ".")),
-                ", ".join(map(str, compress(table.incomplete, row))) or "none",
-                n,
-            )
-            for row, n in zip(patterns, counts, strict=True)
-        ]
+        by_record, rows = gaps.reshape(-1, len(table.frame)).T, []
+        for pattern, records in zip(*np.unique(by_record, axis=0, return_counts=True), strict=True):
+            names = ", ".join(map(str, compress(table.incomplete, pattern)))
+            rows.append(("".join(np.where(pattern, "x", ".")), names or "none", records))
         frame = pd.DataFrame(rows, columns=["pattern", "missing", "records"])
         return frame.sort_values("records", ascending=False, kind="stable", ignore_index=True)
 
     def distributions(self) -> pd.DataFrame:
         """Imputed against observed values: percentiles, mean and SD, or each label's share."""
-        rows = [
-            (name, statistic, observed, imputed)
-            for name, values in self._imputed.items()
-            for (statistic, observed), (_, imputed) in zip(
-                self._summary(name, self._data.variables[name].observed),
-                self._summary(name, values),
-                strict=True,
-            )
-        ]
+        rows = []
+        for name, values in self._imputed.items():
+            variable = self._data.variables[name]
+            observed, imputed = _summary(variable, variable.observed), _summary(variable, values)
+            rows += [(name, key, observed[key], imputed[key]) for key in observed]
         return pd.DataFrame(rows, columns=["column", "statistic", "observed", "imputed"])
 
     def traces(self) -> pd.DataFrame:
@@ -174,14 +158,11 @@ class Diagnostics(Readable):
             for name in table.incomplete
         }
 
-    def _summary(self, name: str, values: Floats) -> Iterator[tuple[str, float]]:
-        variable = self._data.variables[name]
-        if variable.levels is not None:
-            for level, label in enumerate(variable.levels):
-                yield f"share of {label}", (values == level).mean()
-        elif variable.pair:
-            yield f"share of {variable.pair[1]:g}", (values == variable.pair[1]).mean()
-        else:
-            yield from (("mean", values.mean()), ("sd", values.std()))
-            names = (f"p{share}" for share in PERCENTILES)
-            yield from zip(names, np.percentile(values, PERCENTILES), strict=True)
+
+def _summary(variable: Variable, values: Floats) -> dict[str, float]:
+    if variable.levels is not None:
+        return {f"share of {name}": (values == k).mean() for k, name in enumerate(variable.levels)}
+    if variable.pair:
+        return {f"share of {variable.pair[1]:g}": (values == variable.pair[1]).mean()}
+    percentiles = zip(PERCENTILES, np.percentile(values, PERCENTILES), strict=True)
+    return {"mean": values.mean(), "sd": values.std()} | {f"p{p}": q for p, q in percentiles}

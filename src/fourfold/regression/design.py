@@ -101,7 +101,7 @@ class Design:
                 for j, parts in enumerate(self._parts)
                 if sorted(part.factor.column for part in parts) == sorted(wanted)
                 and parts
-                and all(part.factor.function in ("", "C") for part in parts)
+                and all(part.factor.is_plain for part in parts)
             ]
         if len(found) != 1:
             options = ", ".join(repr(self.names[j]) for j in found or range(self.size))
@@ -168,13 +168,11 @@ class Design:
         return variable.level_count
 
     def _name(self, parts: tuple[Part, ...]) -> str:
-        return (
-            ":".join(
-                str(factor) if level is None else self._variables[factor.column].label(level)
-                for factor, level in parts
-            )
-            or "Intercept"
+        labels = (
+            str(factor) if level is None else self._variables[factor.column].label(level)
+            for factor, level in parts
         )
+        return ":".join(labels) or "Intercept"
 
     def _observed(self, parts: tuple[Part, ...]) -> Floats:
         column = np.ones(self._rows)
@@ -221,12 +219,12 @@ def _columns_in(term: str) -> list[str]:
         *others, last = parse_terms(f"0 + {term}").terms
     except ArgumentError:
         return []
-    plain = not others and all(factor.function in ("", "C") for factor in last)
+    plain = not others and all(factor.is_plain for factor in last)
     return [factor.column for factor in last] if plain else []
 
 
 def _check_function(factor: Factor, variable: Variable) -> None:
-    if factor.function in ("", "C"):
+    if factor.is_plain:
         return
     if variable.levels is not None:
         raise ArgumentError(f"{factor} needs numbers, but column {variable.name!r} holds labels.")

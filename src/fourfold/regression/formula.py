@@ -29,6 +29,11 @@ class Factor(NamedTuple):
     column: str
     function: str = ""
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the column's values are taken as they are."""
+        return self.function in ("", "C")
+
     def __str__(self) -> str:
         name = str(self.column) if re.fullmatch(_BARE, str(self.column)) else f"`{self.column}`"
         if self.function.isdigit():
@@ -36,14 +41,14 @@ class Factor(NamedTuple):
         return f"{self.function}({name})" if self.function else name
 
     def of(self, values: Floats) -> Floats:
-        if self.function in ("", "C"):
+        if self.is_plain:
             return values
         if self.function.isdigit():
             return values ** int(self.function)
         return _FUNCTIONS[self.function](values)
 
     def inverse(self, values: Floats) -> Floats:
-        if self.function in ("", "C"):
+        if self.is_plain:
             return values
         if self.function == "log":
             return np.exp(np.minimum(values, 300))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.core.linalg import inverse_root
+from fourfold.core.linalg import inverse_root, pivots
 from fourfold.core.types import Floats
 from fourfold.regression.rows import Rows, shape_of_sets, times
 
@@ -35,7 +35,7 @@ class Fit(NamedTuple):
 
     @property
     def rank(self) -> np.ndarray:
-        return np.count_nonzero(np.diagonal(self.root, axis1=-2, axis2=-1), axis=-1)
+        return np.count_nonzero(pivots(self.root), axis=-1)
 
     def estimates(self, contrasts: Floats) -> Floats:
         """Of the columns of `contrasts`, (p, K). NaN where the data do not determine one."""
@@ -78,9 +78,7 @@ def newton(
             height = height - (precision * point**2).sum(axis=1) / 2
             rose = (height >= best - 1e-9 * (1 + abs(best))) & np.isfinite(information).all((1, 2))
             # Where the likelihood curves upwards in a parameter, it takes a unit step uphill.
-            sets, convex = np.nonzero(
-                np.diagonal(information, axis1=1, axis2=2) < -least[active, None]
-            )
+            sets, convex = np.nonzero(pivots(information) < -least[active, None])
             information[sets, convex, convex] = abs(score[sets, convex])
             root, null = inverse_root(information + prior)
             projected = times(root, score - precision * point)
@@ -97,8 +95,7 @@ def newton(
                 break
             blocks = [rows.of_sets((len(done),), ~done) for rows in blocks]
             active, point, step, best = (part[~done] for part in (active, point, step, best))
-    pivots = np.diagonal(fit.root, axis1=1, axis2=2)
-    unbounded = pivots**2 * least[:, None] > 1
-    fit.null[unbounded] = fit.root[unbounded] / pivots[unbounded][:, None]
+    unbounded = pivots(fit.root) ** 2 * least[:, None] > 1
+    fit.null[unbounded] = fit.root[unbounded] / pivots(fit.root)[unbounded][:, None]
     fit.root[unbounded] = 0
     return Fit(*(part.reshape((*shape, *part.shape[1:])) for part in fit))

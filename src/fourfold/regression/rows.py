@@ -41,14 +41,13 @@ class Rows(NamedTuple):
         """For each predictor, its sum over the rows when multiplied by `values`."""
         return values @ self.x.T if self.x.ndim == 2 else times(self.x, values)
 
-    def of_sets(self, sets: tuple[int, ...], chosen: Array | None = None) -> "Rows":
+    def of_sets(self, sets: tuple[int, ...], chosen: Array | slice = slice(None)) -> "Rows":
         """With the leading axes of shape `sets` made into one, and then only the `chosen` sets."""
 
         def flat(array: Floats, own: int) -> Floats:
             array = np.broadcast_to(array, (*sets, *array.shape[-own:]))
-            return array.reshape(prod(sets), *array.shape[-own:])[index]
+            return array.reshape(prod(sets), *array.shape[-own:])[chosen]
 
-        index = slice(None) if chosen is None else chosen
         matrix = self.matrix if self.matrix.ndim == 2 else flat(self.matrix, 2)
         return self._replace(matrix=matrix, weights=flat(self.weights, 1))
 

@@ -98,10 +98,8 @@ def column_of(frame: pd.DataFrame, name: object) -> pd.Series:
     if found > 1:
         raise ArgumentError(f"The data have {found} columns called {name!r}. Rename all but one.")
     if not found:
-        hint = "".join(
-            f" Did you mean {near!r}?"
-            for near in get_close_matches(str(name), list(map(str, frame.columns)), 1)
-        )
+        near = get_close_matches(str(name), list(map(str, frame.columns)), 1)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
         if str(name).partition("-")[0] in frame.columns:
             hint = " To remove a term from a formula, put spaces round the minus sign."
         raise ArgumentError(f"The data have no column {name!r}.{hint}")

@@ -112,7 +112,7 @@ class Specification:
         uses = [term for term in self.terms if name in (factor.column for factor in term)]
         if name in self.given or name not in (f.column for f in self.formula.predictors):
             return None
-        plain = all(len(term) == 1 and term[0].function in ("", "C") for term in uses)
+        plain = all(len(term) == 1 and term[0].is_plain for term in uses)
         plain &= self.family in ("linear", "logistic") and self.formula.offset != Factor(name)
         variable, chosen = self.table.variables[name], self.imputers.get(name)
         if chosen or not variable.is_number:
@@ -162,7 +162,7 @@ class Specification:
         return self._design(formula._replace(terms=distinct([*formula.terms, *crossed])), imputer)
 
     def _design(self, formula: Formula, imputer: Imputer) -> Design:
-        if formula.outcome.function not in ("", "C") and not isinstance(imputer, Normal):
+        if not formula.outcome.is_plain and not isinstance(imputer, Normal):
             raise ArgumentError(f"{formula}: the {imputer.name} imputer needs a plain outcome.")
         if formula.offset and isinstance(imputer, Normal):
             formula = Formula(formula.outcomes, distinct([*formula.terms, (formula.offset,)]))

@@ -43,7 +43,7 @@ class FunctionImputer:
             gaps = np.isin(rows, table.incomplete_rows)
             try:
                 frame = table.frame.take(rows).reset_index(drop=True)
-                frames[b, m] = frame = self._checked(frame, streams("function").spawn(1)[0])
+                frames[b, m] = frame = self._filled(frame, streams("function").spawn(1)[0])
                 for name, values in imputed.items():
                     values[b, m, : gaps.sum()] = self._column(frame, name)[gaps]
             except Exception:
@@ -52,7 +52,7 @@ class FunctionImputer:
                 failed[b, m] = True
         return Sets(table, resamples, imputed, failed, frames)
 
-    def _checked(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    def _filled(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         index = frame.index
         filled = self.function(frame, rng)
         if not isinstance(filled, pd.DataFrame) or not filled.index.equals(index):

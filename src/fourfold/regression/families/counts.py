@@ -56,9 +56,8 @@ class NegativeBinomial(Poisson):
         share, slope = shape / (shape + mean), _shape_score(y, mean, shape)
         # The trigamma function costs more than this difference.
         curvature = np.vecdot(weights, slope - _shape_score(y, mean, shape * np.exp(1e-3))) / 1e-3
-        score = np.column_stack(
-            [rows.total(weights * share * (y - mean)), np.vecdot(weights, slope)]
-        )
+        slopes = rows.total(weights * share * (y - mean))
+        score = np.column_stack([slopes, np.vecdot(weights, slope)])
         information = np.zeros((*score.shape, rows.size + 1))
         information[:, :-1, :-1] = cross_products(rows.x, weights * share * mean)
         information[:, -1, -1] = curvature

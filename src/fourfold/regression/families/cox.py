@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.core.errors import ArgumentError
 from fourfold.core.types import Array, Floats
 from fourfold.regression.families.family import Family
-from fourfold.regression.newton import CONVERGED, Derivatives, Fit
+from fourfold.regression.newton import Derivatives
 from fourfold.regression.rows import Rows, cross_products, side_by_side
 from fourfold.regression.variables import Variable
 
@@ -25,49 +25,34 @@ class Cox(Family):
             )
         return (outcome.pair[0] if outcome.pair else 0), 1
 
-    def fit(
-        self,
-        blocks: Sequence[Rows],
-        start: Floats | None = None,
-        *,
-        precision: Floats | float = 0.0,
-        tolerance: float = CONVERGED,
-    ) -> Fit:
-        """Risk sets span the blocks, so those are joined first."""
-        return super().fit(
-            [_latest_first(blocks)[0]], start, precision=precision, tolerance=tolerance
-        )
+    def joined(self, blocks: Sequence[Rows]) -> Sequence[Rows]:
+        """Risk sets span the blocks."""
+        return [_latest_first(blocks)[0]]
 
     def derivatives(self, rows: Rows, parameters: Floats) -> Derivatives:
-        linear = rows.predict(parameters)
-        risks = _RiskSets(rows, np.exp(linear))
-        means, observed = risks.means(), rows.weights * _events(rows)
-        expected = risks.risk * risks.accumulated(risks.weight / risks.total)
+        risks = _RiskSets(rows, parameters)
+        observed, expected = rows.weights * _events(rows), risks.risk * risks.baseline()
         return Derivatives(
-            np.vecdot(observed, linear) - np.vecdot(risks.weight, np.log(risks.total)),
+            np.vecdot(observed, risks.linear) - np.vecdot(risks.weight, np.log(risks.total)),
             rows.total(observed - expected),
-            cross_products(rows.x, expected) - cross_products(means, risks.weight),
+            cross_products(rows.x, expected) - cross_products(risks.means(), risks.weight),
         )
 
     def row_scores(self, rows: Rows, parameters: Floats) -> Floats:
         rows, order = _latest_first([rows])
-        risks = _RiskSets(rows, np.exp(rows.predict(parameters)))
-        means, jumps = risks.means(), risks.weight / risks.total
-        scores = (
-            rows.x * (rows.weights * _events(rows) - risks.risk * risks.accumulated(jumps))[:, None]
-        )
+        risks, observed = _RiskSets(rows, parameters), rows.weights * _events(rows)
+        means = risks.means()
+        scores = rows.x * (observed - risks.risk * risks.baseline())[:, None]
         for j in range(rows.size):
-            scores[:, j] += risks.risk * risks.accumulated(jumps * means[:, j])
-            scores[:, j, risks.events] -= _at(rows.weights * _events(rows), risks.events) * (
-                risks.among_ties(means[:, j] * risks.alive) / risks.ties
-            )
+            scores[:, j] += risks.risk * risks.accumulated(risks.weight / risks.total * means[:, j])
+            tied_means = risks.among_ties(means[:, j] * risks.alive) / risks.ties
+            scores[:, j, risks.events] -= _at(observed, risks.events) * tied_means
         return _at(scores, np.argsort(order))
 
     def baseline(self, blocks: Sequence[Rows], parameters: Floats) -> Floats:
         """The cumulative baseline hazard at each row's time, the blocks being side by side."""
         rows, order = _latest_first(blocks)
-        risks = _RiskSets(rows, np.exp(rows.predict(parameters)))
-        return _at(risks.accumulated(risks.weight / risks.total), np.argsort(order))
+        return _at(_RiskSets(rows, parameters).baseline(), np.argsort(order))
 
     def log_density(self, rows: Rows, parameters: Floats, linear: Floats) -> Floats:
         """Here the time's place in `rows` holds the `baseline` at that time."""
@@ -80,8 +65,9 @@ class _RiskSets:
     Of d tied events, the r-th has r/d of each of them taken from its risk set.
     """
 
-    def __init__(self, rows: Rows, hazard_ratios: Floats) -> None:
-        self.rows, self.risk = rows, rows.weights * hazard_ratios
+    def __init__(self, rows: Rows, parameters: Floats) -> None:
+        self.rows, self.linear = rows, rows.predict(parameters)
+        self.risk = rows.weights * np.exp(self.linear)
         time, self.is_event = _shared(rows.y), _shared(_events(rows)) > 0
         # Only the places where some data set has an event take part in the sums.
         self.events = np.flatnonzero(self.is_event.reshape(-1, time.shape[-1]).any(axis=0))
@@ -111,6 +97,10 @@ class _RiskSets:
         """Of the predictors in each event's risk set."""
         sums = self._over_risk_set(self.rows.x * self.risk[:, None], self.gone[:, None])
         return sums / self.total[:, None]
+
+    def baseline(self) -> Floats:
+        """The cumulative baseline hazard at each row's time."""
+        return self.accumulated(self.weight / self.total)
 
     def accumulated(self, jumps: Floats) -> Floats:
         """For each row, the sum of `jumps` over the events at which it is at risk."""

@@ -46,6 +46,10 @@ class Family:
         """What multiplies the inverse information to give a covariance."""
         return np.ones_like(fit.deviance)
 
+    def joined(self, blocks: Sequence[Rows]) -> Sequence[Rows]:
+        """Blocks whose likelihoods are independent, so that their `derivatives` add."""
+        return blocks
+
     def fit(
         self,
         blocks: Sequence[Rows],
@@ -56,4 +60,5 @@ class Family:
     ) -> Fit:
         """One fit for each data set, to the rows of all `blocks`."""
         start = self.start(blocks[0].size) if start is None else start
+        blocks = self.joined(blocks)
         return newton(self.derivatives, blocks, start, precision=precision, tolerance=tolerance)

@@ -43,9 +43,8 @@ class Ordinal(Family):
         both = weights * low_slope * high_slope
         neighbours = -times(under, both)[:, :-1]
         block = information[:, size:, size:]
-        block[:, cuts, cuts] = times(under, both + weights * low) + times(
-            over, both + weights * high
-        )
+        block[:, cuts, cuts] = times(under, both + weights * low)
+        block[:, cuts, cuts] += times(over, both + weights * high)
         block[:, cuts[1:], cuts[:-1]] = block[:, cuts[:-1], cuts[1:]] = neighbours
         slopes = rows.total(weights * (1 - reached - passed))
         thresholds = times(over, weights * high_slope) - times(under, weights * low_slope)

@@ -29,15 +29,14 @@ MOST_ORDERED_LEVELS = 50
 def family_name(formula: Formula, outcomes: list[Variable], given: str | None) -> str:
     """The `given` family if it suits the formula, or else the one that does."""
     outcome, alone = outcomes[0], formula.terms == (INTERCEPT,) and not formula.offset
-    plain = formula.outcome.function in ("", "C")
-    binary = outcome.pair == (0, 1) and plain
+    binary = outcome.pair == (0, 1) and formula.outcome.is_plain
     if len(outcomes) > 1:
         suited = "cox"
     elif binary:
         suited = "proportion" if alone else "logistic"
     elif outcome.ordered:
         suited = "ordinal"
-    elif formula.offset and formula.offset.function == "log" and plain:
+    elif formula.offset and formula.offset.function == "log" and formula.outcome.is_plain:
         suited = "poisson"
     else:
         suited = "mean" if alone else "linear"
