@@ -128,3 +128,17 @@ def test_awkward_column_names():
     plain = ff.bootstrap_mi(renamed, "y ~ a + b", term="a", reference={"a": "yes"}, rng=1)
     assert result.term == "node-caps[no]" and "against node-caps[yes]" in result.analysis
     assert result.estimate == pytest.approx(plain.estimate, abs=5 * plain.monte_carlo_error)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "options", "message"),
+    [
+        ("y ~ arm + x", {"term": "amr"}, "one of 'Intercept', 'arm', 'x', not 'amr'"),
+        (None, {"term": "arm"}, "no effect without analysis"),
+        (None, {"family": "poisson"}, "no effect without analysis"),
+    ],
+)
+def test_impute_does_not_pass_over_a_term_or_family(analysis, options, message):
+    frame = pd.DataFrame({"arm": [0, 1] * 10, "x": range(20), "y": [1, 3, None, 2, 5] * 4})
+    with pytest.raises(ff.FourfoldError, match=message):
+        ff.impute(frame, analysis, **options)

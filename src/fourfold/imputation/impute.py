@@ -134,6 +134,8 @@ def impute(
     """
     options = Options.among(locals())
     formula = None if analysis is None else parse_formula(analysis, "analysis")
+    if formula is None and (term is not None or family is not None):
+        raise ArgumentError("term and family have no effect without analysis.")
     count = whole_number("imputations", imputations, least=1, most=MOST_IMPUTATIONS)
     imputed = Imputations(ImputationModel(data, formula, options, root_entropy(rng)), count)
     for note in imputed.notes:

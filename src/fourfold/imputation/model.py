@@ -1,7 +1,6 @@
 """From users' arguments to a table and the imputer that fills it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -56,6 +55,7 @@ class ImputationModel:
             outcomes = [table.variables[factor.column] for factor in formula.outcomes]
             self.family = family_name(formula, outcomes, options.family)
             self.design = Design(formula, table.variables, FAMILIES[self.family](outcomes[0]))
+        self.main = self._main()
         self.assumption, self.arm = "that of the function", self._arm()
         if callable(options.imputation):
             unused = ("auxiliary", "arm", "imputers", "ranges", "delta", "imor", "jump_to")
@@ -142,15 +142,24 @@ class ImputationModel:
             )
         return chosen
 
+    def _main(self) -> int | None:
+        """The position of the coefficient of interest: the stated one, or else the only one."""
+        try:
+            return self.design.position(self.options.term) if self.design else None
+        except ArgumentError:
+            if self.options.term is not None:
+                raise
+            return None
+
     def _arm(self) -> str | None:
         """The stated arm, or else the column of the coefficient of interest if it is a grouping."""
-        arm, variables = self.options.arm, self.table.variables
-        if arm in self.table.incomplete:
+        arm, table = self.options.arm, self.table
+        if arm in table.incomplete:
             raise ArgumentError(f"arm: column {arm!r} has missing values. Fill them in.")
-        if arm is None and self.design:
-            with suppress(ArgumentError, ValueError):  # no one coefficient, or not of one column
-                (name,) = self.design.features[self.design.position(self.options.term)].columns
-                arm = None if variables[name].is_number or name in self.table.incomplete else name
+        if arm is None and self.design and self.main is not None:
+            columns = self.design.features[self.main].columns
+            if len(columns) == 1 and (name := columns.pop()) not in table.incomplete:
+                return None if table.variables[name].is_number else name
         return arm
 
 

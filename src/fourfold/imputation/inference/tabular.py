@@ -1,6 +1,5 @@
 """Any imputer joined to any analysis of a frame, as a model for the methods of inference."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -49,11 +48,8 @@ class TableModel(ImputationModel):
             self.analysis = FunctionAnalysis(self.table, analysis)
         else:
             assert self.design and self.family
-            main = None if options.term is None else self.design.position(options.term)
-            with suppress(ArgumentError):  # several coefficients, and none was singled out
-                main = self.design.position(options.term)
             units = None if clusters is None else self.resampling.unit
-            self.analysis = FormulaAnalysis(self.table, self.design, self.family, main, units)
+            self.analysis = FormulaAnalysis(self.table, self.design, self.family, self.main, units)
         self.complete = self.built_in and not self.table.incomplete  # no imputation differs
         self.footprint = len(data) * max(self.imputer.width, self.analysis.width)
 
