@@ -142,3 +142,17 @@ def test_impute_does_not_pass_over_a_term_or_family(analysis, options, message):
     frame = pd.DataFrame({"arm": [0, 1] * 10, "x": range(20), "y": [1, 3, None, 2, 5] * 4})
     with pytest.raises(ff.FourfoldError, match=message):
         ff.impute(frame, analysis, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ranges": {"x": (0, 9)}}, "'x' has 10 values outside 0 to 9; they run from 0 to 19"),
+        ({"cluster": "ward", "missing": {"ward": -9}}, "4 of its values are missing"),
+        ({"strata": "ward", "missing": {"ward": -9}}, "4 of its values are missing"),
+    ],
+)
+def test_what_is_stated_of_a_column_holds_even_if_it_is_not_imputed(options, message):
+    frame = pd.DataFrame({"x": range(20), "y": [1, 3, None, 2, 5] * 4})
+    with pytest.raises(ff.FourfoldError, match=message):
+        ff.bootstrap_mi(frame.assign(ward=[1, 2, 3, 4, -9] * 4), "y ~ x", **options)

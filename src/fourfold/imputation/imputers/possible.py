@@ -36,9 +36,14 @@ def stated_range(variable: Variable, ends: Any) -> tuple[float, float]:
     if variable.levels is not None:
         raise ArgumentError(f"ranges: column {variable.name!r} holds labels, not numbers.")
     low, high = parts(f"ranges[{variable.name!r}]", ends, "low", "high")
-    low, high = numbers(
-        "ranges", [-np.inf if low is None else low, np.inf if high is None else high]
-    )
+    ends = [-np.inf if low is None else low, np.inf if high is None else high]
+    (low, high), observed = numbers("ranges", ends), variable.observed
+    if outside := np.count_nonzero((observed < low) | (observed > high)):
+        raise ArgumentError(
+            f"ranges: column {variable.name!r} has {outside:,} values outside {low:g} to {high:g};"
+            f" they run from {observed.min():g} to {observed.max():g}. Correct the data or the"
+            " range."
+        )
     return low, high
 
 
@@ -51,12 +56,6 @@ def possible_values(
     whole, scale = not (distinct % 1).any(), None
     if stated is not None:
         low, high = stated
-        if outside := np.count_nonzero((observed < low) | (observed > high)):
-            raise ArgumentError(
-                f"ranges: column {variable.name!r} has {outside:,} values outside {low:g} to"
-                f" {high:g}; they run from {distinct[0]:g} to {distinct[-1]:g}. Correct the data"
-                " or the range."
-            )
     elif counts:
         low, high = 0, np.inf
     elif len(distinct) <= min(FEW_VALUES, len(observed) / 5):

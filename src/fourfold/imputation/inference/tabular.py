@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fourfold.core.errors import ArgumentError
+from fourfold.core.frames import checked_frame
 from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
 from fourfold.imputation.inference.analysis import FormulaAnalysis
@@ -41,7 +42,8 @@ class TableModel(ImputationModel):
                 options.refuse_beside("analysis", "auxiliary")
         formula = None if callable(analysis) else parse_formula(analysis, "analysis")
         super().__init__(data, formula, options, entropy, steady=steady)
-        strata, clusters = _groups(data, options.strata), _groups(data, options.cluster)
+        coded = checked_frame(data, (), missing=options.missing)
+        strata, clusters = _groups(coded, options.strata), _groups(coded, options.cluster)
         self.resampling = Resampling(len(data), strata=strata, cluster=clusters)
         self.built_in &= not callable(analysis)
         if callable(analysis):
