@@ -227,3 +227,9 @@ def test_a_withheld_label_is_not_the_reference(build):
     table = pd.read_csv(built.folder / "coefficients.csv", index_col="term")
     assert table.loc["site[b]", "against"] == "site[a]"
     assert table.loc["site[b]", "estimate"] == pytest.approx(y[1::2].mean() - y[:40:2].mean())
+
+
+def test_a_method_named_twice_counts_each_data_set_once():
+    options = {"inference": ["rubin", "rubin"], "compare_imputations": 2}
+    cells = ff.coverage_study("trial-mar", replicates=3, rng=1, **options).to_frame()
+    assert cells[["imputations", "replicates"]].to_numpy().tolist() == [[2, 3], [10, 3]]

@@ -105,7 +105,7 @@ def coverage_study(
     inference: Names = METHODS,
     bootstraps: int = 200,
     imputations: int = 10,
-    compare_imputations: Sequence[int] = (),
+    compare_imputations: int | Sequence[int] = (),
     level: float = 0.95,
     rng: Seed = None,
 ) -> CoverageStudy:
@@ -124,7 +124,7 @@ def coverage_study(
         Resamples.
     imputations : int
         For every method but "von-hippel" and "weighted-bootstrap", which use 2.
-    compare_imputations : list of int
+    compare_imputations : int or list of int
         Smaller numbers, with which the published methods are also pooled from the same fits.
     level : float
         Of the intervals.
@@ -148,7 +148,7 @@ def coverage_study(
     imputations = whole_number("imputations", imputations, least=2)
     fewer = [
         whole_number("compare_imputations", m, least=1, most=imputations)
-        for m in compare_imputations
+        for m in np.ravel(compare_imputations).tolist()
     ]
     if not isinstance(replicates, range):
         replicates = range(whole_number("replicates", replicates, least=2, most=MOST_REPLICATES))
@@ -184,7 +184,7 @@ def coverage_study(
 def _cells(
     methods: Sequence[str], imputations: int, fewer: Sequence[int]
 ) -> Iterable[tuple[str, int, bool]]:
-    for method in methods:
+    for method in dict.fromkeys(methods):
         main = 2 if method in ("von-hippel", NAME) else imputations
         others = [*fewer, imputations] if fewer and method != NAME else []
         for m in sorted({main, *others}):
