@@ -233,3 +233,12 @@ def test_a_method_named_twice_counts_each_data_set_once():
     options = {"inference": ["rubin", "rubin"], "compare_imputations": 2}
     cells = ff.coverage_study("trial-mar", replicates=3, rng=1, **options).to_frame()
     assert cells[["imputations", "replicates"]].to_numpy().tolist() == [[2, 3], [10, 3]]
+
+
+def test_the_sentences_on_levels_hold_with_a_comma_and_an_unseen_level(build):
+    site = np.resize(["Bath, UK", "Cork", "York"], 60)
+    y = np.where(site == "York", np.nan, np.arange(60) // 3 / 4)
+    files = {"x.csv": pd.DataFrame({"site": site, "y": y}).to_csv(index=False, na_rep="NA")}
+    built = build(OWN | {"formula": "y ~ site", "bootstraps": 40}, files)
+    assert "Levels are compared with site[Bath, UK]." in built.text
+    assert "includes 0 for every term that has an estimate." in built.text

@@ -19,7 +19,8 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
     clear = slopes.loc[(slopes["interval_low"] > 0) | (slopes["interval_high"] < 0), "term"]
     gaps = summary["incomplete_records"]
     premise = "If values are missing at random" if gaps else "With nothing missing"
-    verdict = f"includes {null} for every term"
+    estimated = " that has an estimate" if slopes["estimate"].isna().any() else ""
+    verdict = f"includes {null} for every term{estimated}"
     if len(clear):
         verdict = f"excludes {null} for {listed(clear)}, with no allowance for the number of terms"
     finding = f"{premise}, the {level} interval of the {quantity} {verdict}."
@@ -37,7 +38,8 @@ def regression(settings: Settings, results: Results, analysis: Any, section: Sec
     ours, theirs = ["estimate", "interval_low", "interval_high"], ["estimate", "low", "high"]
     if analysis.ratio:
         ours = theirs = ["ratio", "ratio_low", "ratio_high"]
-    against = listed(dict.fromkeys(filter(None, table["against"].str.split(", ").sum())))
+    references = table["against"].str.split(r"(?<=\]), ").sum()  # a label may hold a comma
+    against = listed(dict.fromkeys(filter(None, references)))
     method, each = table["method"].iloc[0], f"Each {quantity} with its {level} interval"
     notes = [f"{each} ({INFERENCE_NAMES[method]})."]
     if analysis.ratio and len(slopes) < len(table):
