@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from fourfold.core.arguments import floats, not_negative, one_of
 from fourfold.core.errors import ArgumentError
+from fourfold.core.known_sums import MOST_CELLS, SUM_TOLERANCE
 
 Known: TypeAlias = str | ArrayLike | Mapping[Any, ArrayLike] | None
-MOST_CELLS = 1_000_000
 LONGEST_SHORT_SIDE = 200  # of a table with both margins known: its cost is cubic in this
 MOST_SETS, MOST_CELLS_IN_SETS = 200, 10_000  # where known sums overlap
-SUM_TOLERANCE = 1e-6
 _SMALLEST_SHARE = 1e-100
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from fourfold.core.errors import ArgumentError
 from fourfold.core.formatting import listed
-from fourfold.margins.knowledge import SUM_TOLERANCE, Sets
+from fourfold.core.known_sums import SUM_TOLERANCE
+from fourfold.margins.knowledge import Sets
 from fourfold.margins.solver import most_likely
 
 _FLOOR = 1e-11  # below it, rounding in a sum of multipliers would swamp the smallest slack

@@ -5,10 +5,11 @@ import pandas as pd
 
 from fourfold.analyses.columns import refuse_ids
 from fourfold.analyses.margins.known import with_known_sums
-from fourfold.analyses.margins.settings import MOST_CELLS, Settings
+from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Ingested
 from fourfold.core.cells import paired, whole_sums
 from fourfold.core.errors import DataError
+from fourfold.core.known_sums import MOST_CELLS
 from fourfold.inputs.records import Records, read_records
 from fourfold.inputs.spelling import keys_of
 

@@ -5,8 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from fourfold.analyses.margins.settings import SUM_OF, SUM_TOLERANCE, Settings
+from fourfold.analyses.margins.settings import SUM_OF, Settings
 from fourfold.core.errors import DataError
+from fourfold.core.known_sums import SUM_TOLERANCE
 from fourfold.inputs.spelling import keys_of, listing, quoted
 
 OTHER_CELLS = "(other cells)"

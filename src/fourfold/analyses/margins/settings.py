@@ -3,10 +3,9 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from fourfold.analyses.settings import Analysis, Probability, Size
+from fourfold.core.known_sums import SUM_TOLERANCE
 from fourfold.inputs.vocabulary import Columns, Data, OneOrMore, Strict, Text
 
-SUM_TOLERANCE = 1e-6
-MOST_CELLS = 1_000_000
 SUM_OF = "sum of "  # heads the column of input.csv for each group, where groups overlap
 
 
