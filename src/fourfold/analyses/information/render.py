@@ -102,16 +102,13 @@ def _table(settings: Settings, examples: pd.DataFrame, section: Section) -> None
         _MODELS[model][1].format_map({name: shown(value) for name, value in values.items()})
         for model, values in settings.examples().items()
     ]
-    section.table(
-        "examples",
-        {
-            "Model": [_MODELS[model][0] for model in examples.index],
-            "The statistic is": examples["ancillarity"],
-            **{head: [number(part, 4) for part in examples[name]] for head, name in _PARTS.items()},
-        },
-        f"Efficient information about, row by row: {'; '.join(described)}.",
-        align="llrrrrr",
-    )
+    columns = {
+        "Model": [_MODELS[model][0] for model in examples.index],
+        "The statistic is": examples["ancillarity"],
+        **{head: [number(part, 4) for part in examples[name]] for head, name in _PARTS.items()},
+    }
+    caption = f"Efficient information about, row by row: {'; '.join(described)}."
+    section.table("examples", columns, caption, align="llrrrrr")
 
 
 def _binomials(results: Results) -> list[str | Ref]:
@@ -125,27 +122,21 @@ def _binomials(results: Results) -> list[str | Ref]:
         )
     else:
         text = "At these risks the total of the two binomials holds no information of either kind ("
-    worst = loss[loss["odds_ratio"] == loss.loc[loss["lost_share"].idxmax(), "odds_ratio"]]
+    ratio = loss["odds_ratio"][loss["lost_share"].idxmax()]
+    worst = loss[loss["odds_ratio"] == ratio]
     shares = [
         f"{_share(row.lost_share)} with {plain(row.per_arm)} in each arm"
         for row in worst.iloc[sorted({0, len(worst) - 1})].itertuples()
     ]
-    ratio = plain(worst["odds_ratio"].iloc[0])
-    return [
-        text,
-        Ref("loss"),
-        f"). At an odds ratio of {ratio}, the share lost is {listed(shares)}.",
-    ]
+    lost = f"At an odds ratio of {plain(ratio)}, the share lost is {listed(shares)}."
+    return [text, Ref("loss"), f"). {lost}"]
 
 
 def _offer(examples: pd.DataFrame, section: Section) -> None:
     error = examples["sum_error"].max()
-    section.compare(
-        "parts-add-up",
-        "Conditional plus marginal information, in six models",
-        bool(error < _ROUNDING),
-        shown=f"within {_at_most(error)}",
-    )
+    both = "Conditional plus marginal information, in six models"
+    shown = f"within {_at_most(error)}"
+    section.compare("parts-add-up", both, bool(error < _ROUNDING), shown=shown)
     for model, row in examples.iterrows():
         name = _MODELS[str(model)][0]
         for heading, part in _PARTS.items():

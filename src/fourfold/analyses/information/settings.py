@@ -8,6 +8,7 @@ from fourfold.inputs.vocabulary import OneOrMore, Strict
 Chance = Annotated[float, Field(ge=1e-6, le=1 - 1e-6)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
 Ratio = Annotated[float, Field(ge=1e-3, le=1e3)]
+GroupSize = Annotated[int, Field(ge=1, le=10_000)]
 Baseline = Annotated[float, Field(ge=0.001, le=0.999, description="The controls' risk.")]
 
 
@@ -30,9 +31,7 @@ class NormalVariance(Strict):
 
 
 class TwoBinomials(Strict):
-    sizes: tuple[Annotated[int, Field(ge=1, le=10_000)], Annotated[int, Field(ge=1, le=10_000)]] = (
-        Field((10, 10), description="Sizes of the two groups.")
-    )
+    sizes: tuple[GroupSize, GroupSize] = Field((10, 10), description="Sizes of the two groups.")
     probabilities: tuple[Chance, Chance] = Field(
         (0.2, 0.5), description="Their risks; γ is the log odds ratio of the second to the first."
     )

@@ -9,7 +9,7 @@ from fourfold.publishing.section import Ref, Section
 
 
 def alternatives(results: Results, section: Section) -> None:
-    table, n = results.tables["alternatives"], f"n\u00a0=\u00a0{count(results.summary['n'])}"
+    table, n = results.tables["alternatives"], words.at(results.summary["n"])
     partitions = table.dropna(subset="penalty")
     harmed = (partitions["forward_harmed"] / partitions["replicates"]).max()
     section.say(
@@ -20,15 +20,14 @@ def alternatives(results: Results, section: Section) -> None:
         f"With the divergence reversed, it does so in {count(partitions['reversed_harmed'].sum())} "
         f"of the {count(partitions['replicates'].sum())} samples.",
     )
-    rows = list(table.itertuples())
     columns = {
-        "Known": [row.known.capitalize() for row in rows],
-        "Free parameters": [count(row.dimension) for row in rows],
-        "Penalty": [fixed(row.penalty, 1) for row in rows],
-        "Risk ratio": [words.with_error(row.ratio, row.ratio_error, 3) for row in rows],
-        "Its limit": [fixed(row.limit) for row in rows],
-        "Samples harmed": [count(row.forward_harmed) for row in rows],
-        "Harmed, reversed": [count(row.reversed_harmed) for row in rows],
+        "Known": table["known"].str.capitalize(),
+        "Free parameters": map(count, table["dimension"]),
+        "Penalty": [fixed(penalty, 1) for penalty in table["penalty"]],
+        "Risk ratio": [words.with_error(r.ratio, r.ratio_error, 3) for r in table.itertuples()],
+        "Its limit": map(fixed, table["limit"]),
+        "Samples harmed": map(count, table["forward_harmed"]),
+        "Harmed, reversed": map(count, table["reversed_harmed"]),
     }
     section.table(
         "alternatives",
@@ -42,17 +41,13 @@ def alternatives(results: Results, section: Section) -> None:
 
 
 def _penalties(partitions: pd.DataFrame) -> str:
-    def names(chosen: pd.Series) -> str:
-        return listed("the " + partitions.loc[chosen, "known"])
-
     positive = partitions["penalty"] > 1e-9
     if positive.all():
         return "The second-order penalty is positive in each case, even for one known cell."
     if not positive.any():
         return "In no case is there a second-order penalty."
-    text = (
-        f"There is a second-order penalty for {names(positive)}, but none for {names(~positive)}."
-    )
+    penalised, free = (listed("the " + partitions["known"][rows]) for rows in (positive, ~positive))
+    text = f"There is a second-order penalty for {penalised}, but none for {free}."
     if (partitions["single_cells"] > 0)[positive].any():
         text += " So knowing a single cell can remove the penalty, but need not."
     return text

@@ -13,12 +13,9 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
     counts = pd.DataFrame(table["count"].to_numpy().reshape(len(sides[0]), -1), *sides)
     knowledge = _knowledge(settings, table, counts.shape)
     estimate, n = margin_estimate(counts, **knowledge), settings.n or table["count"].sum()
-    options: dict[str, Any] = {
-        "empty": settings.empty,
-        "replicates": settings.replicates,
-        "rng": rng,
-    }
-    profile = risk_profile(counts, n, sizes=settings.sizes, **knowledge, **options)
+    simulation: dict[str, Any] = {"replicates": settings.replicates, "rng": rng}
+    options: dict[str, Any] = knowledge | simulation | {"empty": settings.empty}
+    profile = risk_profile(counts, n, sizes=settings.sizes, **options)
     tables = {
         "cells": table.assign(estimate=estimate.table.ravel()),
         "risks": profile.risks,
@@ -26,12 +23,10 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         "curves": profile.curves,
     }
     if settings.alternatives:
-        tables["alternatives"] = compare_margins(
-            estimate.table, n, replicates=settings.replicates, rng=rng
-        )
+        tables["alternatives"] = compare_margins(estimate.table, n, **simulation)
     if not settings.gives_sums:
-        knowledge["sums"] = None
-    advice = margin_advice(counts, n, shares=settings.shares, **knowledge, **options)
+        options["sums"] = None
+    advice = margin_advice(counts, n, shares=settings.shares, **options)
     at_n = profile.risks.loc[profile.risks["n"] == n, :"empty_probability"].to_dict("records")[0]
     summary = at_n | {
         "advice": advice.advice,
@@ -44,10 +39,8 @@ def analyse(settings: Settings, table: pd.DataFrame, rng: np.random.Generator) -
         "replicates": profile.replicates,
     }
     if advice.pvalue is not None:
-        summary["fit_to_sums"] = {
-            name: getattr(advice, name)
-            for name in ("pvalue", "furthest", "sample_share", "known_share")
-        }
+        fit = "pvalue", "furthest", "sample_share", "known_share"
+        summary["fit_to_sums"] = {name: getattr(advice, name) for name in fit}
     for name, runs in profile.ranges.groupby("range"):
         summary[name] = {"first": runs["first"].min(), "last": runs["last"].max()}
     if profile.penalty is not None:

@@ -34,9 +34,6 @@ def offer_claims(results: Results, section: Section) -> None:
         smaller = risks[risks["n"] < n]
         if len(smaller):
             helped = listed(map(count, smaller.loc[smaller["ratio"] <= 1, "n"]))
-            section.compare(
-                f"harms-at-each-below-{n}",
-                f"Harm at each tabulated size below {count(n)}",
-                not helped,
-                shown=f"none at {helped}" if helped else "at each",
-            )
+            label = f"Harm at each tabulated size below {count(n)}"
+            shown = f"none at {helped}" if helped else "at each"
+            section.compare(f"harms-at-each-below-{n}", label, not helped, shown=shown)

@@ -4,16 +4,11 @@ from fourfold.analyses.margins import words
 from fourfold.analyses.margins.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.plots.risks import risk_curves
-from fourfold.plots.style import legend_above
 from fourfold.publishing.section import Section
-from fourfold.publishing.style import panels
 
 
 def curves(settings: Settings, results: Results, section: Section) -> None:
     curve, ranges = results.tables["curves"], results.tables["ranges"]
-    figure, axes = panels(1, 2, height=2.3)
-    risk_curves(curve, ranges, results.summary["dimension_ratio"], axes)
-    legend_above(figure)
     caption = (
         f"Risk with and without {words.KNOWN[settings.known]} (left), and the ratio of the two "
         "(right). The grey lines mark a ratio of 1 and the large-sample limit."
@@ -24,4 +19,5 @@ def curves(settings: Settings, results: Results, section: Section) -> None:
         caption += " The submodel is simulated, and bars span two standard errors each way."
     if words.runs(ranges, "expansion-wrong"):
         caption += " Hatching marks where the expansion picks the wrong model."
-    section.figure("curves", figure, caption)
+    with section.drawing("curves", caption, 2, height=2.3) as axes:
+        risk_curves(curve, ranges, results.summary["dimension_ratio"], axes)

@@ -90,17 +90,8 @@ def _left_out(settings: Settings, folder: Path, coding: pd.DataFrame) -> list[pd
     for name in data.where:
         if name == settings.rows or [name] == settings.columns:
             others = {other: values for other, values in data.where.items() if other != name}
-            wider = read_records(
-                data.model_copy(
-                    update={
-                        "where": others,
-                        "count": None,
-                        "least_shown": 1,
-                    }
-                ),
-                folder,
-                [name],
-            )
+            unfiltered = data.model_copy(update={"where": others, "count": None, "least_shown": 1})
+            wider = read_records(unfiltered, folder, [name])
             wider.labels(name, allow_missing=True)
             found = wider.coding()
             found = found[(found["column"] == name) & ~found["meaning"].isin(["label", "merged"])]

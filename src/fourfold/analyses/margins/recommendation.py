@@ -13,7 +13,7 @@ _TOO_SMALL_TO_MATTER = 0.01
 
 def recommendation(settings: Settings, results: Results, section: Section) -> None:
     summary, known = results.summary, words.KNOWN[settings.known]
-    at = f"n\u00a0=\u00a0{count(summary['n'])}"
+    at = words.at(summary["n"])
     advice = {
         "use": f"use {known}",
         "ignore": f"keep the plain shares and do not use {known}",
@@ -30,7 +30,7 @@ def recommendation(settings: Settings, results: Results, section: Section) -> No
         )
         section.finding(f"The sample needs {known}, as it is not representative: {misfit}.")
         return
-    effect = _effect(summary) if settings.shares else _plausible_effect(summary)
+    effect = _effect(settings, summary)
     sentences = [f"Recommendation for {at}: {advice}.", f"Using the sums {effect}."]
     if summary["advice"] in ("use", "ignore"):
         sentences += _worth(settings, results)
@@ -52,30 +52,24 @@ def _misfit(fit: dict[str, Any]) -> str:
     )
 
 
-def _effect(summary: dict[str, Any]) -> str:
-    """Where the table is the truth."""
-    if summary["advice"] == "either":
-        return "leaves the risk as it is"
-    if summary["advice"] == "unclear":
-        return "changes the risk by less than simulation resolves"
-    verb = "lowers" if summary["advice"] == "use" else "raises"
-    text = f"{verb} the Kullback–Leibler risk by {number(100 * abs(summary['ratio'] - 1), 2)}%"
-    if summary["ratio_error"] > 0:
-        text += f" (standard error {number(100 * summary['ratio_error'], 1)}%)"
-    return text
-
-
-def _plausible_effect(summary: dict[str, Any]) -> str:
-    """Where the table is a sample."""
+def _effect(settings: Settings, summary: dict[str, Any]) -> str:
+    """One change where the table is the truth, and a range of them where it is a sample."""
     ratio, over = summary["plausible_ratio"], "among true tables that could have given the sample"
     if summary["advice"] == "either":
         return "leaves the risk as it is"
     if summary["advice"] == "unclear":
+        if settings.shares:
+            return "changes the risk by less than simulation resolves"
         return f"multiplies the Kullback–Leibler risk by a factor in {interval(ratio, 4)} {over}"
-    changes = sorted(100 * abs(end - 1) for end in ratio.values())
+    ends = [summary["ratio"]] if settings.shares else ratio.values()
+    changes = sorted(100 * abs(end - 1) for end in ends)
     amounts = " to ".join(dict.fromkeys(f"{number(change, 2)}%" for change in changes))
     verb = "lowers" if summary["advice"] == "use" else "raises"
-    return f"{verb} the Kullback–Leibler risk by {amounts} {over}"
+    text = f"{verb} the Kullback–Leibler risk by {amounts}"
+    if not settings.shares:
+        return f"{text} {over}"
+    error = summary["ratio_error"]
+    return f"{text} (standard error {number(100 * error, 1)}%)" if error > 0 else text
 
 
 def _worth(settings: Settings, results: Results) -> list[str]:

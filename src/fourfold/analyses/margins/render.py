@@ -35,10 +35,9 @@ def _the_table(settings: Settings, results: Results, section: Section) -> None:
     cells, summary = results.tables["cells"], results.summary
     height, width = cells["row"].nunique(), cells["column"].nunique()
     printed = height <= MOST_ROWS and width <= MOST_COLUMNS
-    given = settings.gives_sums
     known, dimension = words.KNOWN[settings.known], summary["dimension"]
     truth = f"We take the table's own shares as the truth and {known} as known."
-    if given:
+    if settings.gives_sums:
         truth = f"The study gives {known}, and we take the estimate under them as the truth."
     if not printed and "column_sum" in cells and width <= MOST_COLUMNS:
         sums = cells.drop_duplicates("column")["column_sum"]
@@ -55,25 +54,20 @@ def _the_table(settings: Settings, results: Results, section: Section) -> None:
         f"to {fixed(summary['dimension_ratio'])}.",
     )
     if printed:
-        _print_table(settings, cells, given, section)
+        _print_table(settings, cells, section)
 
 
-def _print_table(settings: Settings, cells: pd.DataFrame, given: bool, section: Section) -> None:
-    columns = {settings.rows: list(cells["row"].unique())}
+def _print_table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
+    columns, given = {settings.rows: list(cells["row"].unique())}, settings.gives_sums
     for label, column in cells.groupby("column", sort=False):
         pairs = zip(column["count"], column["estimate"], strict=True)
         heading = f"{label}\u00a0" if label in columns else str(label)
         columns[heading] = [f"{plain(x)} ({number(m)})" if given else plain(x) for x, m in pairs]
-    by = (
-        " and ".join([settings.rows, *settings.columns])
-        if len(settings.columns) < 2
-        else settings.rows
-    )
-    caption = f"{'Shares' if settings.shares else 'Counts'} by {by}."
+    sides = [settings.rows, *settings.columns] if len(settings.columns) < 2 else [settings.rows]
+    caption = f"{'Shares' if settings.shares else 'Counts'} by {' and '.join(sides)}."
     if given:
-        caption += (
-            f" In parentheses, the probability estimated under {words.KNOWN[settings.known]}."
-        )
+        known = words.KNOWN[settings.known]
+        caption += f" In parentheses, the probability estimated under {known}."
     section.table("table", columns, caption)
 
 
@@ -85,11 +79,10 @@ def _risks(settings: Settings, results: Results, section: Section) -> None:
         opening += f"at about {harm}" if harm else "at none of the sizes tried"
         closing = ""
     else:
-        opening = f"With that truth, using {known} never raises the risk, whatever the sample size"
+        effect = "never raises the risk, whatever the sample size"
         if harm:
-            opening = (
-                f"With that truth, using {known} raises the risk at {harm}, and at no other size"
-            )
+            effect = f"raises the risk at {harm}, and at no other size"
+        opening = f"With that truth, using {known} {effect}"
         expected = words.sizes(ranges, "expansion-harm")
         closing = f" The expansion predicts {f'harm at {expected}' if expected else 'no harm'}"
         where = "there" if wrong == expected else f"at {wrong}"
@@ -122,7 +115,7 @@ def _empty_rules(settings: Settings, row: pd.Series) -> str:
         return ""
     group = words.GROUP[settings.known]
     text = (
-        f" At n\u00a0=\u00a0{count(row['n'])} a {group} is empty in "
+        f" At {words.at(row['n'])} a {group} is empty in "
         f"{words.chance(row['empty_probability'])} of samples. Depending on how it is filled, the "
         f"submodel's risk lies between {number(row['submodel_zero'], 4)} and "
         f"{number(row['submodel_worst'], 4)}; an even spread gives "

@@ -19,13 +19,12 @@ class Sums(Strict):
     def _add_to_one(self) -> "Sums":
         totals = {side: sum(sums.values()) for side, sums in self if sums is not None}
         if any(abs(total - 1) > SUM_TOLERANCE for total in totals.values()):
-            found = " and ".join(
-                f"the {side} add to {total:.10g}" for side, total in totals.items()
-            )
+            found = [f"the {side} add to {total:.10g}" for side, total in totals.items()]
             apart = max(totals.values()) - min(totals.values()) > SUM_TOLERANCE
+            opening = "the margins contradict each other: " if apart else ""
             raise ValueError(
-                f"{'the margins contradict each other: ' * apart}{found}, but a margin must add "
-                "to 1. If they are rounded, divide each by their total"
+                f"{opening}{' and '.join(found)}, but a margin must add to 1. If they are rounded, "
+                "divide each by their total"
             )
         return self
 

@@ -20,6 +20,10 @@ RULES = {
 }
 
 
+def at(n: int) -> str:
+    return f"n\u00a0=\u00a0{count(n)}"
+
+
 def runs(ranges: pd.DataFrame, name: str) -> list[tuple[int, int]]:
     chosen = ranges[ranges["range"] == name]
     return list(zip(chosen["first"], chosen["last"], strict=True))

@@ -25,9 +25,8 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         strata = shared.strata_of(records, settings, records.counts)
         cell = np.where(np.isnan(outcome), 2, 1 - outcome).astype(np.int8)
         place = paired(shared.places(strata, arms.codes), cell, 2 * len(strata.names), 3)
-        sums = whole_sums(
-            place, records.counts if records.repeated else None, 6 * len(strata.names)
-        )
+        repeats = records.counts if records.repeated else None
+        sums = whole_sums(place, repeats, 6 * len(strata.names))
         cells = dict(zip(CELLS, sums.reshape(-1, 3).T, strict=True))
     else:
         blocks = [records.across(block).T for block in settings.count_blocks()]

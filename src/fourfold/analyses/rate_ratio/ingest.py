@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,8 +29,7 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     wrong = (time < 0) | (time > 1e100)
     records.refuse(wrong, settings.time, "is not a time at risk", "Correct the file.")
 
-    codes = [records.labels(name, private=True) for name in settings.clusters()]
-    cluster = combined(codes).codes if codes else None
+    clusters = [records.labels(name, private=True) for name in settings.clusters()]
     strata = shared.strata_of(records, settings, np.maximum(people, events))
     by_person = np.bincount(shared.places(strata, arms.codes), people).max() > 1
     # Only in a table of totals do many events mean many people.
@@ -42,16 +40,15 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
         "events": whole_sums(place, events * people, size),
         "time": float_sums(place, time * people, size),
     }
-    records.refuse(
-        (events * people > 0) & (cells["time"] == 0)[place],
-        settings.time,
-        "leaves events in an arm and stratum with no time at risk",
-        "Correct the time or the events.",
-    )
+    timeless = (events * people > 0) & (cells["time"] == 0)[place]
+    problem = "leaves events in an arm and stratum with no time at risk"
+    records.refuse(timeless, settings.time, problem, "Correct the time or the events.")
     table = shared.tidy(strata, arms.names, cells)
     if by_person and settings.method != "exact":
-        rows = {"place": place, "events": events, "time": time, "cluster": cluster}
-        table = _with_people(table, {k: v for k, v in rows.items() if v is not None}, people)
+        rows = pd.DataFrame({"place": place, "events": events, "time": time})
+        if clusters:
+            rows["cluster"] = combined(clusters).codes
+        table = _with_people(table, rows, people)
     return Ingested(table, records.coding())
 
 
@@ -63,9 +60,8 @@ def _heads(settings: Settings, records: Records, strata: shared.Groups) -> np.nd
     return records.counts * ~pd.MultiIndex.from_arrays([strata.codes, *ids]).duplicated()
 
 
-def _with_people(strata: pd.DataFrame, rows: dict[str, Any], people: np.ndarray) -> pd.DataFrame:
-    frame = pd.DataFrame(rows | {"people": people})
-    like = frame.groupby(list(rows), as_index=False)["people"].sum()
+def _with_people(strata: pd.DataFrame, rows: pd.DataFrame, people: np.ndarray) -> pd.DataFrame:
+    like = rows.assign(people=people).groupby(list(rows), as_index=False)["people"].sum()
     stratum, arm = np.divmod(like.pop("place").to_numpy(), 2)
     named = strata[["stratum", "private", *ARMS]].iloc[stratum].reset_index(drop=True)
     return named.assign(arm=np.take(ARMS, arm)).join(like)

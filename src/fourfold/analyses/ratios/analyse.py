@@ -44,7 +44,10 @@ def common_ratio(settings: Stratified, table: pd.DataFrame, fit: RatioFit) -> Re
     if fit.strata > 1:
         summary["heterogeneity"] = asdict(fit.heterogeneity())
         if fit.strata <= MOST_SEPARATE_FITS or fit.heterogeneity().strata_differ:
-            summary |= _random_effects(settings, fit)
+            try:
+                summary["random_effects"] = _random_effects(settings, fit)
+            except FitError as error:
+                summary["no_random_effects"] = str(error)
     tables = _by_method(settings, fit) | {"likelihood": fit.likelihood_curve(settings.level)}
     if not strata["private"].any():
         if 1 < fit.strata <= MOST_SEPARATE_FITS:
@@ -54,20 +57,15 @@ def common_ratio(settings: Stratified, table: pd.DataFrame, fit: RatioFit) -> Re
 
 
 def _random_effects(settings: Stratified, fit: RatioFit) -> dict[str, Any]:
-    try:
-        mean = fit.random_effects()
-    except FitError as error:
-        return {"no_random_effects": str(error)}
+    mean = fit.random_effects()
     return {
-        "random_effects": {
-            "estimate": mean.estimate,
-            "interval": mean.confidence_interval(settings.level),
-            "prediction": mean.prediction_interval(settings.level),
-            "pvalue": mean.pvalue_at(settings.null_ratio),
-            "standard_error": mean.standard_error,
-            "df": mean.df,
-            "tau": mean.tau,
-        }
+        "estimate": mean.estimate,
+        "interval": mean.confidence_interval(settings.level),
+        "prediction": mean.prediction_interval(settings.level),
+        "pvalue": mean.pvalue_at(settings.null_ratio),
+        "standard_error": mean.standard_error,
+        "df": mean.df,
+        "tau": mean.tau,
     }
 
 

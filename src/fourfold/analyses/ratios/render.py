@@ -99,10 +99,8 @@ def _common(settings: Stratified, summary: dict[str, Any]) -> str:
             f"{interval(summary['exact_interval'])}."
         )
     else:
-        text = (
-            f". Its exact {level} interval is {ends}, and the mid-p interval is "
-            f"{interval(summary['mid_p_interval'])}."
-        )
+        mid_p = interval(summary["mid_p_interval"])
+        text = f". Its exact {level} interval is {ends}, and the mid-p interval is {mid_p}."
     if summary["leading"] == "common":
         text += f" {verdict(settings, summary['pvalue'], summary['log_pvalue'])}"
     if summary["strata"] > 1:
@@ -125,14 +123,12 @@ def _like(summary: dict[str, Any]) -> str:
     if summary["heterogeneity"]["method"] == "nothing to test":
         return " These counts cannot show whether the strata share one ratio."
     if summary["heterogeneity"]["strata_differ"]:
-        return (
-            f" But the strata {_differ(summary)} ({_test(summary)}). {summary['no_random_effects']}"
-        )
+        reason = summary["no_random_effects"]
+        return f" But the strata {_differ(summary)} ({_test(summary)}). {reason}"
     text = f" A test of homogeneity gives no reason against pooling ({_test(summary)})."
     if mean := summary.get("random_effects"):
-        text += (
-            f" Random effects would give {number(mean['estimate'])} {interval(mean['interval'])}."
-        )
+        ends = interval(mean["interval"])
+        text += f" Random effects would give {number(mean['estimate'])} {ends}."
     return text
 
 
@@ -157,10 +153,8 @@ def _differ(summary: dict[str, Any]) -> str:
 
 def _finding(settings: Stratified, summary: dict[str, Any], measure: str, name: str) -> str:
     level, arms = percent(settings.level), _arms(settings, summary["arms"])
-    common = (
-        f"{number(summary['estimate'])} "
-        f"({summary['method']} {level} interval {interval(summary['interval'])})"
-    )
+    ends = f"{summary['method']} {level} interval {interval(summary['interval'])}"
+    common = f"{number(summary['estimate'])} ({ends})"
     if not summary.get("heterogeneity", {}).get("strata_differ"):
         return f"The {name} for {arms} is {common}."
     if summary["leading"] == "common":

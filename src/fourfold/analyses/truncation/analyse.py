@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,16 +42,11 @@ def _fit_tables(
     settings: Settings, rows: pd.DataFrame, headlines: dict[str, Any]
 ) -> list[tuple[str, pd.DataFrame]]:
     """Each family's fits with and without truncation. The first also go into `headlines`."""
-    tables, cases = [], (rows["time"], rows["truncation"])
+    fit_to = partial(fit_truncated, rows["time"], rows["truncation"], counts=rows["cases"])
+    tables = []
     for family in settings.families:
         for naive in (False, True):
-            fit = fit_truncated(
-                *cases,
-                family=family,
-                counts=rows["cases"],
-                resolution=settings.resolution,
-                ignore_truncation=naive,
-            )
+            fit = fit_to(family=family, resolution=settings.resolution, ignore_truncation=naive)
             row = fit.to_frame(settings.level)
             tables += [("fits", row), ("curves", fit.curve())]
             if not naive:

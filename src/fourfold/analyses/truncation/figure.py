@@ -12,9 +12,10 @@ from fourfold.publishing.style import panels
 
 def _time_label(settings: Settings) -> str:
     """A bare column name needs the word "Time" beside it, and the study's own label does not."""
-    name = settings.time_name()
-    labelled = settings.time and name != settings.time
-    return shortened(name, 40) if labelled else f"Time ({shortened(name, 34)})"
+    if not settings.time:
+        return "Time (days)"
+    name = settings.data.name_of(settings.time)
+    return f"Time ({shortened(name, 34)})" if name == settings.time else shortened(name, 40)
 
 
 def curves_and_profiles(settings: Settings, results: Results, section: Section) -> None:

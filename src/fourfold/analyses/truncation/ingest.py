@@ -23,12 +23,9 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     zero = (time == 0) & (records.counts > 0)
     if settings.families and zero.any() and time.any() and not settings.resolution:
         exact = settings.resolution == 0 or not time_resolution(time, limit, counts=records.counts)
-        records.refuse(
-            zero & exact,
-            str(settings.time or settings.event),
-            "gives a time of 0, which has no density if times are exact",
-            "State their rounding under `resolution`, or set `families: []`.",
-        )
+        problem = "gives a time of 0, which has no density if times are exact"
+        remedy = "State their rounding under `resolution`, or set `families: []`."
+        records.refuse(zero & exact, str(settings.time or settings.event), problem, remedy)
     group = read_groups(records, settings.by) if settings.by else "all"
     rows = pd.DataFrame(
         {"group": group, "time": time, "truncation": limit, "cases": records.counts}
@@ -47,12 +44,9 @@ def _times(settings: Settings, records: Records) -> tuple[np.ndarray, np.ndarray
     column = str(settings.time)
     time, limit = records.numbers(column), records.numbers(str(settings.truncation))
     records.refuse(time < 0, column, "is a negative time", "Correct the file.")
-    records.refuse(
-        time > limit,
-        column,
-        f"is later than the truncation time in {settings.truncation!r}, so cannot be seen",
-        "Correct the file, and check that both times run from the same start.",
-    )
+    problem = f"is later than the truncation time in {settings.truncation!r}, so cannot be seen"
+    remedy = "Correct the file, and check that both times run from the same start."
+    records.refuse(time > limit, column, problem, remedy)
     return time, limit
 
 

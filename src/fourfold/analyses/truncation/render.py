@@ -31,10 +31,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             text += f" {summary['no_fit']}"
         elif fits is not None:
             own = fits[fits["group"] == group]
-            text, verdict = (
-                text + _rounding(settings, summary) + _parametric(own, settings),
-                _verdict(own),
-            )
+            text += _rounding(settings, summary) + _parametric(own, settings)
+            verdict = _verdict(own)
         opening = f"For the {cases}, Lynden-Bell's estimate puts the median at {median} ("
         section.say(opening, *pointers, f").{text}")
         findings.append(f"{verdict} ({cases})")
@@ -74,7 +72,7 @@ def _rounding(settings: Settings, summary: dict[str, Any]) -> str:
 
 
 def _families(fits: pd.DataFrame) -> str:
-    return f"the {listed(map(NAMES.__getitem__, fits['family']))} law{'s' * (len(fits) > 1)}"
+    return f"the {listed(fits['family'].map(NAMES))} {'laws' if len(fits) > 1 else 'law'}"
 
 
 def _span(values: pd.Series) -> str:
@@ -94,14 +92,10 @@ def _parametric(fits: pd.DataFrame, settings: Settings) -> str:
         )
     if len(inside):
         text += f" Under {_families(inside)} the overall median is {_span(inside['median'])}."
-        unbounded = inside[inside["scale_high"] == math.inf]
-        if len(unbounded):
-            which = (
-                "each scale"
-                if 1 < len(unbounded) == len(inside)
-                else f"the scale of {_families(unbounded)}"
-            )
-            text += f" The {percent(settings.level)} interval for {which} has no upper end."
+    if len(unbounded := inside[inside["scale_high"] == math.inf]):
+        each = 1 < len(unbounded) == len(inside)
+        which = "each scale" if each else f"the scale of {_families(unbounded)}"
+        text += f" The {percent(settings.level)} interval for {which} has no upper end."
     naive = fits[fits["likelihood"] == "naive"]
     return f"{text} Ignoring truncation would put the overall median at {_span(naive['median'])}."
 

@@ -50,7 +50,3 @@ class Settings(Analysis):
         cutoff = None if self.cutoff_date() else self.cutoff
         named = [self.time, self.truncation, self.start, self.event, cutoff, *self.by]
         return [name for name in named if name]
-
-    def time_name(self) -> str:
-        """What the paper calls the time."""
-        return self.data.name_of(self.time) if self.time else "days"

@@ -23,14 +23,9 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         ends = f"{level} profile-likelihood interval {interval(summary['interval'])}"
         finding = f"The {name} is {number(summary['estimate'])} ({ends})."
         test = f" {verdict(settings, summary['pvalue'])}"
-    section.say(
-        f"{_sample(settings, summary)} We fit {summary['formula']} by conditional logistic "
-        "regression (",
-        Ref("coefficients"),
-        ", ",
-        Ref("ratio"),
-        f"). {finding}{test}{_notes(rows)}",
-    )
+    opening = f"{_sample(settings, summary)} We fit {summary['formula']} by conditional logistic"
+    pointers = Ref("coefficients"), ", ", Ref("ratio")
+    section.say(f"{opening} regression (", *pointers, f"). {finding}{test}{_notes(rows)}")
     section.finding(finding)
     section.limitation(
         "Conditional logistic regression takes each odds ratio to be the same in all sets, and the "
@@ -53,10 +48,8 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 
 def _sample(settings: Settings, summary: dict) -> str:
     text = f"The event occurs in {count(summary['cases'])} of {count(summary['records'], 'record')}"
-    if settings.strata:
-        text += (
-            f", in {count(summary['strata'], 'set')} by {settings.data.name_of(settings.strata)}"
-        )
+    if by := settings.data.name_of(settings.strata):
+        text += f", in {count(summary['strata'], 'set')} by {by}"
     text += "."
     if idle := summary["uninformative_strata"]:
         text += f" Outcomes are all alike in {count(idle, 'set')}, which adds no information."
@@ -67,14 +60,10 @@ def _sample(settings: Settings, summary: dict) -> str:
 
 
 def _notes(rows: pd.DataFrame) -> str:
-    constant, separated = (
-        listed(rows.loc[rows["note"] == note, "term"])
-        for note in ("constant within sets", "separated")
-    )
     text = ""
-    if constant:
+    if constant := listed(rows.loc[rows["note"] == "constant within sets", "term"]):
         text += f" No ratio can be given for what does not vary within sets: {constant}."
-    if separated:
+    if separated := listed(rows.loc[rows["note"] == "separated", "term"]):
         text += (
             " The model separates some events perfectly from the rest of their sets, so there is "
             f"no finite estimate for {separated}."
