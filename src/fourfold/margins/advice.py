@@ -110,10 +110,8 @@ def margin_advice(
     # Among several truths, the noise of simulation already widens the range.
     noise = CONVINCING * ratios[0].standard_error if shares else 0.0
     span = Interval(min(values) - noise, max(values) + noise)
-    if shares or sums is None:
-        return MarginAdvice(_by_risk(span), "risk", n, span)
-    worst = _worst_fit(table, estimate, knowledge)
-    if worst[0] < UNREPRESENTATIVE:
+    worst = () if shares or sums is None else _worst_fit(table, estimate, knowledge)
+    if worst and worst[0] < UNREPRESENTATIVE:
         return MarginAdvice("use", "unrepresentative", n, span, *worst)
     return MarginAdvice(_by_risk(span), "risk", n, span, *worst)
 

@@ -1,7 +1,7 @@
 """The submodel's risk beside the full model's, as functions of the sample size."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Comparison:
         self.smallest = 1
         if isinstance(model, Partition) and empty == "discard" and method != "expansion":
             self.smallest = len(model.sums)
-        self._known: dict[int, tuple[float, float, int]] = {}
+        self._risk = cache(self._computed)
 
     @cached_property
     def full(self) -> "Comparison":
@@ -75,12 +75,8 @@ class Comparison:
     def value(self, n: int) -> float:
         return self._risk(n)[0]
 
-    def _risk(self, n: int) -> tuple[float, float, int]:
-        if n not in self._known:
-            self._known[n] = self._computed(n)
-        return self._known[n]
-
     def _computed(self, n: int) -> tuple[float, float, int]:
+        """The risk, its standard error and the number of samples kept."""
         model = self.model
         if n < self.smallest:
             raise ArgumentError(

@@ -71,23 +71,23 @@ def margin_estimate(counts: ArrayLike, *, known: Known, sums: Any = None) -> Mar
 def fit(knowledge: Knowledge) -> tuple[np.ndarray, bool]:
     """The estimate, and whether it is tied."""
     if isinstance(knowledge, Groups):
-        return _fit_groups(knowledge.shares, knowledge.group, knowledge.sums)
+        return _fit_groups(knowledge)
     if isinstance(knowledge, Margins):
-        return _fit_margins(knowledge.shares, knowledge.rows, knowledge.columns)
+        return _fit_margins(knowledge)
     return fit_sets(knowledge)
 
 
-def _fit_groups(shares: np.ndarray, group: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, bool]:
-    empty = np.bincount(group.ravel(), shares.ravel()) == 0
-    filled = shares + empty[group]
-    totals = np.bincount(group.ravel(), filled.ravel())
-    return filled * (sums / totals)[group], bool((empty & (totals > 1) & (sums > 0)).any())
+def _fit_groups(known: Groups) -> tuple[np.ndarray, bool]:
+    empty = known.totals(known.shares) == 0
+    filled = known.shares + empty[known.group]
+    totals = known.totals(filled)
+    tied = empty & (totals > 1) & (known.sums > 0)
+    return filled * (known.sums / totals)[known.group], bool(tied.any())
 
 
-def _fit_margins(
-    shares: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    if np.allclose(np.r_[shares.sum(axis=1), shares.sum(axis=0)], np.r_[rows, columns], 1e-14, 0):
+def _fit_margins(known: Margins) -> tuple[np.ndarray, bool]:
+    shares, rows, columns, _ = known
+    if np.allclose(known.totals(shares), np.r_[rows, columns], 1e-14, 0):
         return shares, False
     table, possible = np.zeros(shares.shape), np.ix_(rows > 0, columns > 0)
     start = np.outer(rows, columns)[possible]

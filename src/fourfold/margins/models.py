@@ -126,7 +126,6 @@ class Overlapping(ABC):
     """
 
     second_order = 0.0
-    truth: np.ndarray
     dimension: int
     work: int  # of fitting one cell of one sample, where a partition takes 1
 

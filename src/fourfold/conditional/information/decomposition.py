@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from fourfold.conditional.information.examples import EXAMPLES, Scores
+from fourfold.conditional.information.examples import EXAMPLES, Score, Scores
 from fourfold.core.arguments import one_of
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
@@ -110,20 +110,18 @@ def information(
     for name in parameters:
         one_of(f"A parameter of {model}", name, inspect.signature(example).parameters)
     scores = example(**parameters)
-    values, place = np.unique(
-        np.broadcast_to(scores.statistic, scores.weights.shape), return_inverse=True
-    )
+    statistic = np.broadcast_to(scores.statistic, scores.weights.shape)
+    values, place = np.unique(statistic, return_inverse=True)
     law = np.bincount(place.ravel(), scores.weights.ravel())
 
-    def given_statistic(score: np.ndarray | float) -> np.ndarray:
+    def given_statistic(score: Score) -> np.ndarray:
         return np.bincount(place.ravel(), (scores.weights * score).ravel()) / law
 
-    def efficient(score: np.ndarray | float) -> float:
+    def efficient(score: Score) -> float:
         if scores.nuisance is None:
             return _square(scores, score - given_statistic(score)[place])
         for nuisance in scores.nuisance:  # one at most
-            slope = np.sum(scores.weights * score * nuisance) / _square(scores, nuisance)
-            score = score - slope * nuisance
+            score = _beyond(scores, score, nuisance)
         return _square(scores, score)
 
     full, marginal = efficient(scores.full), efficient(scores.marginal)
@@ -141,15 +139,19 @@ def information(
     conditional = _square(scores, scores.conditional)
     usable = full
     if scores.complete:  # no unbiased estimating function can then use the marginal score
-        length = _square(scores, scores.marginal)
-        slope = np.sum(scores.weights * scores.full * scores.marginal) / length if length else 0
-        usable = _square(scores, scores.full - slope * scores.marginal)
+        usable = _square(scores, _beyond(scores, scores.full, scores.marginal))
     parts = full, conditional, marginal, usable * (usable > floor), generalized, marginal / full
     return Information(model, scores.ancillarity, *parts, tuple(by_degree))
 
 
-def _square(scores: Scores, score: np.ndarray | float) -> float:
+def _square(scores: Scores, score: Score) -> float:
     return float(np.sum(scores.weights * score**2))
+
+
+def _beyond(scores: Scores, score: Score, other: Score) -> Score:
+    """What is left of `score` once it is regressed on the `other`."""
+    length = _square(scores, other)
+    return score - np.sum(scores.weights * score * other) / length * other if length else score
 
 
 def _residuals(values: np.ndarray, law: np.ndarray, score: np.ndarray) -> Iterator[float]:

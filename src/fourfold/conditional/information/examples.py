@@ -18,6 +18,8 @@ from fourfold.core.errors import ArgumentError
 MAX_GROUP = 10_000
 _LEAST, _MOST = 1e-6, 1e6
 
+Score = np.ndarray | float
+
 
 class Scores(NamedTuple):
     """Arrays that broadcast to the shape of `weights`."""
@@ -26,8 +28,8 @@ class Scores(NamedTuple):
     weights: np.ndarray
     statistic: np.ndarray
     full: np.ndarray
-    conditional: np.ndarray | float
-    marginal: np.ndarray | float
+    conditional: Score
+    marginal: Score
     nuisance: Sequence[np.ndarray] | None  # None: every function of T
     complete: bool = True  # whether the laws of T, as the nuisance varies, are a complete family
 

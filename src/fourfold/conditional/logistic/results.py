@@ -98,9 +98,8 @@ class ConditionalLogisticFit(Result):
             ends = self.estimates[name] + np.array([-z, z]) * self.standard_errors[name]
         else:
             place = self._names.index(name)
-            ends = self._units[place] * np.array(
-                [self._likelihood.limit(place, s, z) for s in (-1, 1)]
-            )
+            limits = [self._likelihood.limit(place, side, z) for side in (-1, 1)]
+            ends = self._units[place] * np.array(limits)
         return Interval(*ends.tolist())
 
     def pvalue_at(

@@ -136,12 +136,12 @@ class RatioFit(Result):
         chance = min((1 - confidence_level(level)) / len(sides), 1 - 1e-15)
         method = self._chosen(method, list(_SHARES))
         limits = {1: 0.0, -1: math.inf}
-        for side in sides:
-            if self._total is not None:
+        if self._total is not None:
+            for side in sides:
                 log = self._total.limit(side, chance, _SHARES[method])
-                limits[side] = math.exp(
-                    self._score.limit(side, chance, log) if method == "robust" else log
-                )
+                if method == "robust":
+                    log = self._score.limit(side, chance, log)
+                limits[side] = math.exp(log)
         return Interval(*limits.values())
 
     def test(

@@ -113,9 +113,8 @@ class LocalLaws:
         if other is self:
             return 0.0
         everyone, steps = np.arange(len(self.modes)), other.modes - self.modes
-        return float(
-            self.strata.log_weights(theta, self.modes, everyone, steps) @ self.strata.repeats
-        )
+        gains = self.strata.log_weights(theta, self.modes, everyone, steps)
+        return float(gains @ self.strata.repeats)
 
     def characteristic(self, theta: float, frequencies: np.ndarray) -> np.ndarray:
         """E exp(it(total − origin)): the convolution of the strata's laws, as a product."""

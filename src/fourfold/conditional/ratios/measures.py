@@ -119,12 +119,8 @@ def _codes(name: str, values: Any) -> tuple[np.ndarray, list[Any]]:
 
 def _rate_tables(events: ArrayLike, time: ArrayLike) -> RateTables:
     counts, times = arguments.counts("events", events), arguments.not_negative("time", time)
-    if (
-        counts.shape[-1:] != (2,)
-        or counts.ndim > 2
-        or times.shape != counts.shape
-        or not counts.size
-    ):
+    in_pairs = counts.shape[-1:] == (2,) and counts.ndim <= 2 and counts.size > 0
+    if not in_pairs or times.shape != counts.shape:
         raise ArgumentError(
             "events and time must both have shape (2,) or (strata, 2), "
             f"not {counts.shape} and {times.shape}. For one row a person, give arm too."

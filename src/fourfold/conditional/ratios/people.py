@@ -45,9 +45,8 @@ class People(NamedTuple):
     def totals(self, strata: int) -> np.ndarray:
         """Strata by arms by events and time."""
         place = 2 * self.stratum + self.control
-        sums = [
-            float_sums(place, each * self.copies, 2 * strata) for each in (self.events, self.time)
-        ]
+        columns = self.events * self.copies, self.time * self.copies
+        sums = [float_sums(place, column, 2 * strata) for column in columns]
         return np.stack(sums, axis=-1).reshape(-1, 2, 2)
 
     def are_totals(self) -> bool:
@@ -72,9 +71,8 @@ class Score:
         self._events, self._treated_events = events.sum(axis=0), events[0].sum()
         self._offset = np.log(time[0] / time[1])
         # Events with no time of their own still need a mean to be compared with.
-        self._time_share = np.maximum(
-            self._rows.time / time[self._rows.control, self._stratum], 1e-30
-        )
+        of_arm = time[self._rows.control, self._stratum]
+        self._time_share = np.maximum(self._rows.time / of_arm, 1e-30)
         poisson, share, means, weight = self._fitted(estimate)
         # Fitting the stratum's rate and the ratio shrinks the residuals. Undoing that twice over,
         # as a jackknife does, allows a little for the noise in a small arm's variance.

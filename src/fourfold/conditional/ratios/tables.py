@@ -53,14 +53,14 @@ class OddsTables(Tables):
         super().__init__(data)
         a, b, c, d = cells = data.reshape(-1, 4).T
         self.informative = np.minimum(a, d) + np.minimum(b, c) > 0
-        a, b, c, d = self._observed = cells.compress(self.informative, axis=1)
+        a, b, c, d = self._counts = cells.compress(self.informative, axis=1)
         self.count = count = np.minimum(a, d)
         self.offset = 0 * count
         falling = np.minimum(b, c) + count, np.maximum(b, c) + count
         self.cells = np.array([self.offset, abs(a - d), *falling])
 
     def total(self) -> Total:
-        a, b, c, d = self._observed + 0.5 / len(self.count)
+        a, b, c, d = self._counts + 0.5 / len(self.count)
         sizes = a + b + c + d
         start = math.log((a / sizes).dot(d) / (b / sizes).dot(c))
         return Total(Strata.merged(self.cells, self.offset), float(self.count.sum()), start)

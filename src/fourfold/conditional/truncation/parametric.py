@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -21,7 +22,6 @@ from fourfold.core.results import Interval, Result
 from fourfold.core.roots import crossing
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 Parameter = Literal["shape", "scale"]
@@ -130,8 +130,6 @@ class TruncatedFit(Result):
         level : float
             The confidence level.
         """
-        import pandas as pd
-
         row = super()._shown()
         for parameter in ("shape", "scale"):
             ends = self.confidence_interval(level, parameter=parameter)
@@ -140,8 +138,6 @@ class TruncatedFit(Result):
 
     def curve(self) -> pd.DataFrame:
         """The fitted `cdf` by `time`, among times up to the longest truncation time."""
-        import pandas as pd
-
         times = np.linspace(0, self._horizon, 101)
         names = {"family": self.family, "likelihood": self.likelihood}
         return pd.DataFrame(names | {"time": times, "cdf": self.cdf(times, given=self._horizon)})
@@ -154,8 +150,6 @@ class TruncatedFit(Result):
         level : float
             The level of that interval.
         """
-        import pandas as pd
-
         low, high = self.confidence_interval(level)
         low = min(max(low, 1e-100), 1e100)
         unit = min(np.log(self.scale / low), 1.0) if self.scale > low else 1.0

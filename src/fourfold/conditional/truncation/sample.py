@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -17,7 +18,6 @@ from fourfold.core.quadrature import NODES, condense
 from fourfold.core.results import Result
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 
@@ -118,8 +118,6 @@ class LyndenBell(Result):
         level : float
             The level of the pointwise intervals.
         """
-        import pandas as pd
-
         times, events = self._times
         low, high = self.confidence_interval(times, level)
         risk_sets = {"events": events.astype(int), "at_risk": self._at_risk.astype(int)}
