@@ -127,9 +127,9 @@ class ImputedRegression(Result):
 
     @cached_property
     def _coefficients(self) -> pd.DataFrame:
-        design = self._formula.design
+        design, unknown = self._formula.design, (np.nan,) * 6
         numbers = [
-            (p.estimate, p.standard_error, *p.interval, p.pvalue, p.df) if p else ()
+            (p.estimate, p.standard_error, *p.interval, p.pvalue, p.df) if p else unknown
             for p in self._pooled
         ]
         table = pd.DataFrame(numbers, columns=[*_SHOWN, "df"], dtype=float)
