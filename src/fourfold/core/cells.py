@@ -1,19 +1,16 @@
 """Sums of records by cell, the same to the last bit in any order of the rows."""
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.core.types import Array
 
 # Squares of weights in this range neither overflow nor vanish.
 LEAST_WEIGHT, MOST_WEIGHT = 1e-30, 1e30
-_BLOCK = 1 << 15  # values that fit a processor's cache
 
 
 def ratio(part: ArrayLike, whole: Any, otherwise: ArrayLike = 0.0) -> Array:
@@ -28,15 +25,27 @@ def paired(row: np.ndarray, column: np.ndarray, height: int, width: int) -> np.n
     return row.astype(kind, copy=False) * width + column.astype(kind, copy=False)
 
 
+def without_gaps(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Codes below `size`, renumbered from 0 in their order, and which of the old ones occur."""
+    occurs = np.zeros(size, bool)
+    occurs[codes] = True
+    return (np.cumsum(occurs, dtype=codes.dtype) - 1)[codes], occurs
+
+
 def crossed(codes: Sequence[Array]) -> tuple[Array, Array]:
     """Numbers the combinations that occur, in sorted order, and finds a row that has each."""
-    cell, size = np.zeros(len(codes[0]), np.int8), 1
+    cell: np.ndarray = np.zeros(len(codes[0]), np.int8)
+    size = 1
     for code in codes:
-        cell, found = pd.factorize(paired(cell, code, size, int(code.max()) + 1), sort=True)
-        size = len(found)
-    rows = np.zeros(size, np.intp)
+        width = int(code.max()) + 1
+        cell, size = paired(cell, code, size, width), size * width
+        if size > 8 * len(cell):  # too many to keep a place for each
+            found, cell = np.unique(cell, return_inverse=True)
+            size = len(found)
+    cell, occurs = without_gaps(cell, size)
+    rows = np.zeros(np.count_nonzero(occurs), np.intp)
     rows[cell] = np.arange(len(cell), dtype=np.min_scalar_type(len(cell)))
-    return cell, rows
+    return cell.astype(np.int32), rows
 
 
 def unusable_weights(weights: Array) -> Array:
@@ -51,20 +60,12 @@ def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.nda
 
 
 def float_sums(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """Like `np.bincount`, but the same in any order of the rows.
+    """Like `np.bincount`, but each cell's values are sorted first, so row order leaves no trace."""
+    from scipy.sparse import coo_array  # deferred: most runs sum whole numbers only
 
-    Multiples of one power of two add with no rounding. So each value is cut into parts on ever
-    finer such grids, and the parts on each grid are summed apart.
-    """
-    bound = 4 * len(values) * max(float(values.max(initial=0)), -float(values.min(initial=0)))
-    if not bound < 1e300:  # no grid is coarse enough
-        return np.bincount(cell, values, size)
-    sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(size))
-    for start in range(0, len(values), _BLOCK):
-        rest, place = values[start:][:_BLOCK].astype(float), cell[start:][:_BLOCK].astype(np.intp)
-        shift = math.ldexp(1, math.frexp(bound)[1])
-        while rest.any():
-            np.add.at(sums[shift], place, part := rest + shift - shift)
-            rest -= part
-            shift = math.ldexp(shift, len(values).bit_length() - 51)
-    return sum((sums[shift] for shift in sorted(sums)), np.zeros(size))
+    # With a row for each cell, the matrix holds each cell's values together.
+    places = cell, np.arange(len(cell), dtype=np.int32)
+    grouped = coo_array((values, places), shape=(size, len(cell)), dtype=float).tocsr()
+    for start, end in pairwise(np.unique(grouped.indptr).tolist()):
+        grouped.data[start:end].sort()
+    return grouped.sum(axis=1)

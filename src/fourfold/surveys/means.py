@@ -87,7 +87,7 @@ def survey_mean(
         counts=counts,
     )
     kept = sample.membership != OUTSIDE
-    values = np.where(kept, sample.values, np.nan)
+    values = np.where(kept, sample.values.astype(float), np.nan)
     values = without_codes(values, missing_codes, sample.counts, on_a_scale=range is not None)
     check_single_clusters(sample.design[kept], single_cluster)
     seen = ~np.isnan(values)

@@ -16,6 +16,7 @@ from fourfold.bounds.tables.tallies import (
     column,
     labelled,
     outcome_cells,
+    outcomes,
     refuse,
     repeats,
     tally,
@@ -81,7 +82,7 @@ class Sample:
         )
         if raking:
             raking = raking._lined_up(getattr(weights, "index", None))
-        values = column(name, values)
+        values = outcomes(name, values)
         length = len(values)
         counts = None if counts is None else repeats(counts, length)
         membership, design = np.zeros(length, np.int8), {}
@@ -218,7 +219,7 @@ def _clusters_in_stratum(design: pd.DataFrame, counts: Array | None) -> Array:
             "No stratum has two clusters, so nothing measures the sampling error. "
             "Check strata and cluster."
         )
-    return sampled[stratum]
+    return sampled.astype(np.int32 if sampled.max() < 2**31 else np.int64)[stratum]
 
 
 def _fractions(design: pd.DataFrame, fpc: Array, membership: Array) -> Array:
