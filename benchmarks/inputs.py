@@ -18,6 +18,7 @@ from fourfold.analyses.registry import module_of
 
 RECORDS = 10_000_000
 FEWER = 2_500_000  # to see how the time grows
+CALLS = 4  # of each side, as a first call also pays for fresh memory
 SURVEY = {"kind": "missing", "weights": "weight", "strata": "site"}
 
 
@@ -83,9 +84,9 @@ def _against_pandas(path: Path, case: Case, records: int) -> Comparison:
     marks = {"sep": ";", "decimal": ","} if case.as_excel else {}
     return Comparison(
         f"Ingest {records:,} records, {case.name}",
-        best_time(partial(ingest, path, case.analysis), budget=2),
+        best_time(partial(ingest, path, case.analysis), budget=0, least=CALLS),
         "pandas.read_csv",
-        best_time(partial(pd.read_csv, path, **marks)),
+        best_time(partial(pd.read_csv, path, **marks), budget=0, least=CALLS),
         target=1 / 5,
     )
 

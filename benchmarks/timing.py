@@ -22,11 +22,11 @@ class Comparison(NamedTuple):
     target: float
 
 
-def best_time(work: Callable[[], object], *, budget: float = 1.0) -> float:
-    """The shortest of as many calls as fit in `budget` seconds, and of one at least."""
+def best_time(work: Callable[[], object], *, budget: float = 1.0, least: int = 1) -> float:
+    """The shortest of as many calls as fit in `budget` seconds, and of `least` at least."""
     times: list[float] = []
     end = time.perf_counter() + budget
-    while not times or time.perf_counter() < end:
+    while len(times) < least or time.perf_counter() < end:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
