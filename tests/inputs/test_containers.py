@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 
 from fourfold.core.errors import DataError
-from fourfold.inputs import datasets
+from fourfold.inputs.formats import datasets
 from fourfold.inputs.vocabulary import Arm
 
 FRAME = pd.DataFrame(

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from fourfold.core.errors import DataError
-from fourfold.inputs import delimited, table
-from fourfold.inputs.source import MAX_BYTES
+from fourfold.inputs import grid
+from fourfold.inputs.formats import delimited
+from fourfold.inputs.formats.source import MAX_BYTES
 
 CLEAN = "id,y,site\n1,yes,Zürich\n2,no,Köln\n3,,Köln\n4,yes,Zürich\n"
 BODY = CLEAN.partition("\n")[2]
@@ -105,7 +106,7 @@ def test_size_limits(read, tmp_path, monkeypatch):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(DataError, match="limit of 4,000,000,000 bytes"):
         read(None)
-    monkeypatch.setattr(table, "MAX_ROWS", 3)
+    monkeypatch.setattr(grid, "MAX_ROWS", 3)
     with pytest.raises(DataError, match="limit of 3 rows"):
         read(CLEAN)
 

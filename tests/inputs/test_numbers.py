@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fourfold.core.errors import DataError
-from fourfold.inputs import delimited
+from fourfold.inputs.formats import delimited
 
 
 @pytest.fixture(params=[(), ("y",)], ids=["held as text", "held as numbers"])

@@ -17,11 +17,10 @@ from fourfold.cli.column_profiles import Profile, patterns, profile
 from fourfold.core.errors import DataError, FourfoldError
 from fourfold.core.formatting import count
 from fourfold.inputs.column import Column
-from fourfold.inputs.formats import naming_file, open_source
+from fourfold.inputs.formats.opening import naming_file, open_source
+from fourfold.inputs.names import is_visit, like_ids
 from fourfold.inputs.numerals import Numerals
 from fourfold.inputs.records import read_records
-from fourfold.inputs.selection import is_visit
-from fourfold.inputs.source import like_ids
 from fourfold.inputs.spelling import MISSING, among, keys, keys_of, texts
 from fourfold.inputs.table import read_table
 from fourfold.inputs.vocabulary import Data

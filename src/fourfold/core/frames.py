@@ -35,9 +35,9 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
         return np.zeros(len(values), bool)
     sizes = np.ones(len(values), np.int8) if sizes is None else sizes
     found = pd.Series(sizes[coded], dtype=int).groupby(values[coded]).sum().to_dict()
-    rest, many = values[real], sizes.sum(where=real) >= 10
-    low, high = rest.min(), rest.max()
-    is_scale = high - low <= 5 and np.array_equal(np.unique(rest), np.arange(low, high + 1))
+    many = sizes.sum(where=real) >= 10
+    low, high = values.min(where=real, initial=np.inf), values.max(where=real, initial=-np.inf)
+    is_scale = high - low <= 5 and np.array_equal(np.unique(values[real]), np.arange(low, high + 1))
     suspects = []
     for code in sorted(found, key=lambda code: max(low - code, code - high)):  # nearest first
         gap, width = max(low - code, code - high), high - low

@@ -1,6 +1,7 @@
 """The lines of coding.csv: each raw value, how many rows had it, and what it was taken to mean."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,27 @@ class Line(NamedTuple):
     source: str = ""  # of a missing value: default, file, study or absent
 
 
-def value_lines(
+class Coded(NamedTuple):
+    """A column that has been read. Each array has an entry a value; `words` only those present."""
+
+    column: Column
+    use: str
+    absent: np.ndarray
+    words: np.ndarray | None = None
+    groups: pd.Categorical | None = None
+    private: bool = False  # are the groups ids?
+
+    def lines(self, counts: np.ndarray, hidden: np.ndarray | None, lost: int) -> list[Line]:
+        if self.groups is not None:
+            present = _label_lines(self.column, self.groups, hidden, counts)
+        elif self.words is not None:
+            present = _value_lines(self.column, ~self.absent, self.words, counts)
+        else:
+            present = _summary(self.column, ~self.absent, self.use, counts)
+        return present + _missing_lines(self.column, self.absent, counts, lost)
+
+
+def _value_lines(
     column: Column, chosen: np.ndarray, meanings: np.ndarray, counts: np.ndarray
 ) -> list[Line]:
     """A line for each spelling among the chosen values, in the order of their `meanings`."""
@@ -40,7 +61,7 @@ def value_lines(
     return [lines[k] for k in natural_order(texts(line.meaning for line in lines))]
 
 
-def summary(
+def _summary(
     column: Column, chosen: np.ndarray, meaning: str, counts: np.ndarray, value: str = ""
 ) -> list[Line]:
     """The chosen values as one, to show no record."""
@@ -48,21 +69,21 @@ def summary(
     return [Line(column.name, value or f"({meaning})", rows, records, meaning)] if rows else []
 
 
-def missing_lines(
-    column: Column, absent: np.ndarray, counts: np.ndarray, no_row: np.ndarray
-) -> list[Line]:
-    """Each missing code, and who says that it is one. `no_row` marks subjects who have none."""
+def _missing_lines(column: Column, absent: np.ndarray, counts: np.ndarray, lost: int) -> list[Line]:
+    """Each missing code, and who says that it is one. The last `lost` subjects have no row."""
     if not absent.any():
         return []
-    rows = column.by_row(absent)
-    gone, lost = column.take(rows & ~no_row), (rows & no_row).sum()
-    sources = np.select([gone.declared, gone.missing_by_default], ["file", "default"], "study")
-    lines = value_lines(gone, np.ones(len(sources), bool), sources, counts[rows & ~no_row])
-    lines += [Line(column.name, "(no row)", 0, lost, "absent")] if lost else []
+    no_row = column.by_row(absent)[-lost:].sum() if lost else 0
+    if lost:
+        column, counts = replace(column, codes=column.places[:-lost]), counts[:-lost]
+    codes = replace(column, values=column.values.filter(absent))
+    sources = np.select([codes.declared, codes.missing_by_default], ["file", "default"], "study")
+    lines = [line for line in _value_lines(column, absent, sources, counts) if line.rows]
+    lines += [Line(column.name, "(no row)", 0, no_row, "absent")] if no_row else []
     return [line._replace(meaning="missing", source=line.meaning) for line in lines]
 
 
-def label_lines(
+def _label_lines(
     column: Column, groups: pd.Categorical, hidden: np.ndarray | None, counts: np.ndarray
 ) -> list[Line]:
     """Each spelling under its group, unless that is `hidden`. With None, the labels are ids."""
@@ -78,8 +99,8 @@ def label_lines(
     # A group may be called "missing" without being so.
     names = groups.categories[group[values(listed)]]
     names = names.where(~names.isin(_RESERVED), names + " (a label)")
-    lines = value_lines(column, values(listed), names.to_numpy(), counts)
-    lines += summary(column, values(~listed & ~withheld), "label", counts)
+    lines = _value_lines(column, values(listed), names.to_numpy(), counts)
+    lines += _summary(column, values(~listed & ~withheld), "label", counts)
     for meaning, marked in {"withheld": withheld, "merged": merged & ~listed}.items():
-        lines += summary(column, values(marked), meaning, counts, count(marked.sum(), "label"))
+        lines += _summary(column, values(marked), meaning, counts, count(marked.sum(), "label"))
     return lines

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.core.cells import whole_sums
+from fourfold.core.cells import whole_sums, without_gaps
 from fourfold.core.errors import DataError
 from fourfold.inputs.numerals import Numerals, without_unit
 from fourfold.inputs.spelling import (
@@ -26,10 +26,13 @@ from fourfold.inputs.spelling import (
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row i holds `values[codes[i]]`. A spelling may stand in `values` more than once."""
+    """Row i holds `values[codes[i]]`. A spelling may stand in `values` more than once.
+
+    Where few values repeat, as with weights, each row has its own and there are no codes.
+    """
 
     values: pa.Array | pa.ChunkedArray
-    codes: np.ndarray
+    codes: np.ndarray | None
     rows: np.ndarray  # the file's own number for each row
     # What the file declares:
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -45,19 +48,15 @@ class Column:
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray, rows: np.ndarray) -> "Column":
-        """Dictionary-encoded cells share their values. Plain ones each have their own."""
         if not pa.types.is_dictionary(cells.type):
-            return cls(cells, np.arange(len(cells), dtype=np.int32), rows)
+            return cls(cells, None, rows)
         whole = cells.combine_chunks()
         narrow = np.min_scalar_type(-1 - len(whole.dictionary))
         return cls(whole.dictionary, whole.indices.to_numpy().astype(narrow), rows)
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         """Only these rows, and only the values that they hold."""
-        codes = self.codes[rows]
-        held = np.zeros(len(self.values), bool)
-        held[codes] = True
-        codes = (np.cumsum(held, dtype=codes.dtype) - 1)[codes]
+        codes, held = without_gaps(self.places[rows], len(self.values))
         return replace(self, values=self.values.filter(held), codes=codes, rows=self.rows[rows])
 
     def blanked(self, rows: np.ndarray) -> "Column":
@@ -65,22 +64,28 @@ class Column:
         if not rows.any():
             return self
         values = pa.concat_arrays([joined(self.values), texts([""])])
-        codes = np.where(rows, np.int32(len(self.values)), self.codes)
+        codes = np.where(rows, np.int32(len(self.values)), self.places)
         return replace(self, values=values, codes=codes).take(slice(None))
 
+    @property
+    def places(self) -> np.ndarray:
+        """Where each row's value stands in `values`."""
+        return np.arange(len(self.rows), dtype=np.int32) if self.codes is None else self.codes
+
     def by_row(self, of_values: np.ndarray) -> np.ndarray:
-        return of_values[self.codes]
+        return of_values if self.codes is None else of_values[self.codes]
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """For each value, how many rows hold it."""
+        if self.codes is None:
+            return np.broadcast_to(1, len(self.rows))
         return whole_sums(self.codes, None, len(self.values))
 
     def sums(self, counts: np.ndarray) -> np.ndarray:
         """For each value, the sum of the counts of the rows that hold it."""
-        return (
-            self.sizes if (counts == 1).all() else whole_sums(self.codes, counts, len(self.values))
-        )
+        ones = (counts == 1).all()
+        return self.sizes if ones else whole_sums(self.places, counts, len(self.values))
 
     @cached_property
     def numerals(self) -> Numerals:
@@ -161,7 +166,7 @@ class Column:
         """Stop if `rows` marks any row, naming its value and its place in the file."""
         if not np.any(rows):
             return
-        wrong = self.values.take(self.codes[rows])
+        wrong = self.values.take(self.places[rows])
         found, places = pc.unique(wrong), []
         for value in found[: 8 if len(found) <= 8 else 3].to_pylist():  # all of them, or examples
             numbers = self.rows[rows][flags(pc.equal(wrong, value))]

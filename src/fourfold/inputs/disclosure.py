@@ -12,7 +12,7 @@ import pandas as pd
 
 from fourfold.core.cells import whole_sums
 from fourfold.inputs.column import Column
-from fourfold.inputs.source import like_ids, squeezed
+from fourfold.inputs.names import like_ids, squeezed
 from fourfold.inputs.spelling import NO, YES, among
 
 _MANY = 10

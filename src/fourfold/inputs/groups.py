@@ -18,6 +18,12 @@ _MANY_IDS = 100  # among more, two random ids may look like one word by chance
 
 def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Categorical:
     """Each value's group. Groups stand in natural order, each under its commonest spelling."""
+    groups, spelling = numbered(column, absent, ids=ids)
+    return pd.Categorical.from_codes(groups, _commonest(spelling, groups, column.sizes))
+
+
+def numbered(column: Column, absent: np.ndarray, *, ids: bool) -> tuple[np.ndarray, pa.Array]:
+    """The number of each value's group, or -1, and how the value would be shown."""
     if column.labels and not ids:
         key, spelling = _told_apart(column, absent)
     elif "exact" in column.read_as:
@@ -33,7 +39,7 @@ def group(column: Column, absent: np.ndarray, *, ids: bool = False) -> pd.Catego
         by_chance = ids and len(found.dictionary) > _MANY_IDS
         doubtful = _doubtful_merges(groups, spelling, column.has_label, by_chance)
         column.refuse(doubtful, problem, remedy)
-    return pd.Categorical.from_codes(groups, _commonest(spelling, groups, column.sizes))
+    return groups, spelling
 
 
 def _told_apart(column: Column, absent: np.ndarray) -> tuple[pa.Array, pa.Array]:

@@ -78,9 +78,9 @@ def _labelled_as_missing(column: Column) -> np.ndarray:
 def numbers(column: Column, whole: Column) -> tuple[np.ndarray, np.ndarray]:
     """Each value's number, or NaN, and which are missing. `whole` is the column before `where`."""
     # A value must not change with `where`, so the rows left out may show the decimal mark.
-    unsettled = column.numerals.doubtful.any() and not column.numerals.decimal_marks
-    witness = whole.numerals if unsettled else None
-    values, ambiguous = column.numerals.settled(column.decimal, column.doubt_points, witness)
+    values, ambiguous = column.numerals.settled(
+        column.decimal, column.doubt_points, lambda: whole.numerals.decimal_marks
+    )
     absent = _missing_numbers(column, values)
     column.refuse(
         ambiguous & ~absent,

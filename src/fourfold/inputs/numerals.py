@@ -1,5 +1,6 @@
 """Numbers as people write them: with a decimal point or comma, and with thousands marked."""
 
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 import numpy as np
@@ -18,57 +19,65 @@ class Numerals:
     """Text read as numbers. `values` takes either mark as decimal, and is NaN for a word."""
 
     def __init__(self, text: pa.Array) -> None:
+        self._marks = ".," if _has(text, ",").any() else "."  # those that it may hold
         try:
-            values = _cast(text)
+            values = self._cast(text)
         except pa.ArrowInvalid:
             odd = ~matches(text, _SIMPLE)
             text = pc.replace_with_mask(text, pa.array(odd), _simplified(text.filter(odd)))
-            values = _cast(text)
+            self._marks = ".,"
+            values = self._cast(text)
         if np.isinf(values).any():
             values = np.where(np.isinf(values), np.nan, values)
         self.values, self._text = values, text
 
-    @cached_property
-    def doubtful(self) -> np.ndarray:
+    def _cast(self, text: pa.Array) -> np.ndarray:
+        if "," in self._marks:
+            text = pc.replace_substring(text, ",", ".")
+        return text.cast(pa.float64()).to_numpy()
+
+    def doubtful(self, marks: Collection[str] = ".,") -> np.ndarray:
         """Values such as 1,234, whose mark may set off thousands."""
-        fourth_last = pc.binary_slice(self._text.cast(pa.large_binary()), -4, -3)
-        found = flags(pc.is_in(fourth_last, pa.array([b".", b","])))
-        found[found] = matches(self._text.filter(found), _LEAD + r"[.,]\d{3}$")
+        found = np.zeros(len(self.values), bool)
+        for mark in set(marks).intersection(self._marks):
+            marked = _has(self._text, mark)
+            found[marked] |= matches(self._text.filter(marked), _LEAD + rf"[{mark}]\d{{3}}$")
         return found
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """The marks that some value shows to be decimal."""
-        return {mark for mark in _OTHER if (_has(self._text, mark) & ~self.doubtful).any()}
+        """The marks that some value shows to be decimal. The first values mostly do."""
+        first = Numerals(self._text[:1000]).decimal_marks if len(self._text) > 1000 else set()
+        return {
+            mark
+            for mark in self._marks
+            if mark in first or (_has(self._text, mark) & ~self.doubtful(mark)).any()
+        }
 
     def settled(
-        self, decimal: str | None, doubt_points: bool = False, witness: "Numerals | None" = None
+        self,
+        decimal: str | None,
+        doubt_points: bool = False,
+        witness: Callable[[], set[str]] = set,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, and which are ambiguous.
 
-        1,234 is settled by `decimal`, or else by the other values, or by those of a `witness`.
-        Where nothing settles it, 1.234 is a fraction, or ambiguous with `doubt_points`.
+        1,234 is settled by `decimal`, or else by the other values, or by the marks that a `witness`
+        has seen. Where nothing settles it, 1.234 is a fraction, or ambiguous with `doubt_points`.
         """
-        values, doubtful = self.values, self.doubtful
-        if not doubtful.any():
-            return values, doubtful
-        marks = {decimal} if decimal else (witness or self).decimal_marks
-        commas = doubtful.copy()
-        commas[doubtful] = _has(self._text.filter(doubtful), ",")
+        marks = {decimal} if decimal else self.decimal_marks
+        if not marks and self.doubtful().any():
+            marks = witness()
         if len(marks) != 1:
-            return values, doubtful if doubt_points or marks else commas
-        thousands = commas if "." in marks else doubtful & ~commas
-        return np.where(thousands, np.round(values * 1000), values), np.zeros(len(values), bool)
+            return self.values, self.doubtful(".," if doubt_points or marks else ",")
+        values, thousands = self.values, self.doubtful(_OTHER[min(marks)])
+        if thousands.any():
+            values = np.where(thousands, np.round(values * 1000), values)
+        return values, np.zeros(len(values), bool)
 
 
 def _has(text: pa.Array, mark: str) -> np.ndarray:
     return flags(pc.match_substring(text, mark))
-
-
-def _cast(text: pa.Array) -> np.ndarray:
-    if _has(text, ",").any():
-        text = pc.replace_substring(text, ",", ".")
-    return text.cast(pa.float64()).to_numpy()
 
 
 def _simplified(text: pa.Array) -> pa.Array:

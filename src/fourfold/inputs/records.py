@@ -1,26 +1,26 @@
 """The one reader: a file's records, coded as the study says, with an account of every row.
 
-The way is straight: a file becomes cells (`formats`), cells become records (`table`), some of
-those count (`selection`), and their values get meanings (`meanings`, `dates`, `groups`).
+The way is straight: a file becomes cells (`formats`, `grid`), cells become records (`table`), some
+of those count (`selection`), and their values get meanings (`meanings`, `dates`, `groups`).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fourfold.inputs import coding, disclosure, meanings, selection
-from fourfold.inputs.coding import Line
+from fourfold.inputs import disclosure, meanings, selection
+from fourfold.inputs.coding import Coded, Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.dates import is_date, read_dates
 from fourfold.inputs.disclosure import Showing
-from fourfold.inputs.formats import naming_file, open_source
+from fourfold.inputs.formats.opening import naming_file, open_source
 from fourfold.inputs.groups import group, relabelled
-from fourfold.inputs.source import like_ids, locate, name_keys
+from fourfold.inputs.names import like_ids, locate, name_keys
 from fourfold.inputs.spelling import listing, matches, quoted, texts
 from fourfold.inputs.table import Table, read_table
 from fourfold.inputs.vocabulary import Arm, Binary, Counts, Data, Value
@@ -60,8 +60,7 @@ def read_records(
     selection.check_ids(table, data, ids, repeats=repeats)
     table = table._replace(columns={name: table.columns[name] for name in wanted})
     repeats = all(places[name] in used for name in data.subject or [])
-    select = partial(selection.select, table, data, visit=visit, repeats=repeats)
-    return Records(data, table, select, visit, header)
+    return Records(data, table, header, visit, repeats)
 
 
 def _by_row(column: Column, groups: pd.Categorical) -> pd.Categorical:
@@ -75,15 +74,16 @@ class Records:
         self,
         data: Data,
         whole: Table,
-        select: Callable[..., Table],
-        visit: str | None,
         header: list[str],
+        visit: str | None,
+        repeats: bool,
+        everyone: bool = False,
     ) -> None:
         self.file, self.columns = data.file, header
-        self._data, self._whole, self._select, self._visit = data, whole, select, visit
-        self._table = select()
+        self._data, self._whole, self._visit, self._repeats = data, whole, visit, repeats
+        self._table = selection.select(whole, data, visit=visit, repeats=repeats, everyone=everyone)
         self.absent = np.pad(np.ones(self._table.lost, bool), (len(self) - self._table.lost, 0))
-        self._coded: dict[tuple[str, str], Callable[[], list[Line]]] = {}
+        self._coded: dict[tuple[str, str], Coded | Line] = {}  # by column and use
         self._showings: dict[str, Showing] = {}  # by column of labels
         self._across: dict[str, np.ndarray] = {}
         self.counts = np.broadcast_to(np.int64(1), len(self))
@@ -100,8 +100,9 @@ class Records:
 
     def unfiltered(self) -> "Records":
         """The records as they would be without `where`; with `subject`, every subject's."""
-        everyone = partial(self._select, everyone=True)
-        return Records(self._data, self._whole, everyone, self._visit, self.columns)
+        return Records(
+            self._data, self._whole, self.columns, self._visit, self._repeats, everyone=True
+        )
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -118,8 +119,7 @@ class Records:
         column = self._column(spec.column, spec.missing, outcome=outcome)
         event, absent = meanings.binary(column, spec)
         words = np.where(event[~absent], "event", "nonevent")
-        lines = partial(coding.value_lines, column, ~absent, words)
-        self._record(column, "binary", absent, allow_missing, lines)
+        self._record(Coded(column, "binary", absent, words=words), allow_missing)
         return column.by_row(np.where(absent, np.float32("nan"), event))
 
     def numbers(
@@ -172,7 +172,7 @@ class Records:
         if values @ cells.sizes > MAX_COUNT:
             problem = f"brings the total past the limit of {MAX_COUNT:,}"
             cells.refuse(values == values.max(), problem, "Correct the count.")
-        self._record(cells, "count", absent, False)
+        self._record(Coded(cells, "count", absent), allow_missing=False)
         return cells.by_row(values.astype(np.int64))
 
     def across(self, spec: Counts) -> np.ndarray:
@@ -189,7 +189,7 @@ class Records:
         cells = self._column(column)
         values, absent = read_dates(cells), meanings.missing(cells)
         cells.refuse(np.isnat(values) & ~absent, "is not a date", "Write it as in 2024-01-31.")
-        self._record(cells, "date", absent, allow_missing)
+        self._record(Coded(cells, "date", absent), allow_missing)
         return cells.by_row(np.where(absent, np.datetime64("NaT"), values))
 
     def labels(
@@ -270,7 +270,7 @@ class Records:
     def note(self, column: str, value: str, rows: np.ndarray, meaning: str) -> None:
         """Add a line to the coding, on the rows that the mask `rows` marks."""
         line = Line(column, value, int(rows.sum()), int(self.counts[rows].sum()), meaning)
-        self._coded[column, f"{value}: {meaning}"] = lambda: [line]
+        self._coded[column, f"{value}: {meaning}"] = line
 
     def coding(self) -> pd.DataFrame:
         """The account of the file's rows, then each value coded so far and its meaning."""
@@ -281,7 +281,7 @@ class Records:
             Line("", reason, rows, self.total if reason == "used" else None, reason)
             for reason, rows in account.items()
         ]
-        lines += chain(self._table.criteria, *(each() for each in self._coded.values()))
+        lines += chain(self._table.criteria, *map(self._lines, self._coded.values()))
         table = pd.DataFrame(lines).astype({"rows": int, "records": "Int64"})
         table.insert(0, "file", self.file)
         names = {name: self._data.name_of(name) for name in table["column"].unique()}
@@ -318,7 +318,7 @@ class Records:
         )
         column.refuse(np.isnan(values) & ~absent, "is not a number", remedy)
         meanings.check_codes(column, values, least_code)
-        self._record(column, "number", absent, allow_missing)
+        self._record(Coded(column, "number", absent), allow_missing)
         return column.by_row(values)
 
     def _groups(
@@ -335,29 +335,21 @@ class Records:
             groups = group(column, absent, ids=private)
         words = {key.casefold(): label.values for key, label in self._data.labels.items()}
         groups = relabelled(groups, column, words.get(name.casefold(), {}))
-
-        def lines(counts: np.ndarray) -> list[Line]:
-            showing = self._showings.get(name) or Showing([name], self.people())
-            hidden = None if private else self._hidden(showing, _by_row(column, groups))
-            return coding.label_lines(column, groups, hidden, counts)
-
-        self._record(column, "label", absent, allow_missing, lines)
+        self._record(Coded(column, "label", absent, groups=groups, private=private), allow_missing)
         return groups
 
-    def _record(
-        self,
-        column: Column,
-        use: str,
-        absent: np.ndarray,
-        allow_missing: bool,
-        lines: Callable[[np.ndarray], list[Line]] | None = None,
-    ) -> None:
-        """Note the column for the coding, whose lines depend on counts that may not be read yet."""
+    def _record(self, coded: Coded, allow_missing: bool) -> None:
+        """Note a column for the coding, whose lines depend on counts that may not be read yet."""
         if not allow_missing:
             remedy = "Fill the values in, or leave the rows out with `where`."
-            column.refuse(absent, "is missing, which this column may not be", remedy)
-        present = lines or partial(coding.summary, column, ~absent, use)
-        self._coded[column.name, use] = lambda: [
-            *present(self.counts),
-            *coding.missing_lines(column, absent, self.counts, self.absent),
-        ]
+            coded.column.refuse(coded.absent, "is missing, which this column may not be", remedy)
+        self._coded[coded.column.name, coded.use] = coded
+
+    def _lines(self, coded: Coded | Line) -> list[Line]:
+        if isinstance(coded, Line):
+            return [coded]
+        hidden, name = None, coded.column.name
+        if coded.groups is not None and not coded.private:
+            showing = self._showings.get(name) or Showing([name], self.people())
+            hidden = self._hidden(showing, _by_row(coded.column, coded.groups))
+        return coded.lines(self.counts, hidden, self._table.lost)

@@ -1,31 +1,24 @@
 """Who is counted: the rows that `where` keeps, and the subjects that it leaves with no row."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fourfold.core.cells import crossed
 from fourfold.core.errors import DataError
 from fourfold.core.formatting import count
 from fourfold.inputs import criteria, meanings
 from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
-from fourfold.inputs.groups import group
-from fourfold.inputs.source import squeezed
+from fourfold.inputs.groups import numbered
+from fourfold.inputs.names import is_visit
 from fourfold.inputs.spelling import among
 from fourfold.inputs.table import Table
 from fourfold.inputs.vocabulary import Data
-
-_VISIT = r"a?visit(n|num|no)?|week|timepoint"
-
-
-def is_visit(name: str) -> bool:
-    return bool(re.fullmatch(_VISIT, squeezed(name)))
 
 
 def select(
@@ -81,10 +74,9 @@ def select(
 
 def subjects(columns: Sequence[Column]) -> tuple[np.ndarray, int]:
     """Each row's subject, or -1, and how many there are."""
-    codes = [c.by_row(group(c, meanings.missing(c), ids=True).codes) for c in columns]
-    frame = pd.DataFrame(dict(enumerate(codes)))
-    subject = frame.groupby(list(frame)).ngroup().mask((frame < 0).any(axis=1), -1).to_numpy()
-    return subject, subject.max() + 1
+    codes = [c.by_row(numbered(c, meanings.missing(c), ids=True)[0] + 1) for c in columns]
+    subject, rows = crossed(codes)
+    return np.where(np.all(codes, axis=0), subject, -1), len(rows)
 
 
 def _is_trait(column: Column, subject: np.ndarray, passes: np.ndarray) -> bool:
@@ -109,13 +101,12 @@ def _is_trait(column: Column, subject: np.ndarray, passes: np.ndarray) -> bool:
 def _trait_rows(column: Column, subject: np.ndarray, size: int) -> np.ndarray:
     """For each subject a row with their one value, or -1. All -1 if the column is no trait."""
     rows = np.flatnonzero(column.by_row(~meanings.missing(column)) & (subject >= 0))
-    value = column.by_row(column.keys.dictionary_encode().indices.to_numpy())
-    found = np.full(size, -1)
-    found[subject[rows]] = rows
-    varying = np.unique(subject[rows][value[rows] != value[found[subject[rows]]]])
-    found[varying] = -1
-    seen_again = np.count_nonzero(np.bincount(subject[rows]) > 1)
-    return found if len(varying) <= seen_again / 10 else np.full(size, -1)  # a few may be slips
+    value, own = column.by_row(column.keys.dictionary_encode().indices.to_numpy()), subject[rows]
+    found, varying = np.full(size, -1), np.zeros(size, bool)
+    found[own] = rows
+    varying[own[value[rows] != value[found][own]]] = True
+    is_trait = varying.sum() <= np.count_nonzero(np.bincount(own) > 1) / 10  # a few may be slips
+    return np.where(is_trait & ~varying, found, -1)
 
 
 def check_ids(table: Table, data: Data, ids: Sequence[str], *, repeats: bool) -> None:

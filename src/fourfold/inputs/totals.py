@@ -69,7 +69,7 @@ class Totals:
                 if not sure[row] or not all(sums.get(row, [])):
                     self._doubt(row, "is the sum of other rows, but may be a group of its own")
             return totals
-        label = self.block.keys.take(self.block.codes[-1:, place])
+        label = self.block.keys.take(self.block.places[-1:, place])
         if alone and matches(label, _WORD)[0]:
             if not all(matches(c.take(slice(-1, None)).keys, f"^$|{_WORD}") for c in self.summed):
                 self._doubt(-1, f"is labelled {quoted(label[0])} but is not the sum of the others")
@@ -108,7 +108,7 @@ class Totals:
 
     def _unlabelled_total(self, totals: np.ndarray) -> bool:
         """Whether the last row is a total with no word for it."""
-        ends = self.numbers[-1] * 1000 ** self.block.by_row(self.block.numerals.doubtful)[-1]
+        ends = self.numbers[-1] * 1000 ** self.block.by_row(self.block.numerals.doubtful())[-1]
         if self.size < 3 or not ((ends > 1) & (ends >= np.nansum(self.numbers[:-1], 0) / 3)).any():
             return False
         amounts = self.filled_to_the_end

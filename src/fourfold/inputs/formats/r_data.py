@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from fourfold.core.errors import DataError
-from fourfold.inputs.datasets import as_text
-from fourfold.inputs.source import Source, choose_table, refusing_damage
+from fourfold.inputs.formats.datasets import as_text
+from fourfold.inputs.formats.headers import choose_table
+from fourfold.inputs.formats.source import Source, refusing_damage
 from fourfold.inputs.vocabulary import Data
 
 

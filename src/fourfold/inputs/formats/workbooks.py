@@ -11,16 +11,8 @@ from xml.etree import ElementTree
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from fourfold.core.errors import DataError
-from fourfold.inputs.source import (
-    HEAD_ROWS,
-    MAX_BYTES,
-    Source,
-    check_size,
-    choose_table,
-    filled,
-    find_header,
-    refusing_damage,
-)
+from fourfold.inputs.formats.headers import HEAD_ROWS, choose_table, filled, find_header
+from fourfold.inputs.formats.source import MAX_BYTES, Source, check_size, refusing_damage
 from fourfold.inputs.spelling import texts
 from fourfold.inputs.vocabulary import Data
 

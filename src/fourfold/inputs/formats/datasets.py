@@ -12,14 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fourfold.core.errors import DataError
-from fourfold.inputs.source import (
-    MAX_ROWS,
-    Source,
-    check_size,
-    choose_table,
-    encoding_of,
-    refusing_damage,
-)
+from fourfold.inputs.formats.headers import choose_table
+from fourfold.inputs.formats.source import MAX_ROWS, Source, check_size, refusing_damage
+from fourfold.inputs.formats.text import encoding_of
 from fourfold.inputs.vocabulary import Data
 
 _BATCH_CELLS = 5_000_000

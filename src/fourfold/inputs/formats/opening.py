@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fourfold.core.errors import DataError
-from fourfold.inputs.datasets import read_parquet, read_statistical
-from fourfold.inputs.delimited import read_delimited
-from fourfold.inputs.r_data import read_r
-from fourfold.inputs.source import MAX_BYTES, Source, check_size
+from fourfold.inputs.formats.datasets import read_parquet, read_statistical
+from fourfold.inputs.formats.delimited import read_delimited
+from fourfold.inputs.formats.r_data import read_r
+from fourfold.inputs.formats.source import MAX_BYTES, Source, check_size
+from fourfold.inputs.formats.workbooks import read_workbook
 from fourfold.inputs.vocabulary import Data
-from fourfold.inputs.workbooks import read_workbook
 
 _READERS: dict[str, Callable[[Path, Data, Sequence[str]], Source]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),

@@ -1,0 +1,1 @@
+"""Each format's library, made to give cells of text under a header."""

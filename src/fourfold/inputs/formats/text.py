@@ -1,0 +1,67 @@
+"""Bytes as text, read as a stream so that memory does not grow with the file."""
+
+import io
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+
+from fourfold.core.errors import DataError
+from fourfold.inputs.formats.headers import HEAD_ROWS
+from fourfold.inputs.formats.source import MAX_BYTES, check_size
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PART, _LONGEST_LINE = 1 << 18, 1 << 22
+
+
+def encoding_of(sample: bytes) -> str:
+    sample += b"\0" * (len(sample) % 2)  # a line of UTF-16 ends one byte after its line feed
+    # A table is no prose, so no amount of punctuation rules an encoding out.
+    found = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    return min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
+
+
+def file_encoding(path: Path) -> str:
+    """From the first lines that are not ASCII."""
+    with io.BufferedReader(pa.input_stream(path)) as file:
+        parts = iter(lambda: file.read(_PART) + file.readline(_PART), b"")
+        accented = (part for part in islice(parts, MAX_BYTES // _PART) if not part.isascii())
+        return encoding_of(next(accented, b""))
+
+
+class Text:
+    """A text too long to hold: its first lines, how many it has, and its end."""
+
+    def __init__(self, content: Path | pa.Buffer, encoding: str) -> None:
+        self.content, self.encoding, self.end, self.lines = content, encoding, "", 0
+        try:
+            with self.open() as text:
+                head = islice(iter(partial(text.readline, _LONGEST_LINE), ""), HEAD_ROWS)
+                self.head = [line.lstrip("\ufeff") for line in head]
+                part, size = "".join(self.head), 0
+                while part:
+                    if "\0" in part:
+                        raise UnicodeError
+                    check_size(size := size + len(part), MAX_BYTES, "bytes")
+                    self.lines += _line_ends(part)
+                    self.end, part = (self.end + part[-9999:])[-9999:], text.read(_PART)
+        except UnicodeError:
+            raise DataError(
+                f"it is not text in {encoding}, or is of an unsupported format. "
+                "Set `encoding`, or give the file the extension of its format."
+            ) from None
+        except LookupError:
+            raise DataError(f"there is no encoding {encoding!r}. Correct `encoding`.") from None
+        self.lines += not self.end.endswith("\n")
+
+    def open(self) -> TextIO:
+        return io.TextIOWrapper(pa.input_stream(self.content), self.encoding)
+
+
+def _line_ends(text: str) -> int:
+    """Several times as fast as `str.count`."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
