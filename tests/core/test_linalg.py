@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fourfold.core.linalg import cholesky, inverse_root, sweep
+from fourfold.core.linalg import cholesky, inverse_root, solve
 
 
 @pytest.mark.parametrize("batch", [(), (3,), (2, 3)])
@@ -12,7 +12,7 @@ def test_elimination_agrees_with_lapack(batch):
     np.testing.assert_allclose(cholesky(products), np.linalg.cholesky(products).mT, atol=1e-12)
     np.testing.assert_allclose(root.mT @ root, np.linalg.inv(products))
     assert not null.any()
-    solved = sweep(np.concatenate([products, x.mT], axis=-1))[..., 4:]
+    solved = solve(np.concatenate([products, x.mT], axis=-1))
     np.testing.assert_allclose(solved, np.linalg.solve(products, x.mT))
 
 
@@ -22,6 +22,7 @@ def test_a_dependent_column_is_passed_over_and_named():
     upper, (_, null) = cholesky(x.T @ x), inverse_root(x.T @ x)
     np.testing.assert_allclose(upper.T @ upper, x.T @ x)
     assert not upper[2].any()
+    assert np.isnan(solve(np.hstack([x.T @ x, x.T]))).all()
     np.testing.assert_allclose(null.sum(axis=0), [-1, 1, 1, 0], atol=1e-10)
 
 

@@ -73,18 +73,12 @@ def pivots(triangles: Floats) -> Floats:
     return np.diagonal(triangles, axis1=-2, axis2=-1)
 
 
-def sweep(matrices: Floats, chosen: np.ndarray | None = None) -> Floats:
-    """Gauss-Jordan elimination, which turns [A, B] into [I, inv(A) B], or NaN if A is singular.
-
-    On a covariance matrix, the `chosen` rows become the regression of every variable on the chosen
-    ones, and the other rows become the residual covariance.
-    """
-    work = _batch_last(matrices).copy()
-    least = _least_pivot(work)
-    for i in range(len(work)):
-        taken = True if chosen is None else chosen[..., i]
-        pivot = np.where(work[i, i] > least, work[i, i], np.nan)
-        row = work[i] / np.where(taken, pivot, np.inf)
-        work -= work[:, i, None] * row
-        work[i] = row if chosen is None else work[i] + row
-    return _batch_first(work)
+def solve(matrices: Floats) -> Floats:
+    """inv(A) B, from [A, B] with A a matrix of cross-products. NaN if A is singular."""
+    work, size = _batch_last(matrices).copy(), matrices.shape[-2]
+    inverse = _eliminate(work, work.shape[1], _least_pivot(work))
+    solution, inverse = work[:, size:], np.where(inverse.all(axis=0), inverse, np.nan)
+    for k in reversed(range(size)):
+        solution[k] *= inverse[k]
+        solution[:k] -= work[:k, k, None] * solution[k]
+    return _batch_first(solution)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.core.linalg import sweep
+from fourfold.core.linalg import solve
 from fourfold.core.streams import Streams
 from fourfold.core.types import Array, Floats
 from fourfold.imputation.methods import Fits
@@ -72,7 +72,7 @@ class Ancova:
     def _estimates(self, sums: Floats) -> Floats:
         """From the terms' products with the terms, the outcomes and the shifts."""
         patients, terms = self.patients, self.patients.terms
-        slopes = sweep(sums)[..., terms:] @ self._mixture
+        slopes = solve(sums) @ self._mixture
         standardised = np.einsum("btk,btk->bk", self._contrasts(sums[..., :terms]), slopes)
         return patients.scale * standardised + patients.centre * self._weight
 
