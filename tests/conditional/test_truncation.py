@@ -123,6 +123,18 @@ def test_no_point_of_a_grid_beats_the_fit(family, seed):
     assert fit.profile(low) == pytest.approx(-stats.chi2.ppf(0.9, 1) / 2)
 
 
+@pytest.mark.parametrize("resolution", [0, 1])
+def test_the_profile_is_right_far_below_a_narrow_law(resolution):
+    times = np.array([470.0, 481, 488, 493, 497, 499, 502, 505, 508])
+    limits, scale = times + 20, 0.5
+    shapes = np.geomspace(1e-3, 1, 2001)[:, None]
+    law = stats.weibull_min(shapes, scale=scale)
+    # So wide a law is level within a step, and rounding only lengthens each limit by a half.
+    best = (law.logpdf(times) - law.logcdf(limits + resolution / 2)).sum(axis=1).max()
+    fit = ff.fit_truncated(times, limits, resolution=resolution)
+    assert fit.profile(scale) == pytest.approx(best - fit.log_likelihood, abs=1e-4)
+
+
 def test_a_search_along_the_ridge_ends_at_the_power_law():
     rng = np.random.default_rng(1)
     for _ in range(150):

@@ -134,10 +134,13 @@ def _log_sum(tally: Tally, power: float) -> float:
 
 
 class Weibull(Family):
+    """A hazard past the largest log still rises, or a search that starts there would stay."""
+
     concave = False
 
     def log_likelihood(self, shape: float, log_scale: float) -> float:
-        hazard = bounded_exp(_log_sum(self.times, shape) - shape * log_scale)
+        log_hazard = _log_sum(self.times, shape) - shape * log_scale
+        hazard = bounded_exp(log_hazard) * max(log_hazard / _LARGEST_LOG, 1)
         seen = self.limits.counts @ self.log_cdf(self.limits.values, shape, log_scale)
         return float(self.n * (math.log(shape) - shape * log_scale) - hazard - seen)
 
@@ -153,7 +156,9 @@ class Weibull(Family):
         return math.pi / math.sqrt(6) / self.spread
 
     def log_survival(self, log_time: np.ndarray, shape: float, log_scale: float) -> np.ndarray:
-        return -np.exp(np.minimum(shape * (log_time - log_scale), _LARGEST_LOG))
+        log_hazard = shape * (log_time - log_scale)
+        hazard = np.exp(np.minimum(log_hazard, _LARGEST_LOG))
+        return -hazard * np.maximum(log_hazard / _LARGEST_LOG, 1)
 
     def log_scale_at(self, shape: float, place: float) -> float:
         return (place + np.euler_gamma) / shape

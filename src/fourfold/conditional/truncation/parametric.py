@@ -113,8 +113,8 @@ class TruncatedFit(Result):
         given : float
             The longest time that is considered.
         """
-        times = np.minimum(arguments.not_negative("time", time), given)
         arguments.within("given", given, 1e-300, math.inf)
+        times = np.minimum(arguments.not_negative("time", time), given)
         if self.on_boundary:
             return (times / given) ** self.power_law_exponent
         with np.errstate(divide="ignore"):
