@@ -102,6 +102,13 @@ def test_one_known_cell_of_a_one_way_table(build):
     assert built.table("cells")["estimate"].tolist() == pytest.approx([0.4, 0.4, 0.2])
 
 
+def test_the_table_is_headed_by_the_studys_words(build):
+    labels = {"income": "Household income", "old": "Over 65"}
+    built = build(READY | {"data": {"file": "t.csv", "labels": labels}}, TABLE)
+    assert "Counts by Household income." in built.text
+    assert list(built.table("tables/table")) == ["Household income", "Over 65", "young"]
+
+
 def test_a_ready_table_of_shares(build):
     files = {"t.csv": "income,old,young\nlow,0.125,0.25\nhigh,0.375,0.25\n"}
     shares = build(READY | {"shares": True, "n": 80}, files, until="analyse").summary

@@ -58,13 +58,16 @@ def _the_table(settings: Settings, results: Results, section: Section) -> None:
 
 
 def _print_table(settings: Settings, cells: pd.DataFrame, section: Section) -> None:
-    columns, given = {settings.rows: list(cells["row"].unique())}, settings.gives_sums
+    name_of, given = settings.data.name_of, settings.gives_sums
+    columns = {name_of(settings.rows): list(cells["row"].unique())}
     for label, column in cells.groupby("column", sort=False):
         pairs = zip(column["count"], column["estimate"], strict=True)
-        heading = f"{label}\u00a0" if label in columns else str(label)
+        heading = name_of(str(label)) if len(settings.columns) > 1 else str(label)
+        while heading in columns:
+            heading += "\u00a0"
         columns[heading] = [f"{plain(x)} ({number(m)})" if given else plain(x) for x, m in pairs]
     sides = [settings.rows, *settings.columns] if len(settings.columns) < 2 else [settings.rows]
-    caption = f"{'Shares' if settings.shares else 'Counts'} by {' and '.join(sides)}."
+    caption = f"{'Shares' if settings.shares else 'Counts'} by {name_of(sides)}."
     if given:
         known = words.KNOWN[settings.known]
         caption += f" In parentheses, the probability estimated under {known}."
