@@ -1,6 +1,7 @@
 """Forest plots, for every kind that compares intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,10 +37,8 @@ def forest(
         np.array([] if part is None else part, dtype=float)
         for part in (intervals, estimates, bounds)
     )
-    edges = _edges(
-        np.concatenate([ends.ravel(), points, bars.ravel(), [np.nan if null is None else null]]),
-        log,
-    )
+    marked = [] if null is None else [null]
+    edges = _edges(np.concatenate([ends.ravel(), points, bars.ravel(), marked]), log)
     thin = min(1.0, MOST_ROWS / len(rows))
     if null is not None:
         axes.axvline(null, color=GREY, linewidth=0.7, linestyle=":")
@@ -47,30 +46,14 @@ def forest(
     if bounds is not None:
         axes.hlines(rows, *bars.clip(*edges).T, color=BLUE, linewidth=4.5 * thin, label=names[2])
         axes.plot(bars.clip(*edges), rows, "|", color=BLUE, markersize=4.5 * thin)
+    mark: dict[str, Any] = {"color": BLACK, "markersize": 4 * thin}
     if estimates is not None:
         shown = np.where((points > edges[0]) & (points < edges[1]), points, np.nan)
-        axes.plot(
-            shown,
-            rows,
-            "o",
-            color=BLACK,
-            markerfacecolor="white",
-            markersize=4 * thin,
-            label=names[1],
-        )
-    for edge, beyond, arrow in (
-        (edges[0], ends[:, 0] < edges[0], "<"),
-        (edges[1], ends[:, 1] > edges[1], ">"),
-    ):
-        if beyond.any():
-            axes.plot(
-                np.full(beyond.sum(), edge),
-                rows[beyond],
-                arrow,
-                color=BLACK,
-                markersize=4 * thin,
-                clip_on=False,
-            )
+        axes.plot(shown, rows, "o", markerfacecolor="white", label=names[1], **mark)
+    past = rows[ends[:, 0] < edges[0]], rows[ends[:, 1] > edges[1]]
+    for edge, beyond, arrow in zip(edges, past, "<>", strict=True):
+        if len(beyond):
+            axes.plot(np.full(len(beyond), edge), beyond, arrow, clip_on=False, **mark)
     axes.set(xscale="log" if log else "linear", xlim=edges, ylim=(len(rows) - 0.4, -0.6))
     labelled = len(rows) if len(rows) <= MOST_ROWS else 0
     axes.set_yticks(rows[:labelled], list(map(literal, short_labels(labels[:labelled]))))

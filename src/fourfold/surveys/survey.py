@@ -29,7 +29,7 @@ from fourfold.surveys.support import METHODS, Estimates
 
 
 @dataclass(frozen=True, eq=False)
-class Survey(PartlyIdentified, Result):
+class Survey(PartlyIdentified):
     """Bounds on a population's share of events, from a survey with missing outcomes.
 
     Start from `Survey.from_records`. Corroboration is normal, with the design's variances.

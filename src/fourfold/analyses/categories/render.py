@@ -1,7 +1,8 @@
 from typing import Any
 
 from fourfold.analyses.categories.settings import Settings
-from fourfold.analyses.corroboration.groups import Groups, directions
+from fourfold.analyses.corroboration.groups import Groups
+from fourfold.analyses.corroboration.printing import directions
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.render import describe_sample
 from fourfold.core.formatting import count, interval, number, percent

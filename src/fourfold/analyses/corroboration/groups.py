@@ -1,50 +1,18 @@
 """One forest plot and one table for the groups of `by`, in any kind with bounds."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from fourfold.core.bounded import BOUNDS, INTERVAL
-from fourfold.core.formatting import count, interval, listed, number, percent
+from fourfold.analyses.corroboration.printing import bounds_columns
+from fourfold.core.formatting import percent
 from fourfold.core.scales import Scale
 from fourfold.plots.bounds import are_estimates, bounds_forest, drawn_one_in
 from fourfold.plots.forest import MOST_ROWS, forest_height
 from fourfold.publishing.section import Section
 
-Columns = dict[str, Iterable[str]]
-
 _UNNAMED = " The groups are too many to name, and stand in the order of their lower bounds."
-
-
-def intervals(rows: pd.DataFrame, ends: list[str]) -> list[str]:
-    """The printed column of the intervals whose ends are in these two columns."""
-    return list(map(interval, rows[ends].to_numpy().tolist()))
-
-
-def bounds_columns(rows: pd.DataFrame, level: float | None, estimate_name: str) -> Columns:
-    """The printed columns of bounds, intervals if there is a `level`, and estimates."""
-    estimates = list(map(number, rows["estimate"].astype(float)))
-    limits = {f"{percent(level)} interval": intervals(rows, INTERVAL)} if level else {}
-    if are_estimates(rows):
-        return {"Estimate": estimates, **limits}
-    return {"Bounds": intervals(rows, BOUNDS), **limits, estimate_name: estimates}
-
-
-def direction(low: float, high: float, null: float) -> str:
-    """Whether a range lies wholly "higher" or "lower" than `null`. Empty if neither."""
-    return "higher" if low > null else "lower" if high < null else ""
-
-
-def directions(summary: dict[str, Any], null: float) -> list[str]:
-    """The `direction` of a summary's bounds, and that of its interval."""
-    return [direction(**summary[name], null=null) for name in ("bounds", "interval")]
-
-
-def tally(higher: int, lower: int) -> str:
-    """Such as "higher in 2 and lower in 1". Empty if both are 0."""
-    found = {"higher": higher, "lower": lower}
-    return listed(f"{side} in {count(n)}" for side, n in found.items() if n)
 
 
 class Groups(NamedTuple):

@@ -3,7 +3,8 @@ from typing import Any
 import pandas as pd
 
 from fourfold.analyses.corroboration.groups import Groups
-from fourfold.analyses.corroboration.render import ends, offer_bounds
+from fourfold.analyses.corroboration.printing import ends
+from fourfold.analyses.corroboration.render import offer_bounds
 from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import UNDEFINED, count, interval, number

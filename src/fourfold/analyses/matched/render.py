@@ -3,6 +3,7 @@ from typing import Any
 import pandas as pd
 
 from fourfold.analyses.corroboration import render as shared
+from fourfold.analyses.corroboration.true_laws import show_convergence, show_coverage
 from fourfold.analyses.matched.settings import FILES, Settings
 from fourfold.analyses.matched.strata import describe_strata, law_name, simulated_coverage
 from fourfold.analyses.products import Results
@@ -27,10 +28,10 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         if settings.strata:
             describe_strata(results, section)
     with section.one_paragraph():
-        shared.convergence(section, results, THETA, "the size of each sample")
+        show_convergence(section, results, THETA, "the size of each sample")
         if "coverage" in tables:
             laws = [law_name(*c.law) for c in settings.coverage if not c.stratum_count]
-            shared.coverage(section, tables["coverage"], "Chances of X, Y", laws)
+            show_coverage(section, tables["coverage"], "Chances of X, Y", laws)
         if "strata-coverage" in tables:
             simulated_coverage(tables["strata-coverage"], section)
     shared.offer_bounds(section, summary)
@@ -89,16 +90,12 @@ def _truth_note(summary: dict[str, Any]) -> str:
 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
-    if settings.curves:
-        caption = (
-            f"{shared.curve_method(results)} corroboration: the chance that the bounds from two "
-            f"new samples contain each value.{_truth_note(results.summary)}"
-        )
-        estimates = {"If independent": results.summary["estimate"]}
-        shared.curve(section, results, THETA, caption, estimates=estimates)
-    else:
-        section.say(f"{shared.peak(results.summary)}.")
-    shared.tests_and_sets(section, settings, results, THETA)
+    caption = (
+        f"{shared.curve_method(results)} corroboration: the chance that the bounds from two new "
+        f"samples contain each value.{_truth_note(results.summary)}"
+    )
+    curve = shared.Curve(THETA, caption, {"If independent": results.summary["estimate"]})
+    curve.show(section, settings, results)
 
 
 def _forest(settings: Settings, summary: dict[str, Any], section: Section) -> None:

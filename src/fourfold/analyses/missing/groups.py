@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from fourfold.analyses.corroboration.groups import Columns, Groups, bounds_columns, tally
+from fourfold.analyses.corroboration.groups import Groups
+from fourfold.analyses.corroboration.printing import Columns, bounds_columns, tally
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.missing.settings import Settings
 from fourfold.analyses.products import Results

@@ -2,7 +2,8 @@ import math
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.corroboration.groups import bounds_columns, intervals
+from fourfold.analyses.corroboration.printing import bounds_columns, ends, intervals
+from fourfold.analyses.corroboration.true_laws import show_convergence, show_coverage
 from fourfold.analyses.missing.groups import describe_groups
 from fourfold.analyses.missing.models import show_models
 from fourfold.analyses.missing.settings import Settings
@@ -15,14 +16,17 @@ from fourfold.plots.corroboration import missing_count_curves
 from fourfold.publishing.section import Section
 
 THETA = Scale("θ, the chance of the event")
-BINOMIAL_CURVES = (
+BINOMIAL_CURVES = shared.Curve(
+    THETA,
     "Three readings of one table. The profile likelihood assumes nothing and is flat between the "
     "bounds; the other likelihood assumes that outcomes are missing completely at random (MCAR). "
-    "Exact corroboration moves in steps, because the bounds of a resample are fractions."
+    "Exact corroboration moves in steps, because the bounds of a resample are fractions.",
+    height=2.4,
 )
-SURVEY_CURVE = (
+SURVEY_CURVE = shared.Curve(
+    THETA,
     "The chance that the bounds of a repeated survey contain each value, from normal laws with "
-    "the design's variances."
+    "the design's variances.",
 )
 
 
@@ -48,10 +52,10 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             describe_groups(settings, results, section, THETA)
         if settings.missing_counts:
             _missing_counts(settings, results, section)
-        shared.convergence(section, results, THETA, "the size of the sample")
+        show_convergence(section, results, THETA, "the size of the sample")
         if settings.coverage:
             laws = [", ".join(map(plain, case.law)) for case in settings.coverage]
-            shared.coverage(section, results.tables["coverage"], "Event, nonevent, missing", laws)
+            show_coverage(section, results.tables["coverage"], "Event, nonevent, missing", laws)
 
 
 def _counts(settings: Settings, summary: dict[str, Any], section: Section) -> None:
@@ -110,7 +114,7 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
             "there is no corroboration."
         )
         return
-    errors, sizes = shared.ends(design["standard_error"]), shared.ends(design["effective_size"])
+    errors, sizes = ends(design["standard_error"]), ends(design["effective_size"])
     section.say("The binomial law does not hold under this design, so its own variances are used.")
     if math.isclose(*errors) and math.isclose(*sizes):
         section.say(
@@ -129,13 +133,8 @@ def _precision(settings: Settings, design: dict[str, Any], section: Section) -> 
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     tests = results.tables["tests"]
-    if not settings.curves:
-        section.say(f"{shared.peak(results.summary)}.")
-    elif "design" in results.summary:
-        shared.curve(section, results, THETA, SURVEY_CURVE)
-    else:
-        shared.curve(section, results, THETA, BINOMIAL_CURVES, height=2.4)
-    shared.tests_and_sets(section, settings, results, THETA)
+    curve = SURVEY_CURVE if "design" in results.summary else BINOMIAL_CURVES
+    curve.show(section, settings, results)
     for theta, ratio in zip(tests["theta"], tests.get("profile_ratio", []), strict=False):
         label = f"Profile likelihood ratio at {plain(theta)}"
         section.compare(f"profile-ratio-at-{theta:g}", label, ratio)

@@ -1,7 +1,8 @@
 import math
 from typing import Any
 
-from fourfold.analyses.corroboration.groups import Groups, bounds_columns, direction
+from fourfold.analyses.corroboration.groups import Groups
+from fourfold.analyses.corroboration.printing import bounds_columns, direction
 from fourfold.analyses.corroboration.render import offer_bounds
 from fourfold.analyses.products import Results
 from fourfold.analyses.sampling.render import describe_sample

@@ -4,7 +4,8 @@ import math
 
 import pandas as pd
 
-from fourfold.analyses.corroboration.groups import Columns, Groups, intervals, tally
+from fourfold.analyses.corroboration.groups import Groups
+from fourfold.analyses.corroboration.printing import Columns, intervals, tally
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import UNPLACED, Settings

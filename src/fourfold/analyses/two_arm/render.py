@@ -1,7 +1,7 @@
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.corroboration.groups import Columns, directions, intervals
+from fourfold.analyses.corroboration.printing import Columns, directions, intervals
 from fourfold.analyses.layouts import ARMS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.groups import compare_groups
@@ -130,5 +130,6 @@ def _corroboration(settings: Settings, results: Results, section: Section) -> No
             f"{shared.curve_method(results)} corroboration of the {settings.scale.label}: the "
             "chance that the bounds of a resampled trial contain each value."
         )
-        shared.curve(section, results, scale, caption, name="curve", height=1.9)
-    shared.tests_and_sets(section, settings, results, scale)
+        shared.Curve(scale, caption, name="curve", height=1.9).show(section, settings, results)
+    else:
+        shared.tests_and_sets(section, settings, results, scale)

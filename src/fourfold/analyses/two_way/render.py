@@ -1,7 +1,7 @@
 from typing import Any
 
 from fourfold.analyses.corroboration import render as shared
-from fourfold.analyses.corroboration.groups import bounds_columns
+from fourfold.analyses.corroboration.printing import bounds_columns, ends
 from fourfold.analyses.layouts import CELLS
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_way.settings import Settings
@@ -89,7 +89,7 @@ def _bounds(
 
 
 def _assumptions(summary: dict[str, Any], section: Section) -> None:
-    low, high = shared.ends(summary["bounds"])
+    low, high = ends(summary["bounds"])
     picks = {}
     for name in ("mcar", "mar"):
         value = summary[f"{name}_estimate"]
@@ -109,14 +109,10 @@ def _assumptions(summary: dict[str, Any], section: Section) -> None:
 
 def _corroboration(settings: Settings, results: Results, section: Section) -> None:
     summary, scale = results.summary, _SCALES[settings.measure]
-    scale = scale.called(f"θ, the {scale.label}")
-    if settings.curves:
-        caption = (
-            f"{shared.curve_method(results)} corroboration: the chance that the bounds of a new "
-            "sample contain each value."
-        )
-        estimates = {"Under MCAR": summary["mcar_estimate"], "Under MAR": summary["mar_estimate"]}
-        shared.curve(section, results, scale, caption, estimates=estimates)
-    else:
-        section.say(f"{shared.peak(summary)}.")
-    shared.tests_and_sets(section, settings, results, scale)
+    caption = (
+        f"{shared.curve_method(results)} corroboration: the chance that the bounds of a new sample "
+        "contain each value."
+    )
+    estimates = {"Under MCAR": summary["mcar_estimate"], "Under MAR": summary["mar_estimate"]}
+    curve = shared.Curve(scale.called(f"θ, the {scale.label}"), caption, estimates)
+    curve.show(section, settings, results)

@@ -25,7 +25,7 @@ from fourfold.core.arguments import (
     whole_number,
 )
 from fourfold.core.errors import ArgumentError, TooLargeError
-from fourfold.core.results import Interval
+from fourfold.core.results import Interval, Result
 from fourfold.core.scales import Scale
 from fourfold.core.types import Array, Seed
 
@@ -37,7 +37,7 @@ GRID_POINTS = 801
 FINEST_LEVEL = 1e-9
 
 
-class PartlyIdentified(ABC):
+class PartlyIdentified(Result, ABC):
     """Data that bound a parameter θ without identifying it.
 
     A subclass describes a table by one row of numbers, and supplies the bounds, curves and
@@ -344,6 +344,9 @@ class PartlyIdentified(ABC):
         computation = "bootstrapped" if draws else "enumerated"
         expected = Interval(mean_low, mean_high)
         return Assurance(h, value, error, expected, computation, curve, draws or len(weights))
+
+    def _shown(self) -> dict[str, Any]:
+        return super()._shown() | self._headlines()
 
     def _headlines(self) -> dict[str, Any]:
         return headlines(self, self.interval_methods[0])

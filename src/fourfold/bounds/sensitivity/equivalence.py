@@ -6,7 +6,7 @@ missing over its odds among the observed. Missing at random (MAR) is an IMOR of 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,9 +48,7 @@ class ModelFamily(Readable, tuple[FullDataModel, ...]):
         """One row a model. A ratio that is 0/0 is NaN."""
         import pandas as pd
 
-        columns = [field.name for field in fields(FullDataModel)]
-        frame = pd.DataFrame([vars(model) for model in self], columns=columns)
-        return frame.astype(float).astype({"mar": bool})
+        return pd.DataFrame(map(vars, self), dtype=float).astype({"mar": bool})
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the chances of a response, and the IMOR, against θ. Returns the two axes.

@@ -1,6 +1,7 @@
 """The likeliest pair of risks that has a stated contrast (Miettinen and Nurminen).
 
-Each function takes the observed risks and sizes, and returns the control arm's fitted risk.
+Each solver takes the observed risks and the treated arm's share of the patients, and returns the
+control arm's fitted risk.
 """
 
 import numpy as np

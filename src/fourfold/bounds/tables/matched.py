@@ -13,13 +13,12 @@ from fourfold.bounds.tables.counted import ENUMERATION_DEPTH, CountedTable, inde
 from fourfold.bounds.tables.counts import count, two_sizes
 from fourfold.core.arguments import number_in, parts
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Result
 from fourfold.core.streams import stable
 from fourfold.core.types import Array
 
 
 @dataclass(frozen=True)
-class Matched(CountedTable, Result):
+class Matched(CountedTable):
     """Two independent samples, one of X and one of Y. θ is the chance that both are 1.
 
     A true `law` is the two chances of an event, and its `n` one size or two.
@@ -58,9 +57,6 @@ class Matched(CountedTable, Result):
         shares = [number_in("law", p, 0, 1) for p in parts("law", law, "P(X=1)", "P(Y=1)")]
         sizes = two_sizes(n)
         return cls((0, sizes[0]), (0, sizes[1])), np.multiply([shares], sizes)
-
-    def _shown(self) -> dict[str, Any]:
-        return super()._shown() | self._headlines()
 
     def _fitted_law(self) -> list[float]:
         return [events / size for events, size in (self.x, self.y)]

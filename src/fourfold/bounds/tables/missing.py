@@ -34,7 +34,6 @@ from fourfold.core.arguments import (
 )
 from fourfold.core.bounded import estimates
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Result
 from fourfold.core.streams import stable
 from fourfold.core.types import Array
 
@@ -62,7 +61,7 @@ class MissingCounts(Tabulated):
 
 
 @dataclass(frozen=True)
-class Missing(CountedTable, Result):
+class Missing(CountedTable):
     """One sample of a binary outcome, some of it missing. θ is the chance of the event.
 
     A true `law` is the chances of an event, a nonevent and a missing outcome. The interval
@@ -222,9 +221,6 @@ class Missing(CountedTable, Result):
             raise ArgumentError(f"law must add up to 1, not {sum(shares):.10g}.")
         sample, running = cls(count("n", n, least=1), 0, 0), np.cumsum(np.take(shares, [0, 2, 1]))
         return sample, running[None, :2] / running[2] * sample.n
-
-    def _shown(self) -> dict[str, Any]:
-        return super()._shown() | self._headlines()
 
     def _fitted_law(self) -> Array:
         return np.divide(self.counts, self.n)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from fourfold.bounds.corroboration.curves import Ends, only
 from fourfold.bounds.display import Tabulated, drawn_forest
 from fourfold.bounds.intervals.binomial import beta_quantile
-from fourfold.bounds.tables.counts import CELLS, MOST_COUNT
-from fourfold.bounds.tables.tallies import labelled, refuse
-from fourfold.core.arguments import confidence_level, numbers
+from fourfold.bounds.tables.counts import CELLS, count_array
+from fourfold.bounds.tables.tallies import labelled
+from fourfold.core.arguments import confidence_level
 from fourfold.core.bounded import BOUNDS, INTERVAL
 from fourfold.core.cells import crossed, ratio
 from fourfold.core.errors import ArgumentError
@@ -188,10 +188,7 @@ def missing_by_group(
 
 
 def _checked(name: str, counts: ArrayLike, shape: str, dimensions: int) -> Array:
-    values = numbers(name, counts)
+    values = count_array(name, counts)
     if values.ndim != dimensions or values.shape[-1] != 3:
         raise ArgumentError(f"{name} must have shape {shape}, not {values.shape}.")
-    flat = values.ravel()
-    whole = (flat >= 0) & (flat <= MOST_COUNT) & (flat == np.floor(flat))
-    refuse(name, ~whole, flat, f"whole numbers from 0 to {MOST_COUNT:,}")
     return values

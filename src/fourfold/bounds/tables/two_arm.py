@@ -30,12 +30,11 @@ from fourfold.bounds.tables.missing import Missing
 from fourfold.core.arguments import one_of, parts
 from fourfold.core.bounded import defined
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Result
 from fourfold.core.types import Array
 
 
 @dataclass(frozen=True)
-class TwoArm(Contrast, CountedTable, Result):
+class TwoArm(Contrast, CountedTable):
     """Two arms, each with missing outcomes. θ compares the treated risk with the control.
 
     A true `law` is the pair of the arms' laws, and its `n` one size or two.

@@ -20,13 +20,13 @@ from fourfold.bounds.tables.subgroups import group_bounds
 from fourfold.core.arguments import one_of
 from fourfold.core.bounded import defined
 from fourfold.core.errors import ArgumentError
-from fourfold.core.results import Interval, Result
+from fourfold.core.results import Interval
 from fourfold.core.streams import stable
 from fourfold.core.types import Array
 
 
 @dataclass(frozen=True)
-class TwoWay(PartlyIdentified, Result):
+class TwoWay(PartlyIdentified):
     """Two binary variables, each of which may be missing.
 
     Parameters
