@@ -126,3 +126,13 @@ def test_scores_in_one_sample_and_in_two_arms(build):
 def test_mistakes_are_named(build, settings, files, message):
     with pytest.raises(FourfoldError, match=message):
         build(settings, files)
+
+
+def test_an_empty_row_of_a_two_way_table_has_no_share_of_events(build):
+    columns = {"exposure": {"column": "x"}, "outcome": {"column": "y"}}
+    built = build(
+        {"kind": "two-way", "data": {"file": "t.csv"}, **columns},
+        {"t.csv": "x,y\nyes,yes\nyes,no\nyes,no\nyes,no\n"},
+    )
+    counts = next(block for block in built.section["blocks"] if block.get("name") == "counts")
+    assert [row[-1] for row in counts["rows"]] == ["0.250", "–", ""]

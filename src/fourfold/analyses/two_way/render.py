@@ -32,9 +32,9 @@ def _has_gaps(summary: dict[str, Any]) -> bool:
 
 
 def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Section) -> None:
-    counts = summary["counts"]
+    counts, have = summary["counts"], "has" if summary["complete"] == 1 else "have"
     section.say(
-        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} have known "
+        f"Of {count(summary['records'], 'record')}, {count(summary['complete'])} {have} known "
         f"values of both {exposure} and {outcome}",
         see=["counts"],
     )
@@ -51,7 +51,9 @@ def _counts(summary: dict[str, Any], exposure: str, outcome: str, section: Secti
             " A row's bounds allow for the records of the last row, any of which may belong to it."
         )
     else:
-        columns["Share of events"] = [*(number(share["low"]) for share in shares), ""]
+        # An empty row has no share, and the bounds 0 and 1.
+        known = (low if low == high else None for low, high in map(ends, shares))
+        columns["Share of events"] = [*map(number, known), ""]
     section.table("counts", {exposure: map(str.capitalize, counts), **columns}, caption)
 
 
