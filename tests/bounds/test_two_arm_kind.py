@@ -155,3 +155,11 @@ def test_a_trial_with_nothing_missing_has_an_interval_and_no_corroboration(build
     assert "give 0.500 for the risk difference" in text
     assert "Its bounds" not in text
     assert "orroboration" not in text
+
+
+def test_a_trial_too_large_for_the_grid_keeps_its_margin(build):
+    tipping = {"margin": 0.1, "better": "higher"}
+    trial = wide(("a", 5100, 6000, 2100, 5000, 6000, 2100))
+    built = build(WIDE | {"tipping": tipping, "h": []}, trial, until="analyse")
+    assert built.summary["tipping"]["completions"] is None
+    assert built.summary["tipping"]["null"] == -0.1

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from fourfold.analyses.products import Results
 from fourfold.analyses.two_arm.settings import Settings
 from fourfold.analyses.two_arm.wording import (
@@ -87,6 +85,5 @@ def imor_sensitivity(settings: Settings, results: Results, row: Any, section: Se
         "the third the control arm has the reciprocal. A dashed line marks the change of verdict "
         f"nearest to 1, by {criterion_name(settings)}. The band is that test's interval."
     )
-    null: Any = scale.no_effect if np.isnan(row.null) else row.null
     with section.drawing("imor", caption, 3, height=2.1) as axes:
-        imor_panels(axes, results.tables["imor"], points, scale, settings.level, null)
+        imor_panels(axes, results.tables["imor"], points, scale, settings.level, row.null)

@@ -150,8 +150,8 @@ class TwoArmGroups(Result):
             What the main analysis takes a missing outcome to be like.
         """
         criterion = Criterion.checked(MEASURES[self.measure], test, level, margin, better)
-        grids = self._tipping_grids(criterion, start)
-        return self._framed(grids.join(self._tipping_imors(criterion), how="outer"))
+        grids = self._tipping_grids(criterion, start).reindex(self._compared)
+        return self._framed(grids.assign(null=criterion.null).join(self._tipping_imors(criterion)))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each comparison's bounds, 95% interval and estimate, and return the axes.
