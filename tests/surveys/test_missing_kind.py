@@ -248,3 +248,11 @@ def test_replicate_weights_are_read_by_a_range_of_names(build, people, replicate
     assert (built.folder / "input.csv").read_bytes() == tidy
     only = build(settings | {"data": {"file": "t.csv", "where": {"g": "b"}}}, until="analyse")
     assert only.summary["design"]["standard_error"]["low"] == approx(0.0207315098)
+
+
+def test_a_forest_of_differences_says_that_it_leaves_groups_out(build):
+    rows = "".join(f"g{group},{3 + group % 7},9,1,2\n" for group in range(502))
+    settings = WIDE | {"by": "g", "weights": "w", "reference": "g0"}
+    blocks = build(settings, {"t.csv": f"g,e,f,m,w\n{rows}"}).section["blocks"]
+    figure = next(block for block in blocks if block.get("name") == "difference-forest")
+    assert figure["caption"].endswith("order of their lower bounds. One in every 2 is drawn.")

@@ -36,10 +36,6 @@ class Groups(NamedTuple):
         what, caution = f"{shown} by {by}.", ""
         if level and len(rows) > 1:
             caution = " Each interval holds for its own group, not for all at once."
-        if len(rows) > MOST_ROWS:
-            caution += _UNNAMED
-            if (step := drawn_one_in(len(rows))) > 1:
-                caution += f" One in every {step:,} is drawn."
         self.draw(section, "forest", what + caution)
         columns = {**counts, **bounds_columns(rows, level, estimate_name)}
         heading = f"Group ({by})" if by in columns else by
@@ -47,6 +43,10 @@ class Groups(NamedTuple):
 
     def draw(self, section: Section, name: str, caption: str) -> None:
         rows, by, scale, level, estimate_name = self
-        height = forest_height(len(rows)) if len(rows) <= MOST_ROWS else 3.2
+        height = forest_height(len(rows))
+        if len(rows) > MOST_ROWS:
+            height, caption = 3.2, caption + _UNNAMED
+            if (step := drawn_one_in(len(rows))) > 1:
+                caption += f" One in every {step:,} is drawn."
         with section.drawing(name, caption, height=height) as axes:
             bounds_forest(axes, rows, scale, level=level, estimate_name=estimate_name, by=by)
