@@ -218,3 +218,12 @@ def test_the_section_reports_joint_margins_and_trimming(build, people):
 def test_a_studys_mistakes_are_named(build, people, margins, message):
     with pytest.raises(ff.FourfoldError, match=message):
         build(RAKE | {"margins": margins}, {"t.csv": people.to_csv(index=False)})
+
+
+def test_totals_of_weights_that_add_up_to_one_are_not_rounded_away(build):
+    built = build(
+        RAKE | {"margins": {"g": {"a": 0.3, "b": 0.7}}},
+        {"t.csv": "g,w\na,0.1\na,0.4\nb,0.2\nb,0.3\n"},
+    )
+    table = next(block for block in built.section["blocks"] if block["type"] == "table")
+    assert [row[-1] for row in table["rows"]] == ["0.300", "0.700"]

@@ -18,12 +18,14 @@ def render(settings: Settings, results: Results, section: Section) -> None:
     if settings.weights:
         start = f"the weights in {settings.data.name_of(settings.weights)}"
     records, size = count(summary["records"], "record"), count(summary["effective_size"])
+    # Weights that add up to 1, say, have totals that whole numbers would hide.
+    amount = count if margins["total"].min() >= 1 else number
     with section.one_paragraph():
         done = f"Starting from {start}, {records} are raked to the known margins of {listed(names)}"
         section.say(done, see=["shares", "margins"])
         lightest, heaviest = map(number, summary["weight_range"].values())
         section.say(
-            f"The raked weights add up to {count(summary['total'])}, and run from {lightest} to "
+            f"The raked weights add up to {amount(summary['total'])}, and run from {lightest} to "
             f"{heaviest}. Kish's effective sample size is "
             f"{count(summary['unraked_effective_size'])} before raking and {size} after."
         )
@@ -50,6 +52,6 @@ def render(settings: Settings, results: Results, section: Section) -> None:
         "Records, unweighted": map(count, margins["records"]),
         "Before raking": [percent(share, 1) for share in margins["unraked_share"]],
         "Known share": [percent(share, 1) for share in margins["share"]],
-        "Raked total": map(count, margins["total"]),
+        "Raked total": map(amount, margins["total"]),
     }
     section.table("margins", columns, "The margins that the weights meet.", align="llrrrr")
