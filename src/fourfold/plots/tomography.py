@@ -14,18 +14,21 @@ MOST_DRAWN = 1_000
 _TRUTH: dict = {"color": VERMILION, "linestyle": "", "marker": "o", "markeredgewidth": 0}
 
 
+def drawn_one_in(units: int) -> int:
+    return -(-units // MOST_DRAWN)
+
+
 def tomography(
     panels: Sequence[Axes],
     units: pd.DataFrame,
     group: Sequence[float],
     others: Sequence[float] | None,
-) -> int:
+) -> None:
     """Draws the frame of `Ecological.by_unit` and the overall bounds, one unit in so many."""
     lines, by_size = panels
     present = units[units["group"] > 0]
     present = present.assign(share=present["group"] / present["total"])
-    step = -(-len(present) // MOST_DRAWN)
-    drawn = present.sort_values("share", kind="stable").iloc[::step]
+    drawn = present.sort_values("share", kind="stable").iloc[:: drawn_one_in(len(present))]
     width = float(np.clip(5 / np.sqrt(len(drawn)), 0.2, 1.1))
     if others:
         box: dict = {"fill": False, "edgecolor": BLACK, "linewidth": 1.1, "zorder": 3}
@@ -40,7 +43,6 @@ def tomography(
         mark: dict = _TRUTH | {"markersize": 2 + 1.5 * width, "label": "A unit's true shares"}
         lines.plot(drawn["true_share"], drawn["others_true_share"], **mark)
         by_size.plot(drawn["share"], drawn["true_share"], **mark)
-    return step
 
 
 def _lines(axes: Axes, units: pd.DataFrame, width: float) -> None:

@@ -9,10 +9,8 @@ from fourfold.analyses.ecological.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import UNDEFINED, count, interval, number
 from fourfold.core.scales import Scale
-from fourfold.plots.style import legend_above
-from fourfold.plots.tomography import tomography
+from fourfold.plots.tomography import drawn_one_in, tomography
 from fourfold.publishing.section import Ref, Section
-from fourfold.publishing.style import panels
 
 _ABSENT = "The group is absent from every unit, so its share with the event is undefined."
 
@@ -79,19 +77,17 @@ def _bounds(summary: dict[str, Any], name: str, section: Section) -> None:
 
 def _figure(results: Results, name: str, section: Section) -> None:
     group, others = results.summary["bounds"], results.summary["others"]["bounds"]
-    figure, axes = panels(1, 2, height=2.8)
-    step = tomography(axes, results.tables["units"], ends(group), ends(others) if others else None)
+    step = drawn_one_in(results.summary["units"] - results.summary["absent_from"])
     thinned = f" One unit in every {step:,} is drawn." if step > 1 else ""
-    legend_above(figure)
     section.say(Ref("tomography"), " shows what each unit contributes.")
-    section.figure(
-        "tomography",
-        figure,
+    caption = (
         f"Left: the tomography plot. Each unit that has both the group ({name}) and others is a "
         "line, whose points are the pairs of shares that fit its counts; a steep line says much "
         "about the group. Right: each unit's bounds for the group, against the group's share of "
-        f"its people.{thinned}",
+        f"its people.{thinned}"
     )
+    with section.drawing("tomography", caption, 2, height=2.8) as axes:
+        tomography(axes, results.tables["units"], ends(group), ends(others) if others else None)
 
 
 def _districts(districts: pd.DataFrame, by: str, section: Section) -> None:
