@@ -56,3 +56,13 @@ def test_a_profile_plots_on_the_callers_axes():
     )
     assert profile.plot(axes) is axes
     assert axes[1].lines[0].get_ydata() == pytest.approx(profile.curves["ratio"].to_numpy())
+
+
+@pytest.mark.parametrize("rng", [-1, "seed", 0.5])
+def test_a_bad_seed_is_named(rng):
+    table = [[1, 3], [4, 2]]
+    for ask in (ff.margin_advice, ff.risk_profile):
+        with pytest.raises(ff.FourfoldError, match="rng must be"):
+            ask(table, 10, known="rows", rng=rng)
+    with pytest.raises(ff.FourfoldError, match="rng must be"):
+        ff.compare_margins(table, 10, rng=rng)

@@ -26,13 +26,17 @@ of draws depend on the other items. Each item then gets the same numbers in any 
 """
 
 
-def root_entropy(rng: Seed) -> int:
+def generator(rng: Seed) -> np.random.Generator:
     try:
-        return int.from_bytes(np.random.default_rng(rng).bytes(16), "little")
+        return np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise ArgumentError(
             f"rng must be a whole number, zero or more, or a numpy Generator, not {rng!r}."
         ) from None
+
+
+def root_entropy(rng: Seed) -> int:
+    return int.from_bytes(generator(rng).bytes(16), "little")
 
 
 def named_streams(entropy: int, purpose: str) -> Streams:

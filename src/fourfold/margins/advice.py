@@ -11,6 +11,7 @@ from fourfold.core import arguments
 from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
+from fourfold.core.streams import generator
 from fourfold.core.types import Seed
 from fourfold.margins.answers import RiskRatio
 from fourfold.margins.comparison import CONVINCING, Comparison, sample_size
@@ -94,7 +95,7 @@ def margin_advice(
         raise ArgumentError("With shares=True, give n, the sample size to advise on.")
     if not shares and (table != table.round()).any():
         raise ArgumentError("counts must be whole numbers. For a true table, give shares=True.")
-    n, rng = sample_size(table.sum() if n is None else n), np.random.default_rng(rng)
+    n, rng = sample_size(table.sum() if n is None else n), generator(rng)
     estimate = knowledge.shares if sums is None else fit(knowledge)[0]
     truths = [estimate] if shares else _plausible_truths(table, estimate, knowledge, rng)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fourfold.core.streams import generator
 from fourfold.core.types import Seed
 from fourfold.margins.comparison import Comparison, sample_size
 from fourfold.margins.knowledge import Known, read_knowledge
@@ -38,7 +39,7 @@ def compare_margins(
     [2, 2, 1, 2, 2]
     """
     truth, n = read_knowledge(counts, "rows", None).shares, sample_size(n)
-    place, rng, rows = np.arange(truth.size).reshape(truth.shape), np.random.default_rng(rng), []
+    place, rng, rows = np.arange(truth.size).reshape(truth.shape), generator(rng), []
     choices: dict[str, Known] = {
         "column sums": "columns",
         "row sums": "rows",

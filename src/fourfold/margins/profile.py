@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from fourfold.core.batches import one_bar
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Result
+from fourfold.core.streams import generator
 from fourfold.core.types import Seed
 from fourfold.margins.answers import HarmfulSizes
 from fourfold.margins.comparison import LARGEST_N, Comparison, sample_size
@@ -97,7 +98,7 @@ def risk_profile(
     >>> profile.risks[["n", "required_size"]].to_numpy().tolist()
     [[10, 9], [40, 29], [160, 109]]
     """
-    model, n, rng = true_model(counts, known, sums), sample_size(n), np.random.default_rng(rng)
+    model, n, rng = true_model(counts, known, sums), sample_size(n), generator(rng)
     simulated = Comparison(model, method="simulation", empty=empty, replicates=replicates, rng=rng)
     main, expansion, penalty = simulated, None, None
     if isinstance(model, Partition):
