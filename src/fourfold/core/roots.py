@@ -10,6 +10,7 @@ use for a zero. The other two root finders stay because their callers would othe
   long, and a profile interval of a logistic regression 3 times.
 
 `peak` climbs in a plane. A truncated fit takes 4 to 7 times as long by scipy's `minimize`.
+Searches in many unknowns need their derivatives, and lie beside them: see `regression/newton.py`.
 """
 
 import math

@@ -39,7 +39,7 @@ def compare_margins(
     [2, 2, 1, 2, 2]
     """
     truth, n = read_knowledge(counts, "rows", None).shares, sample_size(n)
-    place, rng, rows = np.arange(truth.size).reshape(truth.shape), generator(rng), []
+    place, rng = np.arange(truth.size).reshape(truth.shape), generator(rng)
     choices: dict[str, Known] = {
         "column sums": "columns",
         "row sums": "rows",
@@ -47,6 +47,7 @@ def compare_margins(
         "largest cell": place == truth.argmax(),
         "smallest cell": place == np.where(truth > 0, truth, 2).argmin(),
     }
+    rows = []
     for name, known in choices.items():
         model = true_model(truth, known, None)
         exact = isinstance(model, Partition)

@@ -11,8 +11,6 @@ from fourfold.core import arguments
 from fourfold.core.arguments import whole_number
 from fourfold.core.results import Result
 
-MAX_PAIRS = 5_000
-
 
 @dataclass(frozen=True)
 class Estimators(Result):
@@ -75,14 +73,12 @@ def matched_limits(odds_ratio: float, *, per_arm: int = 1, baseline: float = 0.5
 
 
 def pair_quantiles(
-    odds_ratio: float, pairs: int, quantiles: list[float], *, baseline: float = 0.5
+    odds_ratio: float, pairs: int, levels: list[float], *, baseline: float = 0.5
 ) -> list[Estimators]:
     """Exact quantiles of the estimates from so many pairs, given that one is discordant.
 
     The conditional estimate is the ratio of the discordant counts; the other is its square.
     """
-    pairs = whole_number("pairs", pairs, least=1, most=MAX_PAIRS)
-    levels = arguments.within("quantiles", quantiles, 0, 1, (len(quantiles),))
     treated, control = treated_risk(odds_ratio, baseline), baseline
     chances = treated * (1 - control), control * (1 - treated)
     up, down = np.meshgrid(*(binomial_law(pairs, chance)[0] for chance in chances))

@@ -99,7 +99,7 @@ class RandomEffects(Result):
 
 
 def fit_random_effects(
-    measure: str, observed: Observed, theta: float, least_error: float = 0
+    measure: str, observed: Observed, theta: float, least_error: float
 ) -> RandomEffects:
     """Solve the restricted likelihood's equations, starting from the common log ratio `theta`."""
     strata, count, inflation = observed
@@ -109,7 +109,7 @@ def fit_random_effects(
             f"Random effects are fitted to at most {MOST_DISTINCT_STRATA:,} distinct strata, "
             f"not {len(repeats):,}."
         )
-    if size < 2 or not ((count > 0) & (count < strata.top)).any():
+    if not ((count > 0) & (count < strata.top)).any():
         raise FitError(_NO_SPREAD)  # counts at the ends of their ranges suit an infinite spread
     laws = LocalLaws(strata, theta)
     means, variances = laws.by_stratum()

@@ -112,6 +112,7 @@ class Total:
         bar = self.log_point(theta) + _TIE
         own = self.log_tail(theta, side)[0]
         # The law is log-concave, so the likelier totals form one run that starts beside the value.
+        # Each trial is a convolution, so Newton's steps find its end where bisection would be slow.
         likelier, beyond = self.value, (-1.0 if side == 1 else self.top + 1)
         guess, other = 2 * mean - self.value, None
         while abs(beyond - likelier) > 1:
