@@ -1,7 +1,7 @@
 """The submodel's risk beside the full model's, as functions of the sample size."""
 
 import math
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -56,7 +56,8 @@ class Comparison:
         self.smallest = 1
         if isinstance(model, Partition) and empty == "discard" and method != "expansion":
             self.smallest = len(model.sums)
-        self._risk = cache(self._computed)
+        # functools.cache would make a cycle, and keep each large model alive.
+        self._known: dict[int, tuple[float, float, int]] = {}
 
     @cached_property
     def full(self) -> "Comparison":
@@ -74,6 +75,11 @@ class Comparison:
 
     def value(self, n: int) -> float:
         return self._risk(n)[0]
+
+    def _risk(self, n: int) -> tuple[float, float, int]:
+        if n not in self._known:
+            self._known[n] = self._computed(n)
+        return self._known[n]
 
     def _computed(self, n: int) -> tuple[float, float, int]:
         """The risk, its standard error and the number of samples kept."""
