@@ -8,7 +8,7 @@ from scipy import special
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import fourfold as ff
-from fourfold.regression.design import design_matrix, read_design
+from fourfold.regression.design import read_design
 from fourfold.regression.families.counts import NegativeBinomial, Poisson
 from fourfold.regression.families.cox import Cox
 from fourfold.regression.families.linear import Linear
@@ -26,7 +26,7 @@ FRAME["b"] = (rng.random(N) < special.expit(LINEAR)) * 1
 FRAME["n"] = rng.poisson(FRAME["t"] * np.exp(LINEAR) * rng.gamma(2, 0.5, N))
 FRAME["o"] = np.digitize(LINEAR + rng.logistic(size=N), [-1, 0, 1.5])
 FRAME["time"] = np.ceil(8 * rng.exponential(np.exp(-LINEAR)))
-X = design_matrix(FRAME, "x + g")
+X = sm.add_constant(pd.get_dummies(FRAME[["x", "g"]], drop_first=True, dtype=float))
 SLOPES, OFFSET = X.iloc[:, 1:], np.log(FRAME["t"])
 MODELS = {
     "y ~ x + g + offset(t)": (Linear(), lambda: sm.OLS(FRAME["y"] - FRAME["t"], X).fit()),
@@ -50,10 +50,14 @@ MODELS = {
 }
 
 
+def design_of(frame, formula, family, reference=None):
+    return read_design(frame, ff.parse_formula(formula), family, reference=reference)
+
+
 @pytest.mark.parametrize("formula", MODELS)
 def test_fits_match_statsmodels(formula):
     family, theirs = MODELS[formula]
-    design, theirs = read_design(FRAME, formula, family), theirs()
+    design, theirs = design_of(FRAME, formula, family), theirs()
     fit, size = family.fit([design.rows()]), design.size
     variances = fit.covariance(design.contrasts).diagonal() * family.dispersion(fit, N - size)
     estimates = fit.estimates(design.contrasts) + design.shifts
@@ -64,7 +68,7 @@ def test_fits_match_statsmodels(formula):
 
 
 def test_multinomial_matches_statsmodels():
-    design = read_design(FRAME, "o ~ x + g", Multinomial(4))
+    design = design_of(FRAME, "o ~ x + g", Multinomial(4))
     ours = design.family.fit([design.rows()]).parameters.reshape(3, -1) @ design.contrasts
     assert (
         pytest.approx(sm.MNLogit(FRAME["o"], X).fit(disp=0).params.to_numpy(), rel=1e-5) == ours.T
@@ -75,7 +79,7 @@ def test_multinomial_matches_statsmodels():
 def test_weighted_blocks_equal_rows_written_out(formula):
     frame = FRAME.assign(time=FRAME["time"] + np.arange(N) / N)  # copies of a row would be ties
     family = MODELS[formula][0]
-    design, rng = read_design(frame, formula, family), np.random.default_rng(2)
+    design, rng = design_of(frame, formula, family), np.random.default_rng(2)
     counts = rng.integers(0, 2 if family.name == "cox" else 3, (3, 100))
     others = np.array([100 + rng.permutation(50)[:30] for _ in range(3)])
     fit = family.fit([design.rows(np.arange(100), weights=counts * 1.0), design.rows(others)])
@@ -88,7 +92,7 @@ def test_weighted_blocks_equal_rows_written_out(formula):
 @pytest.mark.parametrize("formula", MODELS)
 def test_a_rows_score_is_the_slope_of_the_fit_in_its_weight(formula):
     family = MODELS[formula][0]
-    design = read_design(FRAME, formula, family)
+    design = design_of(FRAME, formula, family)
     fit = family.fit([design.rows(weights=np.ones((1, N)))])
     scores = family.row_scores(design.rows(weights=np.ones((1, N))), fit.parameters)
     slopes = (fit.root.mT @ fit.root @ scores)[0, : design.size]
@@ -100,7 +104,7 @@ def test_a_rows_score_is_the_slope_of_the_fit_in_its_weight(formula):
 
 def test_counts_less_variable_than_poisson_get_the_poisson_fit():
     fits = [
-        family.fit([read_design(FRAME, "o ~ x + g", family).rows()]).parameters[:4]
+        family.fit([design_of(FRAME, "o ~ x + g", family).rows()]).parameters[:4]
         for family in (Poisson(), NegativeBinomial())
     ]
     assert fits[1] == pytest.approx(fits[0], abs=1e-4)
@@ -108,7 +112,7 @@ def test_counts_less_variable_than_poisson_get_the_poisson_fit():
 
 def test_counts_that_are_just_poisson_converge_in_every_resample():
     rng = np.random.default_rng(3)
-    design = read_design(FRAME.assign(n=rng.poisson(2.5, N)), "n ~ x", NegativeBinomial())
+    design = design_of(FRAME.assign(n=rng.poisson(2.5, N)), "n ~ x", NegativeBinomial())
     blocks = [
         design.rows(rows, weights=rng.poisson(1, (200, 75)) * 1.0)
         for rows in np.split(np.arange(N), 2)
@@ -118,7 +122,7 @@ def test_counts_that_are_just_poisson_converge_in_every_resample():
 
 def test_separation_leaves_only_its_own_coefficient_open():
     frame = FRAME.assign(b=FRAME["b"] * (FRAME["g"] != "c"))
-    design = read_design(frame, "b ~ x + g", Logistic())
+    design = design_of(frame, "b ~ x + g", Logistic())
     estimates = design.family.fit([design.rows()]).estimates(design.contrasts)
     rest = frame["g"] != "c"
     theirs = sm.Logit(frame["b"][rest], X[rest].iloc[:, :3]).fit(disp=0).params
@@ -126,8 +130,10 @@ def test_separation_leaves_only_its_own_coefficient_open():
 
 
 def test_a_design_matrix_is_named_and_drops_no_row():
-    frame = pd.DataFrame({"age": [30, 40, 50], "site": [7, 9, 7]}, index=[4, 5, 6])
-    matrix = design_matrix(frame, "age * C(site)", reference={"site": 9})
-    assert matrix.loc[6].to_dict() == {"Intercept": 1, "age": 50, "site[7]": 1, "age:site[7]": 50}
+    frame = pd.DataFrame({"age": [30, 40, 50], "site": [7, 9, 7], "y": [1, 3, 2]}, index=[4, 5, 6])
+    design = design_of(frame, "y ~ age * C(site)", Linear(), {"site": 9})
+    last = zip(design.names, design.features, design.rows().x[:, -1], strict=False)
+    row = {name: feature.centre + feature.scale * x for name, feature, x in last}
+    assert row == pytest.approx({"Intercept": 1, "age": 50, "site[7]": 1, "age:site[7]": 50})
     with pytest.raises(ff.FourfoldError, match="'age' is missing in 1 of 3 rows"):
-        design_matrix(frame.assign(age=[1, None, 2]), "age")
+        design_of(frame.assign(age=[1, None, 2]), "y ~ age", Linear())

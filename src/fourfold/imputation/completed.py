@@ -1,6 +1,6 @@
 """A batch of resamples and of their completed data sets, as imputers hand it to analyses."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,10 +31,15 @@ class Table:
         self.frame, self.variables, self.weighted = frame, variables, weights is not None
         self.weights = np.ones(len(frame)) if weights is None else weights / weights.mean()
         self.incomplete = [name for name, v in variables.items() if v.missing.any()]
-        gaps = np.zeros(len(frame), bool)
-        for name in self.incomplete:
-            gaps |= variables[name].missing
-        self.complete_rows, self.incomplete_rows = np.flatnonzero(~gaps), np.flatnonzero(gaps)
+        self.complete_rows = self.rows_with(self.incomplete)
+        self.incomplete_rows = np.delete(np.arange(len(frame)), self.complete_rows)
+
+    def rows_with(self, names: Iterable[str]) -> Array:
+        """Those in which all of these columns are observed."""
+        gaps = np.zeros(len(self.frame), bool)
+        for name in names:
+            gaps |= self.variables[name].missing
+        return np.flatnonzero(~gaps)
 
     def whole(self) -> Resamples:
         return self.resamples(np.ones((1, len(self.frame))))

@@ -26,7 +26,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol, get_args
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -44,10 +44,7 @@ from fourfold.imputation.inference.pooling import (
 )
 from fourfold.imputation.inference.resampling import Resampling, Weights
 
-Method = Literal[
-    "rubin", "mi-boot-rubin", "mi-boot-pooled", "boot-mi", "boot-mi-pooled", "von-hippel"
-]
-METHODS: tuple[Method, ...] = get_args(Method)
+METHODS = ("rubin", "mi-boot-rubin", "mi-boot-pooled", "boot-mi", "boot-mi-pooled", "von-hippel")
 
 MOST_BOOTSTRAPS = 100_000
 MOST_IMPUTATIONS = 100_000

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
+from fourfold.core.scales import Scale
 from fourfold.plots.forest import MOST_ROWS, forest, short_labels
 from fourfold.plots.style import BLACK, BLUE, SHADE, VERMILION, literal
 
@@ -44,22 +45,15 @@ def coefficient_forest(axes: Axes, table: pd.DataFrame, ratio: str | None) -> No
 
 
 def interval_panels(
-    axes_row: Axes | np.ndarray,
-    table: pd.DataFrame,
-    *,
-    axis: str,
-    name: str,
-    null: float | None,
-    log: bool,
-    bounds: Mapping[str, float] | None,
+    panels: np.ndarray, table: pd.DataFrame, scale: Scale, name: str, bounds: Mapping | None
 ) -> None:
     """Rows of `panel`, `label`, `estimate`, `low` and `high`, on one scale and over any bounds."""
-    panels = np.array(axes_row, ndmin=1)
+    null, log = scale.no_effect, scale.logarithmic
     reach = [] if bounds is None else [bounds["low"] - 0.02, bounds["high"] + 0.02]
     for axes, (title, rows) in zip(panels, table.groupby("panel", sort=False), strict=True):
         labels, ends, names = list(rows["label"]), rows[["low", "high"]], (name, "Estimate", "")
         forest(axes, labels, ends, estimates=rows["estimate"], null=null, log=log, names=names)
-        axes.set(xlabel=axis, title=literal(title) if len(panels) > 1 else "")
+        axes.set(xlabel=scale.label, title=literal(title) if len(panels) > 1 else "")
         reach += axes.get_xlim()
         if bounds:
             axes.axvspan(bounds["low"], bounds["high"], color=SHADE, zorder=0, label="Bounds")

@@ -11,7 +11,7 @@ from fourfold.core.errors import ArgumentError, FitError
 from fourfold.core.types import Array, Floats
 from fourfold.regression.families.family import Family
 from fourfold.regression.features import Feature, Part, feature_matrix
-from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, parse_formula, parse_terms
+from fourfold.regression.formula import INTERCEPT, Factor, Formula, Term, parse_terms
 from fourfold.regression.rows import Rows
 from fourfold.regression.variables import Variable, read_variables, standard_units
 
@@ -70,10 +70,6 @@ class Design:
         matrix = feature_matrix(self.features, self._variables, rows, imputed or {})
         weights = np.ones(rows.shape[-1]) if weights is None else weights
         return Rows(matrix, weights, self.size, self.formula.offset is not None)
-
-    def to_frame(self) -> pd.DataFrame:
-        """The predictors in the users' units, NaN where a value is missing."""
-        return pd.DataFrame(dict(zip(self.names, map(self._observed, self._parts), strict=True)))
 
     def is_indicator(self, position: int) -> bool:
         """Whether a predictor only says that a row is in some group."""
@@ -183,14 +179,9 @@ class Design:
 
 
 def read_design(
-    frame: pd.DataFrame,
-    formula: str | Formula,
-    family: Family,
-    *,
-    reference: Mapping[str, object] | None = None,
+    frame: pd.DataFrame, formula: Formula, family: Family, *, reference: Mapping[str, object] | None
 ) -> Design:
     """The design of `formula` in `frame`. It refuses missing values, for no row may be dropped."""
-    formula = formula if isinstance(formula, Formula) else parse_formula(formula)
     variables = read_variables(frame, formula.columns, formula.labelled, reference or {})
     for name, variable in variables.items():
         if gaps := variable.missing.sum():
@@ -199,18 +190,6 @@ def read_design(
                 " leave out the column or those rows."
             )
     return Design(formula, variables, family)
-
-
-def design_matrix(
-    frame: pd.DataFrame, terms: str, *, reference: Mapping[str, object] | None = None
-) -> pd.DataFrame:
-    """The named columns of a formula's right side, such as "age + C(site)", in users' units."""
-    formula = parse_terms(terms)
-    if not formula.columns:
-        return pd.DataFrame({"Intercept": 1.0}, index=frame.index)
-    return (
-        read_design(frame, formula, Family(), reference=reference).to_frame().set_axis(frame.index)
-    )
 
 
 def _columns_in(term: str) -> list[str]:

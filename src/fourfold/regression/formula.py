@@ -128,9 +128,9 @@ def parse_formula(text: str, argument: str = "formula") -> Formula:
     return parser.formula(parser.left_side())
 
 
-def parse_terms(text: str, argument: str = "formula") -> Formula:
+def parse_terms(text: str) -> Formula:
     """A right side alone, such as "age + C(site)"."""
-    return _Parser(text, argument).formula(())
+    return _Parser(text, "terms").formula(())
 
 
 class _Parser:

@@ -9,6 +9,7 @@ from fourfold.analyses.imputation.regression import regression
 from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES, Settings
 from fourfold.analyses.products import Results
 from fourfold.core.formatting import count, interval, listed, number, percent, with_errors
+from fourfold.core.scales import Scale
 from fourfold.plots.forest import forest_height
 from fourfold.plots.imputation import interval_panels
 from fourfold.publishing.section import Ref, Section
@@ -83,11 +84,6 @@ def _one_estimate(
     section.compare("estimate", label, first.estimate, standard_error=first.error)
 
 
-def _null(analysis: Any) -> float | None:
-    """The value that stands for no effect."""
-    return None if analysis.term == "Intercept" else 1.0 if analysis.ratio else 0.0
-
-
 def _on_reported_scale(estimates: pd.DataFrame, ratio: str) -> pd.DataFrame:
     """Ratios in place of their logarithms, and Monte Carlo errors to match."""
     rows = estimates.assign(width=estimates["high"] - estimates["low"])
@@ -104,17 +100,19 @@ def _quantity(analysis: Any) -> str:
     if analysis.family in ("mean", "proportion"):
         mean = f"mean of {analysis.model.removesuffix(' ~ 1')}"
         return mean if analysis.family == "mean" else "chance of the event"
+    measure = _scale(analysis).label.lower()
     if not analysis.term:
-        return f"{_axis(analysis).lower()} of each term"
+        return f"{measure} of each term"
     against = f" against {analysis.against}" if analysis.against else ""
-    return f"{_axis(analysis).lower()} {'for' if analysis.ratio else 'of'} {analysis.term}{against}"
+    return f"{measure} {'for' if analysis.ratio else 'of'} {analysis.term}{against}"
 
 
-def _axis(analysis: Any) -> str:
-    if analysis.ratio:
-        name = analysis.ratio.capitalize()
-        return name.removesuffix(" ratio") if analysis.term == "Intercept" else name
-    return {"mean": "Mean", "proportion": "Chance of the event"}.get(analysis.family, "Coefficient")
+def _scale(analysis: Any) -> Scale:
+    names = {"mean": "Mean", "proportion": "Chance of the event"}
+    label = analysis.ratio.capitalize() or names.get(analysis.family, "Coefficient")
+    if analysis.term == "Intercept":  # which compares nothing
+        return Scale(label.removesuffix(" ratio"), None, bool(analysis.ratio))
+    return Scale(label, 1.0 if analysis.ratio else 0.0, bool(analysis.ratio))
 
 
 def _remarks(rows: pd.DataFrame, analysis: Any, bounds: Bounds) -> list[str]:
@@ -135,7 +133,7 @@ def _remarks(rows: pd.DataFrame, analysis: Any, bounds: Bounds) -> list[str]:
             for row in shifted.itertuples()
         )
         remarks.append(f"The estimate becomes {listed(moves)}.")
-    if (null := _null(analysis)) is not None:
+    if (null := _scale(analysis).no_effect) is not None:
         excluding = int(((rows["low"] > null) | (rows["high"] < null)).sum())
         which = "The interval" if len(rows) == 1 else "Every interval"
         verb = "excludes" if excluding else "includes"
@@ -173,11 +171,10 @@ def _figure(
     }
     caption = f"The {_quantity(analysis)} after multiple imputation (MI). MAR is missing at random."
     caption = " ".join([caption, *(note for key, note in notes.items() if key in keys)])
-    columns, axis, null = rows["panel"].nunique(), _axis(analysis), _null(analysis)
+    columns, name = rows["panel"].nunique(), f"{percent(settings.level)} interval"
     height = forest_height(len(rows) // columns) + 0.1
-    name, log = f"{percent(settings.level)} interval", bool(analysis.ratio)
     with section.drawing("intervals", caption, columns, height=height, sharey=True) as axes:
-        interval_panels(axes, rows, axis=axis, name=name, null=null, log=log, bounds=bounds)
+        interval_panels(np.atleast_1d(axes), rows, _scale(analysis), name, bounds)
 
 
 def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Section) -> None:
@@ -189,7 +186,7 @@ def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Secti
     labels["Method"] = rows["method"].map(INFERENCE_NAMES)
     if "term" in rows:
         labels["Term"] = rows["term"]
-    heading = _axis(analysis).removesuffix(" of the event")
+    heading = _scale(analysis).label.removesuffix(" of the event")
     columns = labels | {
         "B": [count(b) if b else "–" for b in rows["bootstraps"]],
         "M": rows["imputations"].map(count),

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fourfold.core.errors import ArgumentError, FitError
-from fourfold.core.types import Array, Floats
+from fourfold.core.types import Floats
 from fourfold.imputation.chains.batch import Equation
 from fourfold.imputation.chains.identities import locking_columns
 from fourfold.imputation.completed import Table
@@ -109,9 +109,9 @@ class Specification:
 
     def _compatible_scale(self, name: str) -> tuple[Factor, str | None] | None:
         """The scale and the imputer of a covariate that no regression on the outcome would suit."""
-        uses = [term for term in self.terms if name in (factor.column for factor in term)]
         if name in self.given or name not in (f.column for f in self.formula.predictors):
             return None
+        uses = [term for term in self.terms if name in (factor.column for factor in term)]
         plain = all(len(term) == 1 and term[0].is_plain for term in uses)
         plain &= self.family in ("linear", "logistic") and self.formula.offset != Factor(name)
         variable, chosen = self.table.variables[name], self.imputers.get(name)
@@ -197,12 +197,8 @@ class Specification:
         assert self.analysis
         if self.family != "linear":
             return True
-        rows = self.analysis.rows(observed_rows(self.table, self.formula.columns))
+        rows = self.analysis.rows(self.table.rows_with(self.formula.columns))
         return len(rows.y) > 5 * rows.size and abnormality(rows.y, rows.x) < 1
-
-
-def observed_rows(table: Table, names: Iterable[str]) -> Array:
-    return np.flatnonzero(~np.any([table.variables[name].missing for name in names], axis=0))
 
 
 def _without(name: str, terms: Iterable[Term]) -> list[Term]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from fourfold.core.errors import FitError
 from fourfold.core.types import Array, Floats
-from fourfold.imputation.chains.specification import observed_rows
 from fourfold.imputation.completed import Sets, Table
 from fourfold.imputation.inference.resampling import Weights
 from fourfold.imputation.methods import Fits
@@ -81,7 +80,7 @@ class FormulaAnalysis:
 
     def complete_cases(self) -> tuple[Fits, int]:
         """The fit to the rows that have all of the formula's columns, and their number."""
-        kept = observed_rows(self.table, self.design.formula.columns)
+        kept = self.table.rows_with(self.design.formula.columns)
         if len(kept) <= self.design.size:
             unknown = np.full((1, self.design.size), np.nan)
             return Fits(unknown, unknown, 1), len(kept)
