@@ -62,10 +62,9 @@ class TippingGrid(Result):
             np.linspace(0, n - 1, min(n, most)).round().astype(int) for n in self.verdicts.shape
         )
         treated, control = (each.ravel() for each in np.meshgrid(*sides, indexing="ij"))
-        cells = pd.DataFrame({"treated_events": treated, "control_events": control})
-        return cells.assign(
-            pvalue=self.pvalues[treated, control], verdict=self.verdicts[treated, control]
-        )
+        places = {"treated_events": treated, "control_events": control}
+        pvalues, verdicts = self.pvalues[treated, control], self.verdicts[treated, control]
+        return pd.DataFrame(places | {"pvalue": pvalues, "verdict": verdicts})
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the verdict of each completion, and return the axes.

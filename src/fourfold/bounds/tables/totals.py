@@ -41,4 +41,5 @@ def matched_totals(x: File, y: File) -> pd.DataFrame:
         sums = tally(outcome, stratum, len(names), weights=weights, counts=counts, name=name)
         totals |= {f"{name}_{total}": values for total, values in sums.items()}
     occurs = np.any(list(totals.values()), axis=0)
-    return pd.DataFrame({"stratum": names} | totals)[occurs].reset_index(drop=True)
+    columns = {"stratum": names} | totals
+    return pd.DataFrame({name: values[occurs] for name, values in columns.items()})
