@@ -25,6 +25,25 @@ def test_files_in_the_way_are_kept_and_the_run_says_where(unbuilt, original):
     }
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (["fourfold", "run"], "results/one"),
+        (["fourfold", "run", "--only", "one"], "results/one/figures"),
+        (["fourfold", "run"], ".snakemake"),
+        (["snakemake"], "results"),
+        (["snakemake"], "results/stamps"),
+    ],
+)
+def test_a_file_where_a_folder_must_go_is_named_and_left_alone(unbuilt, command, name):
+    (unbuilt / name).parent.mkdir(parents=True, exist_ok=True)
+    (unbuilt / name).write_text("mine")
+    program, *arguments = command
+    output = getattr(unbuilt, program)(*arguments, succeeds=False)
+    assert f"The file {name} is where a folder must go. Move it, or rename it." in output
+    assert "Traceback" not in output and (unbuilt / name).read_text() == "mine"
+
+
 def test_an_edited_result_is_kept_and_never_over_an_earlier_one(study, stages):
     for text in ("first", "second"):
         (study / "results/numbers.tex").write_text(text)

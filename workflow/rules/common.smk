@@ -129,7 +129,7 @@ def start():
     if workflow.local_exec:  # the limit spares a cluster; here its timers only cost time
         workflow.scheduler.job_rate_limiter = None
     with plain_errors():
-        RUN.check_scripts(jobs_in_dag())
+        RUN.check_can_run(jobs_in_dag())
         RUN.start()
 
 

@@ -183,5 +183,9 @@ def main() -> None:
         arguments, passed_on = arguments[:split], arguments[split + 1 :]
     try:
         app(arguments, prog_name="fourfold", obj=passed_on)
+    except (FileExistsError, NotADirectoryError) as error:
+        from fourfold.pipeline.mistakes import describe_system_error
+
+        sys.exit(f"Error: {describe_system_error(error)}")
     except (FourfoldError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -178,7 +178,7 @@ def launch(
         undo.enter_context(_reporting(run, reporter))
         if not extra:
             needed = needed_for(run.plan.graph, goals)
-            run.check_scripts(needed)
+            run.check_can_run(needed)
             log = open_afresh(run.state / "run.log")
             undo.callback(_close, log)
             undo.enter_context(redirect_stderr(log))

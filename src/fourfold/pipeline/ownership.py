@@ -6,6 +6,7 @@ from pathlib import Path
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import OWNER, RESULTS
+from fourfold.pipeline.mistakes import file_in_the_way
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import ResultsFolder, within
 from fourfold.pipeline.study import Study, load_study
@@ -48,6 +49,8 @@ def owner_of(results: ResultsFolder, preferred: Path | None = None) -> Path | No
 
 def check_ownership(study: Study) -> None:
     results = study.results
+    if message := file_in_the_way(results.path()):
+        raise StudyError(message)
     for name in [*study.analyses, *study.steps]:
         if results.holds(within(f"{RESULTS}/{name}", OWNER)):
             raise StudyError(f"{results.name}/{name} holds another study. Rename one of the two.")

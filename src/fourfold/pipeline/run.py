@@ -19,7 +19,7 @@ from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.headlines import cited_values, moves, watched_values
 from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
 from fourfold.pipeline.locations import RESULTS, STAGING, STATE
-from fourfold.pipeline.mistakes import describe_system_error, nearest
+from fourfold.pipeline.mistakes import describe_system_error, file_in_the_way, nearest
 from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.outdated import drop_superseded, set_aside_outdated
 from fourfold.pipeline.ownership import check_ownership
@@ -104,13 +104,18 @@ class Run:
                 raise StudyError(f"{file} is not as this study's receipts describe. Move it first.")
         return list(written)
 
-    def check_scripts(self, jobs: Collection[Job]) -> None:
-        due = [job for job in jobs if job.stage == "step" and self.is_due(job)]
-        if due and not self.allow_scripts:
-            scripts = ", ".join(self.study.steps[str(job.analysis)].script for job in due)
+    def check_can_run(self, jobs: Collection[Job]) -> None:
+        due = list(filter(self.is_due, jobs))
+        # Snakemake makes these files' folders itself, and its error would not say why it cannot.
+        for file in (file for job in due for file in (job.product, job.receipt)):
+            if message := file_in_the_way(self.study.results.path(file).parent):
+                raise StudyError(message)
+        scripts = [self.study.steps[str(job.analysis)].script for job in due if job.stage == "step"]
+        if scripts and not self.allow_scripts:
+            option = "--allow-scripts" if handover.launched else "--config allow_scripts=true"
             raise StudyError(
-                f"This study runs code of its own: {scripts}. Read it and, if you trust it, add "
-                f"{'--allow-scripts' if handover.launched else '--config allow_scripts=true'}."
+                f"This study runs code of its own: {', '.join(scripts)}. Read it and, if you trust "
+                f"it, add {option}."
             )
 
     def reading_threads(self, analysis: str) -> int:
