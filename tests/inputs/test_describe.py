@@ -48,4 +48,4 @@ def test_it_shows_no_record(visits, header):
 def test_a_name_cannot_break_out_of_its_comment(visits):
     visits.rename(columns={"job": "job\nseed: 7"}).to_csv("d.csv", index=False)
     Path("study.yaml").write_text(describe(Path("d.csv")), encoding="utf-8")
-    assert load_study(Path("study.yaml")).seed == 0
+    assert load_study(Path("study.yaml")).header.seed == 0

@@ -12,7 +12,7 @@ from fourfold.audit.rebuild import compare
 from fourfold.audit.verify import verify
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.headlines import cited_values, read_object, watched_values
+from fourfold.pipeline.headlines import cited_values, watched_values
 from fourfold.pipeline.outdated import set_aside_outdated
 from fourfold.pipeline.runner import run_job
 
@@ -216,13 +216,11 @@ def test_the_figures_and_claims_of_a_manuscript_are_traced(study, tmp_path):
 
 def test_values_that_the_paper_cites_are_listed_first(study, original):
     results = study.plan().study.results
-    cell = [name for name in read_object(results, "results/one/values.json") if "level-" in name][
-        -1
-    ]
+    cell = [name for name in results.read_object("results/one/values.json") if "level-" in name][-1]
     (study / "results/paper.json").write_text(json.dumps({"values": [f"one.{cell}"]}))
     assert next(iter(watched_values(results, "one", cited_values(results)))) == f"one.{cell}"
     for file, key in (("values", cell), ("summary", "bounds")):
-        content = read_object(results, f"results/one/{file}.json")
+        content = results.read_object(f"results/one/{file}.json")
         content[key] |= {"value" if file == "values" else "low": -1}
         (study / f"results/one/{file}.json").write_text(json.dumps(content))
     assert diff(original / "results", study / "results")[1].startswith(f"  one.{cell} ")

@@ -73,7 +73,7 @@ def test_words_and_dates_stay_text(unbuilt):
 def test_a_study_saved_on_windows(unbuilt, encoding):
     text = (unbuilt / "study.yaml").read_text().replace("Two", "Deux études")
     (unbuilt / "study.yaml").write_text(text, encoding=encoding, newline="\r\n")
-    assert load_study(unbuilt / "study.yaml").title == "Deux études small analyses"
+    assert load_study(unbuilt / "study.yaml").header.title == "Deux études small analyses"
 
 
 def test_an_absolute_data_path_becomes_relative(unbuilt, tmp_path):

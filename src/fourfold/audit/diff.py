@@ -10,7 +10,7 @@ from typing import Any
 from fourfold.audit.targets import citable_values
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.headlines import cited_values, headlines, moves, read_object
+from fourfold.pipeline.headlines import cited_values, headlines, moves
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import PUBLISH
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
@@ -76,10 +76,8 @@ def _causes(old: dict[str, Receipt], new: dict[str, Receipt]) -> list[str]:
     for job in (job for job in new if job in old):
         then, now = old[job].stamp, new[job].stamp
         changed = changes(then, now)
-        if "settings" in changed:
-            changed["settings"] = list(_settings(then.get("settings"), now.get("settings")))
-        if "libraries" in changed:
-            changed["libraries"] = list(_settings(then.get("libraries"), now.get("libraries")))
+        for part in changed.keys() & {"settings", "libraries"}:
+            changed[part] = list(_settings(then.get(part), now.get(part)))
         if job == "publish" and "data" in changed:
             changed["manuscript"] = changed.pop("data")
         if job in ("ingest", "step"):  # which may read the results of another
@@ -143,7 +141,7 @@ def _why_no_paper(run: Stored) -> list[str]:
 def _claims(old: Stored, new: Stored) -> Iterator[str]:
     """The claims of a paper all hold. Two that differ only in their numbers are one claim."""
     before, after = (
-        [claim["text"] for claim in read_object(run.results, PAPER_INDEX).get("claims", ())]
+        [claim["text"] for claim in run.results.read_object(PAPER_INDEX).get("claims", ())]
         for run in (old, new)
     )
     gone = [text for text in before if text not in after]
@@ -171,7 +169,6 @@ def diff(old_path: Path, new_path: Path, *, everything: bool = False) -> list[st
         lines = ["Nothing changed."]
     elif same:
         lines.append(f"Unchanged: {', '.join(same)}")
-    stale = [
-        run.path for run in (old, new) if run.plan and any(map(run.plan.faults, run.plan.graph))
-    ]
+    plans = [(run.path, run.plan) for run in (old, new) if run.plan]
+    stale = [path for path, plan in plans if any(map(plan.faults, plan.graph))]
     return lines + [f"Note: the results of {path} are not all current." for path in stale]

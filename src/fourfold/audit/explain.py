@@ -23,20 +23,17 @@ def explain(word: str, study_file: Path | None = None) -> list[str]:
     plan = Plan(load_study(study_file or study_for(word)))
     results = plan.study.results
     file, heading = find_target(word, plan)
-    made = {job: receipt for job in plan.graph if (receipt := plan.receipt(job))}
-    maker = next((job for job in made if file in made[job].outputs), None)
+    maker = next((job for job in plan.graph if file in plan.outputs(job)), None)
     if maker is None:
-        raise StudyError(
-            f"{results.shown(file)} is not a recorded result of {plan.study.path.name}. Run the "
-            "study."
-        )
+        problem = f"{results.shown(file)} is not a recorded result of {plan.study.path.name}"
+        raise StudyError(f"{problem}. Run the study.")
     fault = next((fault for fault in plan.faults(maker) if fault.file == file), None)
     state = f"{fault.state}: {fault.cause}".rstrip(": ") if fault else "current"
     lines = [heading] if heading else []
-    lines.append(f"{results.shown(file)}  {_short(made[maker].outputs[file])}  [{state}]")
+    lines.append(f"{results.shown(file)}  {_short(plan.outputs(maker)[file])}  [{state}]")
     for job in reversed(needed_for(plan.graph, [maker])):
-        if job in made:
-            lines += _link(job, made[job], results)
+        if receipt := plan.receipt(job):
+            lines += _link(job, receipt, results)
 
     study, allow = relative(plan.study.path), ["--allow-scripts"]
     remake = ["fourfold", "run", study, *(allow if plan.study.steps else [])]

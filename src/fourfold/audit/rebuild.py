@@ -21,7 +21,7 @@ _TEXT = (".csv", ".tsv", ".txt", ".json", ".yml", ".tex", ".typ", ".bib")
 def _copy_of(study: Study, scratch: Path) -> Path:
     """The study file is written anew, as it may name files by their absolute paths."""
     folder = copy_files(own_files(study), study.folder, scratch)
-    content = study.publication.model_dump(mode="json", exclude_unset=True, exclude={"analyses"})
+    content = study.header.model_dump(mode="json", exclude_unset=True, exclude={"analyses"})
     content["analyses"] = {
         name: analysis.model_dump(mode="json", exclude_unset=True)
         for name, analysis in study.analyses.items()
@@ -40,8 +40,7 @@ def rebuild(plan: Plan, *, cores: int, allow_scripts: bool = False) -> Verdict:
 def compare(stored: Plan, rebuilt: Plan) -> Verdict:
     faults, rounded, drawn, identical = [], [], [], 0
     for job in rebuilt.graph:
-        receipt = rebuilt.receipt(job)
-        for file, digest in receipt.outputs.items() if receipt else ():
+        for file, digest in rebuilt.outputs(job).items():
             path = stored.study.results.path(file)
             if sha256(path) == digest:
                 identical += 1

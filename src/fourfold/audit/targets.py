@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.headlines import headlines, read_object
+from fourfold.pipeline.headlines import headlines
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
 from fourfold.pipeline.mistakes import nearest
@@ -19,6 +19,7 @@ from fourfold.pipeline.study import load_study
 from fourfold.publishing.steps import step_section
 
 _NUMBERED = re.compile(r"(fig|tab)(?:ure|le|\.)?[ _-]?([A-Z]?\.?\d+(?:\.\d+)*)", re.IGNORECASE)
+_PRINTED = re.compile(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$")
 
 
 class Target(NamedTuple):
@@ -28,7 +29,7 @@ class Target(NamedTuple):
 
 def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:
     """Each value of an analysis or step by its full name, with the `file` that holds it."""
-    listed = read_object(results, f"{RESULTS}/{name}/values.json")
+    listed = results.read_object(f"{RESULTS}/{name}/values.json")
     if step := results.receipt(Job("step", name).receipt):
         outputs = {file.split("/", 2)[-1]: results.path(file) for file in step.outputs}
         with suppress(OSError, StudyError):
@@ -70,11 +71,10 @@ def study_for(word: str) -> Path:
 
 def find_target(word: str, plan: Plan) -> Target:
     study = plan.study
-    results, ids = study.results, [*study.analyses, *study.steps]
+    results, ids = study.results, study.ids
     if numbered := _NUMBERED.fullmatch(word):
-        return _in_paper(
-            results, "Figure" if numbered[1].lower() == "fig" else "Table", numbered[2]
-        )
+        kind = "Figure" if numbered[1].lower() == "fig" else "Table"
+        return _in_paper(results, kind, numbered[2])
     name = word.partition(".")[0]
     values = citable_values(results, name) if name in ids else {}
     if word in values:
@@ -96,7 +96,7 @@ def find_target(word: str, plan: Plan) -> Target:
 
 
 def _in_paper(results: ResultsFolder, kind: str, number: str) -> Target:
-    index = read_object(results, PAPER_INDEX)
+    index = results.read_object(PAPER_INDEX)
     if not index:
         raise StudyError(
             f"There is no current paper that lists its {kind.lower()}s. Run the study, or name the "
@@ -111,10 +111,9 @@ def _in_paper(results: ResultsFolder, kind: str, number: str) -> Target:
 
 def _labels(plan: Plan) -> dict[str, str]:
     """Figures and printed tables by the labels that a manuscript uses, such as ocbgt-curves."""
-    labels = {}
-    for job in plan.graph:
-        receipt = plan.receipt(job) if job.stage in ("render", "step") else None
-        for file in receipt.outputs if receipt else ():
-            if job.stage == "step" or re.search(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$", file):
-                labels[f"{job.analysis}-{Path(file).stem}"] = file
-    return labels
+    return {
+        f"{job.analysis}-{Path(file).stem}": file
+        for job in plan.graph
+        for file in plan.outputs(job)
+        if job.stage == "step" or (job.stage == "render" and _PRINTED.search(file))
+    }

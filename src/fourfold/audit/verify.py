@@ -23,10 +23,8 @@ class Verdict(NamedTuple):
 def _lingering(plan: Plan) -> Iterator[Fault]:
     results = plan.study.results
     for name in plan.departed_receipts():
-        receipt = results.receipt(name)
-        for file in receipt.outputs if receipt else ():
-            if results.holds(file):
-                yield Fault(file, "out of date", "no longer part of the study")
+        for file in filter(results.holds, results.outputs(name)):
+            yield Fault(file, "out of date", "no longer part of the study")
 
 
 def other_versions(plan: Plan) -> list[str]:
@@ -39,6 +37,6 @@ def verify(plan: Plan) -> Verdict:
     notes = []
     if versions := other_versions(plan):
         notes.append(f"Not a failure: made with other versions: {', '.join(versions)}.")
-    files = sum(len(receipt.outputs) for job in plan.graph if (receipt := plan.receipt(job)))
+    files = sum(len(plan.outputs(job)) for job in plan.graph)
     success = f"All {files} results match the data, the settings and the code."
     return Verdict([*faults, *_lingering(plan)], notes, success)

@@ -36,13 +36,10 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 def _one_table(table: Missing, level: float) -> list[str]:
     best = table.maximum_set()
     peak = fixed(table.corroboration(list(best)).max())
+    limits = interval(table.confidence_interval(level))
     rows = [
         ["Bounds", interval(table.bounds()), "assume nothing about the missing"],
-        [
-            f"{percent(level)} interval",
-            interval(table.confidence_interval(level)),
-            "adds sampling error",
-        ],
+        [f"{percent(level)} interval", limits, "adds sampling error"],
         ["MCAR estimate", number(table.point_estimate()), "assumes missing completely at random"],
         ["Best corroborated", interval(best), f"corroboration {peak}"],
     ]
@@ -57,9 +54,5 @@ def _two_arms(treated: Missing, control: Missing, level: float) -> list[str]:
         trial = TwoArm(treated=treated, control=control, measure=measure)
         ends = interval(trial.bounds()), interval(trial.confidence_interval(level))
         rows.append([scale.label.capitalize(), *ends, number(trial.point_estimate())])
-    return [
-        f"Treated: {_described(treated)}",
-        f"Control: {_described(control)}",
-        "",
-        *_aligned(rows),
-    ]
+    arms = [f"Treated: {_described(treated)}", f"Control: {_described(control)}"]
+    return [*arms, "", *_aligned(rows)]

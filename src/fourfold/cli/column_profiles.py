@@ -44,9 +44,8 @@ def profile(column: Column, people: np.ndarray, least: int, *, is_id: bool) -> P
         groups = group(column, absent, ids=is_id)
     except DataError:
         groups, found.read_as = group(replace(column, read_as=["exact"]), absent), "exact"
-    sizes = whole_sums(
-        column.by_row(groups.codes.astype(int) + 1), people, len(groups.categories) + 1
-    )[1:]
+    codes_from_one = column.by_row(groups.codes.astype(int) + 1)  # the missing are at 0
+    sizes = whole_sums(codes_from_one, people, len(groups.categories) + 1)[1:]
     found.size = len(sizes)
     values = None if is_id else _numbers(column, found)
     two_sides = len(sizes) == 2 and sizes.min() >= max(2, sizes.sum() / 4)  # as two arms are
@@ -61,13 +60,11 @@ def profile(column: Column, people: np.ndarray, least: int, *, is_id: bool) -> P
     elif not is_id and _is_date(column):
         found.holds, found.summary = "dates", count(found.size, "different date")
     else:
-        parts = [
-            f"{name} ({size:,})" for name, size in zip(found.levels, sizes[shown], strict=True)
-        ]
-        rare = count((~shown).sum(), "rarer value" if parts else "different value")
-        found.summary = ", and ".join(
-            filter(None, [listing(parts, most=MOST_LEVELS), "" if shown.all() else rare])
-        )
+        parts = [f"{name} ({n:,})" for name, n in zip(found.levels, sizes[shown], strict=True)]
+        found.summary = listing(parts, most=MOST_LEVELS)
+        if hidden := (~shown).sum():
+            rare = count(hidden, "rarer value" if parts else "different value")
+            found.summary += f", and {rare}" if parts else rare
     return found
 
 

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from fourfold.analyses.registry import module_of
 from fourfold.cli.column_profiles import Profile, patterns, profile
-from fourfold.core.errors import DataError, FourfoldError
+from fourfold.core.errors import DataError
 from fourfold.core.formatting import count
 from fourfold.inputs.column import Column
 from fourfold.inputs.formats.opening import naming_file, open_source
@@ -37,19 +37,20 @@ def describe(file: Path, sheet: str | None = None, encoding: str | None = None) 
     with naming_file(data["file"]):
         columns, set_aside = _read(data)
     people = np.ones(len(columns[0].rows), int)
+    ids = like_ids([column.name for column in columns])
     for column in columns:
         whole = (column.numerals.values % 1 == 0).all() and (column.numerals.values >= 0).all()
-        if re.fullmatch(_COUNT, column.name, re.I) and whole and not like_ids(_names(columns)):
+        if re.fullmatch(_COUNT, column.name, re.I) and whole and not ids:
             data["count"] = column.name
             people = read_records(Data(**data), Path(), []).counts
     columns = [column for column in columns if column.name != data.get("count")]
-    least, ids = Data(**data).least_shown, like_ids(_names(columns))
+    least = Data(**data).least_shown
     profiles = [profile(column, people, least, is_id=column.name in ids) for column in columns]
 
-    size = count(len(people), "row") + f" for {count(people.sum(), 'record')}" * ("count" in data)
-    aside = "".join(
-        f"; {count(rows, reason)} set aside" for reason, rows in set_aside.items() if rows
-    )
+    size = count(len(people), "row")
+    if "count" in data:
+        size += f" for {count(people.sum(), 'record')}"
+    aside = "".join(f"; {count(rows, why)} set aside" for why, rows in set_aside.items() if rows)
     lines = [f"{data['file']}: {size}{aside}", "", *_table(profiles, people)]
     lines += ["", "What is missing together"]
     lines += [f"{size:>9,}  {names}" for size, names in patterns(profiles, people, least)]
@@ -62,10 +63,6 @@ def describe(file: Path, sheet: str | None = None, encoding: str | None = None) 
     # A line break in a name or a label must not end its comment.
     comments = (re.sub(r"[^ \S]|[\x00-\x1f\x7f-\x9f]", " ", f"# {line}").rstrip() for line in lines)
     return "\n".join(comments) + "\n" + _yaml(study)
-
-
-def _names(columns: list[Column]) -> list[str]:
-    return [column.name for column in columns]
 
 
 def _read(data: dict[str, Any]) -> tuple[list[Column], dict[str, int]]:
@@ -115,16 +112,16 @@ def _study(data: dict[str, Any], profiles: list[Profile], rows: int) -> dict[str
     """The first analysis, of those that suit the columns, which can read the file."""
     for chosen in _selections(profiles, rows):
         for analysis, used in _analyses(profiles):
-            missing = {each.name: each.codes for each in used if each.codes}
-            read_as = {each.name: each.read_as for each in used if each.read_as}
-            block = (
-                data | chosen | {k: v for k, v in [("missing", missing), ("read_as", read_as)] if v}
-            )
+            block = data | chosen
+            if missing := {each.name: each.codes for each in used if each.codes}:
+                block["missing"] = missing
+            if read_as := {each.name: each.read_as for each in used if each.read_as}:
+                block["read_as"] = read_as
             analysis = {"kind": analysis["kind"], "data": block} | analysis
             settings = module_of(analysis["kind"], "settings").Settings
             try:
                 module_of(analysis["kind"], "ingest").ingest(settings(**analysis), Path())
-            except (FourfoldError, ValueError):
+            except ValueError:  # ours, or pydantic's
                 continue
             return {"title": Path(data["file"]).stem, "analyses": {"main": analysis}}
     return {}

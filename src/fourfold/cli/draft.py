@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.pipeline.study import load_study
 from fourfold.publishing.draft import draft
 from fourfold.publishing.sources import is_in_study
@@ -31,17 +32,16 @@ def write_draft(study_file: Path, name: str) -> str:
         else json.loads((results / id_ / "values.json").read_bytes())
         for id_, each in content["analyses"].items()
     }
-    target.parent.mkdir(parents=True, exist_ok=True)
     seen_as = posixpath.relpath(results.as_posix(), target.parent.as_posix())
-    target.write_text(draft(content, values, seen_as), encoding="utf-8", newline="\n")
+    with_folders(target).write_bytes(draft(content, values, seen_as).encode())
 
     line = f"paper: {name if re.fullmatch(r'[A-Za-z0-9_./-]+', name) else json.dumps(name)}"
     text = study_file.read_bytes()
     # Only before a plain top-level `analyses:` is a new line sure to be a key of its own.
     key = re.search(rb"(?m)^analyses:.*?(\r?\n)", text)
-    if study.publication.paper == name:
+    if study.header.paper == name:
         return f"Wrote {target}. Edit it, then: fourfold run"
-    if "paper" in study.publication.model_fields_set or not key:
+    if "paper" in study.header.model_fields_set or not key:
         return f"Wrote {target}. To make it the paper, set `{line}` in {study_file.name}."
     study_file.write_bytes(text[: key.start()] + line.encode() + key[1] + text[key.start() :])
     return f"Wrote {target}, and added `{line}` to {study_file.name}. Edit it, then: fourfold run"

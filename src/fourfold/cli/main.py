@@ -11,11 +11,7 @@ from fourfold import __version__
 from fourfold.core.batches import usable_cores
 from fourfold.core.errors import FourfoldError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 StudyFile = Annotated[Path, typer.Argument(help="The study file, or its folder.")]
 Cores = Annotated[int, typer.Option(min=1, help="Cores to use.")]

@@ -1,6 +1,5 @@
 """The headline values of stored results, and which of them moved."""
 
-import json
 import math
 from contextlib import suppress
 from typing import Any
@@ -12,14 +11,6 @@ from fourfold.pipeline.results_folder import ResultsFolder, within
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # a smaller difference is rounding in the arithmetic
 
 
-def read_object(results: ResultsFolder, file: str) -> dict[str, Any]:
-    """Empty where the file is absent, as in older results, or damaged."""
-    with suppress(OSError, ValueError):
-        content = json.loads(results.path(file).read_bytes())
-        return content if isinstance(content, dict) else {}
-    return {}
-
-
 def headlines(results: ResultsFolder, name: str) -> dict[str, Any]:
     """An analysis's or a step's, under names such as `ocbgt.bounds.low`."""
     with suppress(OSError, ValueError):
@@ -29,13 +20,13 @@ def headlines(results: ResultsFolder, name: str) -> dict[str, Any]:
 
 def cited_values(results: ResultsFolder) -> list[str]:
     """The names of the values in the paper or, if it has been set aside, in the last one."""
-    index = read_object(results, PAPER_INDEX) or read_object(results, within(OUTDATED, PAPER_INDEX))
+    index = results.read_object(PAPER_INDEX) or results.read_object(within(OUTDATED, PAPER_INDEX))
     return list(map(str, index.get("values", ())))
 
 
 def watched_values(results: ResultsFolder, name: str, cited: list[str]) -> dict[str, Any]:
     """What an author would want to hear of: values that are cited, headlines and estimates."""
-    listed = read_object(results, f"{RESULTS}/{name}/values.json")
+    listed = results.read_object(f"{RESULTS}/{name}/values.json")
     cells = {f"{name}.{k}": v.get("value") for k, v in listed.items() if isinstance(v, dict)}
     summary = headlines(results, name)
     values = cells | summary

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fourfold.analyses.registry import module_of
 from fourfold.analyses.settings import Analysis
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.pipeline.hashes import sha256, state_of
 from fourfold.pipeline.jobs import PUBLISH, Job
 from fourfold.pipeline.locations import PREVIEW
@@ -33,8 +34,7 @@ class Task(NamedTuple):
 class JobFiles:
     def __init__(self, task: Task, scratch: Path) -> None:
         self.task, self.job, self.scratch = task, task.job, scratch
-        self.folder, self.results = task.results.parent, task.results.path()
-        self.path = task.results.path
+        self.folder, self.results = task.results.parent, task.results
         self.notes: list[str] = []
         self._outputs: list[str] = []
         self._columns: dict[str, dict[str, str]] = {}
@@ -46,7 +46,7 @@ class JobFiles:
         self.stamp: Stamp = {**task.stamp, "data": self._raw_hashes()}
 
     def _finished(self, job: Job) -> Receipt:
-        receipt = self.task.results.receipt(job.receipt)
+        receipt = self.results.receipt(job.receipt)
         if receipt is None:
             raise StudyError(f"`{job}` has not run yet. Run it first.")
         return receipt
@@ -56,8 +56,8 @@ class JobFiles:
 
     def _check_inputs(self) -> None:
         for file, digest in self._inputs.items():
-            if sha256(self.path(file)) != digest:
-                shown = self.task.results.shown(file)
+            if sha256(self.results.path(file)) != digest:
+                shown = self.results.shown(file)
                 raise StudyError(f"{shown} is not as its job wrote it. Run the study again.")
 
     def _check_raw_files(self) -> None:
@@ -68,10 +68,9 @@ class JobFiles:
 
     def check_written(self, files: list[str]) -> None:
         """Any result among the files that the study names must be an earlier job's."""
-        results = self.task.results
         for file in files:
-            if (name := results.name_of(self.folder / file)) and name not in self._inputs:
-                written = [results.shown(each) for each in self._inputs]
+            if (name := self.results.name_of(self.folder / file)) and name not in self._inputs:
+                written = [self.results.shown(each) for each in self._inputs]
                 raise StudyError(f"No job wrote {file}. {nearest(file, written)}")
 
     def note(self, message: str) -> None:
@@ -92,7 +91,7 @@ class JobFiles:
         from fourfold.pipeline.tables import read_table  # deferred: not every job needs pandas
 
         file = f"{job.folder}/{name}.csv"
-        return read_table(self.path(file), self.earlier[job].columns[file])
+        return read_table(self.results.path(file), self.earlier[job].columns[file])
 
     def read_tables(self, job: Job) -> "dict[str, pd.DataFrame]":
         names = [Path(file).stem for file in self.earlier[job].columns]
@@ -104,11 +103,7 @@ class JobFiles:
         if file.casefold() in map(str.casefold, self._outputs):  # one file on Windows and macOS
             raise RuntimeError(f"{file} is written twice")
         self._outputs.append(file)
-        return self._staged(file)
-
-    def _staged(self, file: str) -> Path:
-        (self.scratch / file).parent.mkdir(parents=True, exist_ok=True)
-        return self.scratch / file
+        return with_folders(self.scratch / file)
 
     def write_table(self, name: str, frame: "pd.DataFrame") -> None:
         from fourfold.pipeline.tables import write_table
@@ -127,7 +122,7 @@ class JobFiles:
         self._outputs = []
         for name, text in texts.items():
             self.output(name).write_bytes(text.encode())
-        if not self.task.results.holds(self.job.receipt):  # or an earlier paper still has its own
+        if not self.results.holds(self.job.receipt):  # or an earlier paper still has its own
             self._move_into_place(PREVIEW)
 
     def _move_into_place(self, receipt_name: str) -> None:
@@ -138,16 +133,15 @@ class JobFiles:
             columns=self._columns,
         )
         text = receipt.model_dump_json(indent=1) + "\n"
-        self._staged(receipt_name).write_text(text, encoding="utf-8", newline="\n")
-        self.task.results.claim(self.task.study_file)
+        with_folders(self.scratch / receipt_name).write_bytes(text.encode())
+        self.results.claim(self.task.study_file)
         self._make_room(receipt.outputs)
         for file in [*self._outputs, receipt_name]:
-            self.path(file).parent.mkdir(parents=True, exist_ok=True)
-            (self.scratch / file).replace(self.path(file))
+            (self.scratch / file).replace(with_folders(self.results.path(file)))
 
     def _make_room(self, outputs: dict[str, str | None]) -> None:
         """Deletes what this job no longer makes, and keeps whatever else is in the way."""
-        results = self.task.results
+        results = self.results
         previous = results.receipt(self.job.receipt)
         if self.job == PUBLISH and results.holds(PREVIEW):
             previous = previous or results.receipt(PREVIEW)

@@ -140,8 +140,7 @@ def _profile_path(name: str) -> str:
 
 
 def _goals(run: Run, only: Sequence[str]) -> list[Job]:
-    study = run.study
-    ids = [*study.analyses, *study.steps]
+    study, ids = run.study, run.study.ids
     for name in only:
         if name not in ids:
             raise StudyError(f"{study.path.name} has no analysis {name!r}. {nearest(name, ids)}")

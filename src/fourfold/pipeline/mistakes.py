@@ -41,14 +41,11 @@ def _keys_in_file(location: tuple[int | str, ...], node: Any) -> list[str]:
     """Pydantic's location, less the names that it gives to members of a union."""
     keys = []
     for key in location:
-        if key in (range(len(node)) if isinstance(node, list) else _keys_of(node)):
+        in_list = isinstance(node, list) and key in range(len(node))
+        if in_list or (isinstance(node, dict) and key in node):
             keys.append(str(key))
             node = node[key]
     return keys
-
-
-def _keys_of(node: Any) -> Collection[Any]:
-    return node if isinstance(node, dict) else ()
 
 
 def _siblings(model: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:

@@ -1,6 +1,5 @@
 """Moving results that are no longer current out of the way, before a run starts."""
 
-import json
 from contextlib import suppress
 
 from fourfold.pipeline.hashes import sha256
@@ -52,9 +51,7 @@ def _paper_without_receipts(results: ResultsFolder) -> list[str]:
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         files = {
             RESULTS + file.removeprefix(results.name): artifact["sha256"]
-            for file, artifact in json.loads(results.path(MANIFEST).read_bytes())[
-                "artifacts"
-            ].items()
+            for file, artifact in results.read_object(MANIFEST)["artifacts"].items()
             if artifact["job"] == str(PUBLISH)
         }
         ours = [f for f in files if results.holds(f) and not results.is_foreign(f, files[f])]

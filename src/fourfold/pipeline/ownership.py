@@ -20,25 +20,24 @@ def _likeness(study: Study) -> int:
         receipt = plan.receipt(job)
         then = receipt.stamp.get("settings", {}) if receipt else {}
         if job.analysis is None:
-            return then.get("title") == study.title
+            return then.get("title") == study.header.title
         return then == plan.stamp(job)["settings"]
 
     return sum(map(agrees, plan.graph))
 
 
-def owner_of(results: ResultsFolder, preferred: Path | None = None) -> Path | None:
+def owner_of(results: ResultsFolder, preferred: Path) -> Path | None:
     """The study file that the folder names. Failing that, the one beside it that is most like
     its receipts: the file may have been renamed, and release 0.1.0 named none."""
-    named = results.parent / (results.owner() or "")
+    named = results.parent / results.owner()
     if named.is_file():
         with suppress(StudyError):  # a study with a mistake in it still owns its results
             return named if load_study(named).results == results else None
         return named
-    paths = list(
-        dict.fromkeys([*filter(None, [preferred]), *sorted(results.parent.glob("*.y*ml"))])
-    )
-    if len(paths) < 2:
-        return paths[0] if paths else None
+    beside = sorted(results.parent.glob("*.y*ml"))
+    paths = list(dict.fromkeys([preferred, *beside]))
+    if len(paths) == 1:
+        return preferred
     likeness = {}
     for path in paths:
         with suppress(StudyError):
@@ -51,7 +50,7 @@ def check_ownership(study: Study) -> None:
     results = study.results
     if message := file_in_the_way(results.path()):
         raise StudyError(message)
-    for name in [*study.analyses, *study.steps]:
+    for name in study.ids:
         if results.holds(within(f"{RESULTS}/{name}", OWNER)):
             raise StudyError(f"{results.name}/{name} holds another study. Rename one of the two.")
     if results.owner() == study.path.name or not results.path().exists():

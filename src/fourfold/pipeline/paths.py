@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import TextIO
 
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 
 WINDOWS = os.name == "nt"
 
@@ -78,6 +79,5 @@ def copy_files(files: Iterable[str], folder: Path, scratch: Path) -> Path:
     for file in files:
         if not (folder / file).is_file():
             raise StudyError(f"There is no file {file} beside the study. Correct its name.")
-        (copy / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(folder / file, copy / file)
+        shutil.copyfile(folder / file, with_folders(copy / file))
     return copy

@@ -36,6 +36,11 @@ class Plan:
         # A renamed folder holds the receipts of another id, which had another random stream.
         return receipt if all(file.startswith(f"{job.folder}/") for file in files) else None
 
+    def outputs(self, job: Job) -> dict[str, str | None]:
+        """The hash of each file that the job wrote, if it has run."""
+        receipt = self.receipt(job)
+        return receipt.outputs if receipt else {}
+
     def task(self, job: Job, *, allow_scripts: bool = False) -> Task:
         study = self.study
         return Task(
@@ -88,14 +93,12 @@ class Plan:
         return faults
 
     def _change_since(self, job: Job, receipt: Receipt) -> str:
-        stamp = self.stamp(job)
-        for part, changed in changes(receipt.stamp, stamp).items():
+        for part, changed in changes(receipt.stamp, self.stamp(job)).items():
             if part != "libraries":
                 return describe_change(part, changed)
         inputs: dict[str, str | None] = {}
         for earlier in self.graph[job]:
-            made = self.receipt(earlier)
-            if made is None or self.faults(earlier):
+            if self.faults(earlier):
                 return f"it rests on `{earlier}`, which is not current"
-            inputs |= made.outputs
+            inputs |= self.outputs(earlier)
         return "" if inputs == receipt.inputs else "its inputs were remade"

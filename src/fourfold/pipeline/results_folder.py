@@ -7,7 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from fourfold.core.folders import with_folders
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.locations import KEPT, OUTDATED, OWNER, RESULTS
 from fourfold.pipeline.paths import open_afresh
@@ -44,20 +46,29 @@ class ResultsFolder:
         """Whether the file exists, and no link leads it out of the folder."""
         return self.path(file).is_file() and self.name_of(self.path(file)) is not None
 
-    def owner(self) -> str | None:
-        """The name of the study file that last wrote here."""
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            return Path(json.loads(self.path(OWNER).read_bytes())["study"]).name
-        return None
+    def read_object(self, file: str) -> dict[str, Any]:
+        """A JSON file's. It is empty where the file is absent, as in older results, or damaged."""
+        with suppress(OSError, ValueError):
+            content = json.loads(self.path(file).read_bytes())
+            return content if isinstance(content, dict) else {}
+        return {}
+
+    def owner(self) -> str:
+        """The name of the study file that last wrote here, if it is known."""
+        return Path(str(self.read_object(OWNER).get("study", ""))).name
 
     def claim(self, study_file: str) -> None:
         if self.owner() != study_file:
-            self.path(OWNER).parent.mkdir(parents=True, exist_ok=True)
-            with open_afresh(self.path(OWNER)) as file:
+            with open_afresh(with_folders(self.path(OWNER))) as file:
                 print(json.dumps({"study": study_file}), file=file)
 
     def receipt(self, name: str) -> Receipt | None:
         return read_receipt(self.path(name))
+
+    def outputs(self, name: str) -> dict[str, str | None]:
+        """The hash of each file that a receipt lists as written. With no receipt there is none."""
+        receipt = self.receipt(name)
+        return receipt.outputs if receipt else {}
 
     def receipt_names(self) -> list[str]:
         """Of every analysis and step. Another study's results may be nested here, with an owner."""
@@ -84,8 +95,7 @@ class ResultsFolder:
         return self.shown(free)
 
     def move(self, file: str, to: str) -> None:
-        self.path(to).parent.mkdir(parents=True, exist_ok=True)
-        self.path(to).unlink(missing_ok=True)
+        with_folders(self.path(to)).unlink(missing_ok=True)
         shutil.move(self.path(file), self.path(to))
         self._prune(file)
 

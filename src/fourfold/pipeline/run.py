@@ -86,20 +86,16 @@ class Run:
 
     def paper_files(self) -> list[str]:
         """What the publish job may write beside the paper and the report."""
-        receipt = self.plan.receipt(PUBLISH)
-        written = {file.partition("/")[2] for file in (receipt.outputs if receipt else ())}
-        asked = {file for key, file in _FORMATS.items() if key in self.study.publication.formats}
+        written = {file.partition("/")[2] for file in self.plan.outputs(PUBLISH)}
+        asked = {file for key, file in _FORMATS.items() if key in self.study.header.formats}
         return sorted((written | asked | _PAPER_FILES) - {"paper.pdf", "report.html"})
 
     def deletable(self, declared: Collection[str]) -> list[str]:
         """Every result, for --delete-all-output, which must delete nothing else."""
-        receipts = {job.receipt: self.plan.receipt(job) for job in self.plan.graph}
-        written = {
-            self.path(file): digest
-            for receipt in receipts.values()
-            for file, digest in (receipt.outputs.items() if receipt else ())
-        }
-        for file in sorted({*declared, *written} - set(map(self.path, receipts))):
+        plan = self.plan
+        written = {self.path(f): h for job in plan.graph for f, h in plan.outputs(job).items()}
+        receipts = {self.path(job.receipt) for job in plan.graph}
+        for file in sorted({*declared, *written} - receipts):
             if sha256(Path(file)) not in (None, written.get(file)):
                 raise StudyError(f"{file} is not as this study's receipts describe. Move it first.")
         return list(written)
@@ -133,45 +129,36 @@ class Run:
 
     def start(self) -> None:
         results = self.study.results
-        ids = {job.analysis for job in self.plan.graph if job.analysis and self.is_due(job)}
-        ordered = [name for name in [*self.study.analyses, *self.study.steps] if name in ids]
+        due = {job.analysis for job in self.plan.graph if self.is_due(job)}
+        ids = [name for name in self.study.ids if name in due]
         self._cited = cited_values(results)
-        watched = {name: watched_values(results, name, self._cited) for name in ordered}
-        self._before = {name: values for name, values in watched.items() if values}
+        self._before = {name: values for name in ids if (values := self._watched(name))}
         shutil.rmtree(results.path(STAGING), ignore_errors=True)
         self._set_aside(self.plan)
+
+    def _watched(self, name: str) -> dict[str, Any]:
+        return watched_values(self.study.results, name, self._cited)
 
     def _set_aside(self, plan: Plan) -> None:
         if kept := set_aside_outdated(plan):
             self.screen.say(f"Note: {kept_note(kept)}")
 
     def execute(self, job: Job, log: str, *, threads: int, cores: int) -> None:
-        """The log is JSON, so that the launcher can report a job that ran on another machine."""
         task = self.plan.task(job, allow_scripts=self.allow_scripts)
         outcome = self.workers.run(task, threads=threads, cores=cores if self.in_charge else 1)
-        Path(log).write_text(json.dumps(outcome._asdict()), encoding="utf-8")
-        sys.stderr.write(outcome.printed)
-        if outcome.error:
-            raise StudyError(outcome.error)
+        _conclude(outcome, log)
         for note in () if self is handover.launched else outcome.notes:
             self.screen.say(f"Note: {note}")
 
     def check_written(self, file: str, log: str) -> None:
         """For a result that a rule asks for by name: only a receipt can say that it exists."""
-        results = self.study.results
-        receipt = results.receipt(maker_of(self.study, file).receipt)
-        written = list(receipt.outputs if receipt else ())
+        written = self.study.results.outputs(maker_of(self.study, file).receipt)
         error = "" if file in written else f"No job wrote {file}. {nearest(file, written)}"
-        Path(log).write_text(json.dumps(Outcome(error=error)._asdict()), encoding="utf-8")
-        if error:
-            raise StudyError(error)
+        _conclude(Outcome(error=error), log)
 
     def report_moves(self) -> None:
         """The old values are gone, so a list too long for the screen is written out whole."""
-        results, before = self.study.results, self._before
-        moved = [
-            moves(old, watched_values(results, name, self._cited)) for name, old in before.items()
-        ]
+        moved = [moves(old, self._watched(name)) for name, old in self._before.items()]
         each = max(_MOST_MOVES // max(sum(map(bool, moved)), 1), 3)
         lines = [line for lines in moved for line in lines[:each]]
         if hidden := sum(map(len, moved)) - len(lines):
@@ -193,16 +180,21 @@ class Run:
             if plan.study.results == self.study.results:
                 self._set_aside(plan)
             faults = [fault for job in stale if job in plan.graph for fault in plan.faults(job)]
-            cause = (
-                f" ({faults[0].cause or f'{faults[0].file} is {faults[0].state}'})"
-                if faults
-                else ""
-            )
+            causes = [fault.cause or f"{fault.file} is {fault.state}" for fault in faults]
+            cause = f" ({causes[0]})" if causes else ""
             raise StudyError(
                 f"The run ended, but `{stale[0]}` is not current{cause}. Run the study again."
             )
         drop_superseded(self.study.results)
         self.checked.update(promised)
+
+
+def _conclude(outcome: Outcome, log: str) -> None:
+    """The log is JSON, so that the launcher can report a job that ran on another machine."""
+    Path(log).write_text(json.dumps(outcome._asdict()), encoding="utf-8")
+    sys.stderr.write(outcome.printed)
+    if outcome.error:
+        raise StudyError(outcome.error)
 
 
 def open_run(config: Mapping[str, Any], workers: Workers, *, in_charge: bool) -> Run:

@@ -14,6 +14,7 @@ from fourfold.pipeline.jobs import Job, job_graph
 from fourfold.pipeline.paths import files_at
 from fourfold.pipeline.study import Study
 from fourfold.publishing.settings import Publication
+from fourfold.publishing.sources import manuscript_files
 
 _TEMPLATES = {
     "render": ("*.mplstyle",),
@@ -34,13 +35,11 @@ def raw_files(study: Study, job: Job) -> list[str]:
     if job.stage in ("ingest", "step"):
         named = study.files_read(str(job.analysis))
     elif job.stage == "render":
-        named = study.publication.figures.files()
+        named = study.header.figures.files()
+    elif job.stage == "publish" and study.header.paper:
+        named = manuscript_files(study.folder, study.header.paper, study.results.name)
     else:
-        named = (
-            study.publication.files(study.folder, study.results.name)
-            if job.stage == "publish"
-            else []
-        )
+        return []
     outside = [name for name in named if not study.result_named(name)]
     files = [file for name in outside for file in files_at(study.folder, name)]
     return [file for file in files if file in outside or not study.result_named(file)]
@@ -70,25 +69,25 @@ class Stamper:
             libraries = libraries | libraries_of_script(study.folder / script)
         return Stamp(
             settings=self._settings(job),
-            seed=study.seed if job.stage in ("simulate", "analyse", "step") else None,
+            seed=study.header.seed if job.stage in ("simulate", "analyse", "step") else None,
             data={file: self.sha256(study.folder / file) for file in raw_files(study, job)},
             code=code,
             libraries=libraries,
         )
 
     def _settings(self, job: Job) -> dict[str, Any]:
-        study, publication = self._study, self._study.publication
+        study, header = self._study, self._study.header
         if job.analysis is None:
             keys = {"results", *Publication.model_fields} - {"figures"}
-            chosen = publication.model_dump(mode="json", include=keys, exclude_unset=True)
+            chosen = header.model_dump(mode="json", include=keys, exclude_unset=True)
             steps = {"steps": list(study.steps)} if study.steps else {}
-            return {"title": study.title, "analyses": study.part_counts(), **steps, **chosen}
+            return {"title": header.title, "analyses": study.part_counts(), **steps, **chosen}
         if job.stage == "step":
             return study.steps[job.analysis].model_dump(mode="json")
         analysis = study.analyses[job.analysis]
         if job.stage != "render":
             return analysis.model_dump(mode="json", exclude_unset=True, exclude=set(PRESENTATION))
-        figures = publication.model_dump(mode="json", include={"figures"}, exclude_unset=True)
+        figures = header.model_dump(mode="json", include={"figures"}, exclude_unset=True)
         return analysis.model_dump(mode="json", exclude_unset=True) | figures
 
     def _find_code(

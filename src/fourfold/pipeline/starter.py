@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.core.locations import PROJECT
 from fourfold.pipeline.stamps import own_files
 from fourfold.pipeline.study import load_study
@@ -15,6 +16,5 @@ def copy_default_study(folder: Path) -> Path:
     if taken := [file for file in files if (folder / file).exists()]:
         raise StudyError(f"{folder / taken[0]} exists already. Choose a new folder.")
     for file in files:
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(PROJECT / file, folder / file)
+        shutil.copyfile(PROJECT / file, with_folders(folder / file))
     return folder / "study.yaml"

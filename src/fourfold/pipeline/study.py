@@ -74,16 +74,18 @@ class Header(Publication):
 @dataclass(frozen=True)
 class Study:
     path: Path
-    title: str
-    seed: int
+    header: Header
     analyses: dict[str, Analysis]
     steps: dict[str, Step]
-    publication: Publication
     results: ResultsFolder
 
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    @property
+    def ids(self) -> list[str]:
+        return [*self.analyses, *self.steps]
 
     def part_counts(self) -> dict[str, int]:
         return {name: analysis.part_count() for name, analysis in self.analyses.items()}
@@ -107,9 +109,7 @@ def load_study(path: Path) -> Study:
     else:
         analyses, mistakes = _analyses(header)
         results = ResultsFolder(folder, header.results)
-        study = Study(
-            path.absolute(), header.title, header.seed, analyses, header.steps, header, results
-        )
+        study = Study(path.absolute(), header, analyses, header.steps, results)
         mistakes = [*_bad_ids(header), *mistakes] or _files_among_results(study)
     if mistakes:
         raise StudyError("\n".join(f"{path.name}: {mistake}" for mistake in mistakes[:10]))
@@ -148,7 +148,7 @@ def _analyses(header: Header) -> tuple[dict[str, Analysis], list[str]]:
 
 def _files_among_results(study: Study) -> list[str]:
     """Of the results, a job may read what another analysis or step writes, and nothing else."""
-    ids, folder = [*study.analyses, *study.steps], study.results.name
+    ids, folder = study.ids, study.results.name
     read = [(name, file) for name in ids for file in study.files_read(name)]
     mistakes = []
     for name, file in read:
@@ -162,7 +162,7 @@ def _files_among_results(study: Study) -> list[str]:
                     f"overwrite {folder}/. Correct the name, or move the file out of it."
                 )
     sources = [(f"steps.{name}.script", step.script) for name, step in study.steps.items()]
-    sources += [("figures.style", file) for file in study.publication.figures.files()]
+    sources += [("figures.style", file) for file in study.header.figures.files()]
     return mistakes + [
         f"{key} names {file}, and runs overwrite {folder}/. Move the file out of it."
         for key, file in sources

@@ -26,7 +26,7 @@ def describe_error(error: typst.TypstError, root: Path, names: Names) -> str:
     where = "The manuscript"
     if places:
         file, line = places[0]
-        where = f"{file.rpartition(root.name)[2].lstrip('/').lstrip(chr(92))}, line {line}"
+        where = file.rpartition(root.name)[2].lstrip("/\\") + f", line {line}"
     message = first.partition("\n")[0].removeprefix("error: ").replace(f"{root}/", "")
     return f"{where}: {_problem(message, error.hints, root, names)}"
 

@@ -1,9 +1,10 @@
 """A manuscript to start from, which cites a study's own values and places its own figures."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
+
+from fourfold.publishing.sources import typst_string
 
 _OPENING = """\
 // Your manuscript, in Typst. `fourfold run` makes it the paper.
@@ -44,14 +45,10 @@ _OPENING = """\
 """
 
 
-def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
 def _markup(text: str) -> str:
     """Text that Typst prints as it is, and that is as easy to edit as it can be."""
     plain = re.fullmatch(r"[^\W_](?:[^\W_]|[ ,.:;()%]|-(?![-?\d]))*", text)
-    return text if plain else f"#{_string(text)}"
+    return text if plain else f"#{typst_string(text)}"
 
 
 def draft(study: Mapping[str, Any], values: Mapping[str, Mapping[str, Any]], results: str) -> str:
@@ -59,7 +56,9 @@ def draft(study: Mapping[str, Any], values: Mapping[str, Mapping[str, Any]], res
     analyses = study["analyses"]
 
     def each(call: str, key: str) -> list[str]:
-        return [f"#{call}({_string(id_)})" for id_, analysis in analyses.items() if analysis[key]]
+        return [
+            f"#{call}({typst_string(id_)})" for id_, analysis in analyses.items() if analysis[key]
+        ]
 
     closing = ["#limitations()\n"]
     if study["reproduction"]:
@@ -79,13 +78,13 @@ def _results(id_: str, analysis: Mapping[str, Any], values: Mapping[str, Any]) -
     lines = [f"== {_markup(analysis['title'])}", ""]
     numbers = [name for name, each in values.items() if type(each["value"]) is float]
     if name := next((n for n in numbers if n.endswith(("estimate", "low"))), "".join(numbers[:1])):
-        cited = f"{_string(id_)}, {_string(name)}"
+        cited = f"{typst_string(id_)}, {typst_string(name)}"
         test = "> 0" if values[name]["value"] > 0 else "<= 0"
         lines.append(f"// A live number: #value({cited})")
         lines.append(f"// A checked sentence: #claim(number({cited}) {test})[Your words.]")
-    lines.append(f"#section({_string(id_)}, title: none, data: false)")
+    lines.append(f"#section({typst_string(id_)}, title: none, data: false)")
     for block in analysis["blocks"]:
         if block["type"] != "paragraph" and block.get("generated", True):
-            call = f"#{block['type'][:3]}({_string(id_)}, {_string(block['name'])})"
+            call = f"#{block['type'][:3]}({typst_string(id_)}, {typst_string(block['name'])})"
             lines += ["", f"{call} // add `caption: [Your words.]`"]
     return "\n".join(lines)

@@ -10,7 +10,7 @@ from fourfold.core.locations import TEMPLATES
 from fourfold.core.summaries import write_json
 from fourfold.publishing.diagnostics import check_claims
 from fourfold.publishing.paper import Sections
-from fourfold.publishing.sources import RESULTS, names_in
+from fourfold.publishing.sources import names_in
 from fourfold.publishing.steps import PICTURES
 from fourfold.publishing.typesetting import Typesetter, sealed_folder
 
@@ -30,9 +30,8 @@ class Manuscript:
         self, formats: list[str], output: Callable[[str], Path], note: Callable[[str], None]
     ) -> None:
         """Writes paper.pdf, the other formats, and paper.json: what the paper holds."""
-        source, results = (
-            (self.source, self.results_name) if self.source else ("plain.typ", RESULTS)
-        )
+        source = self.source or "plain.typ"
+        results = self.results_name if self.source else "results"  # as plain.typ imports it
         files: dict[str, Path | str] = {file: self.folder / file for file in self.own_files}
         files.setdefault(source, TEMPLATES / "plain.typ")
         files |= {f"{results}/{name}": text for name, text in self.library.items()}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.publishing.exports import latex
 from fourfold.publishing.typesetting import Typesetter
 
@@ -43,8 +44,7 @@ class Mender:
         (_, _, attributes), text, (source, _) = node["c"]
         if embedded := re.match(r"data:(image/[\w+]+);base64,", source):
             suffix = mimetypes.guess_extension(embedded[1])
-            path = self._results / ".embedded" / f"picture{suffix}"
-            path.parent.mkdir(exist_ok=True)
+            path = with_folders(self._results / ".embedded" / f"picture{suffix}")
             path.write_bytes(b64decode(source[embedded.end() :]))
         else:
             path = self._results / source
@@ -55,10 +55,8 @@ class Mender:
             path = path.with_suffix(wanted)
         usable = path.suffix.lower() in (wanted, ".png", ".jpg", ".jpeg")
         name = f"{PICTURES}/figure-{len(self.written) + 1}{path.suffix if usable else wanted}"
-        (self._results / PICTURES).mkdir(exist_ok=True)
-        (self._results / name).write_bytes(
-            path.read_bytes() if usable else self._typesetter.redrawn(path, wanted[1:])
-        )
+        content = path.read_bytes() if usable else self._typesetter.redrawn(path, wanted[1:])
+        with_folders(self._results / name).write_bytes(content)
         self.written.append(name)
         # Typst's width attribute is in pixels; a width that the author gave is in the style.
         given = re.findall(r"\bwidth: ([\d.]+)(pt|%)", dict(attributes).get("style", ""))
@@ -153,18 +151,17 @@ def _table(node: Node) -> Node:
     """Gives each column a width, without which a wide table would run off the page."""
     _, _, columns, (_, head), bodies, _ = node["c"]
     rows = [cells for _, cells in [*head, *(row for body in bodies for row in body[3])]]
-    cells = [[_words(cell[4]) for cell in row] for row in rows if len(row) == len(columns)]
-    if not cells:
+    rows = [row for row in rows if len(row) == len(columns)]
+    if not rows:
         return node
-    by_column = list(zip(*cells, strict=True))
+    by_column = [[_words(cell[4]) for cell in column] for column in zip(*rows, strict=True)]
     wide = [max(len(" ".join(words)) for words in column) + _GAP for column in by_column]
     if sum(wide) > _LINE:  # the headings wrap first
-        by_column = [([max([*head, ""], key=len)], *rest) for head, *rest in by_column]
+        by_column = [[[max([*head, ""], key=len)], *rest] for head, *rest in by_column]
         wide = [max(len(" ".join(words)) for words in column) + _GAP for column in by_column]
     narrow = [max(len(w) for words in column for w in [*words, ""]) + _GAP for column in by_column]
     spare = max(_LINE - sum(narrow), 0) / max(sum(wide) - sum(narrow), 1)
     widths = [low + min(spare, 1) * (high - low) for low, high in zip(narrow, wide, strict=True)]
-    first = next(row for row in rows if len(row) == len(columns))
-    for column, width, cell in zip(columns, widths, first, strict=True):
+    for column, width, cell in zip(columns, widths, rows[0], strict=True):
         column[:] = [cell[1], {"t": "ColWidth", "c": width / max(sum(widths), _LINE)}]
     return node

@@ -39,11 +39,8 @@ def _row(figure: PublishedFigure, ours: Ours) -> dict[str, Any]:
         theirs = " to ".join(map(plain, figure.between))
     row = {"quantity": ours.label, "published": theirs}
     if ours.value is None:
-        return row | {
-            "ours": UNDEFINED,
-            "agrees": None,
-            "note": "Not computed with these settings.",
-        }
+        note = "Not computed with these settings."
+        return row | {"ours": UNDEFINED, "agrees": None, "note": note}
     if figure.claim:
         shown, agrees = "holds" if ours.value else "does not hold", bool(ours.value)
     else:
@@ -78,14 +75,9 @@ def reproduction_table(sections: dict[str, dict[str, Any]], output: Callable[[st
     if not groups:
         return None
     write_csv(output("tables/reproduction.csv"), _HEADER, exported)
-    write_latex(
-        output("tables/reproduction.tex"), _HEADER[:-1], [row[:-1] for row in exported], "lllrrl"
-    )
-    verdicts = [row[5] for row in exported]
-    compared = count(
-        len(verdicts) - verdicts.count(UNDEFINED),
-        "published figure or claim",
-        "published figures and claims",
-    )
+    without_notes = [row[:-1] for row in exported]
+    write_latex(output("tables/reproduction.tex"), _HEADER[:-1], without_notes, "lllrrl")
+    verdicts = [row[5] for row in exported if row[5] != UNDEFINED]
+    compared = count(len(verdicts), "published figure or claim", "published figures and claims")
     tally = f"Of {compared} that we checked, we reproduce {verdicts.count('yes')}."
     return {"groups": groups, "notes": list(notes), "tally": tally}

@@ -1,12 +1,10 @@
 """The study file's words for the paper. Read on every run, so nothing heavy is imported."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from fourfold.inputs.vocabulary import OneOrMore, Strict, Text
-from fourfold.publishing.sources import RESULTS, own_files
 
 TableHash = Annotated[Text, Field(pattern="^[0-9a-f]{12,64}$")]
 
@@ -76,7 +74,3 @@ class Publication(Strict):
     figures: Figures = Field(
         default_factory=Figures, description="Size, format, resolution and style."
     )
-
-    def files(self, folder: Path, results: str = RESULTS) -> list[str]:
-        """The manuscript, and each file of the study that it can read, results apart."""
-        return own_files(folder, self.paper, results) if self.paper else []

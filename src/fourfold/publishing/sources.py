@@ -1,5 +1,6 @@
 """Which files a manuscript can read. Typst is shown these alone, so their stamp is complete."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,7 +8,6 @@ from pathlib import Path
 
 from fourfold.core.errors import StudyError
 
-RESULTS = "results"
 PACKAGES, FONTS = "packages", "fonts"  # folders of the study, for what Typst would seek elsewhere
 
 # A lookahead, so that a stray quotation mark in the prose hides no name.
@@ -15,7 +15,11 @@ _QUOTED = re.compile(r'"(?=([^"\n\0]{1,200})")')
 _PACKAGE = re.compile(r"@([\w-]+)/([\w-]+):(\d+\.\d+\.\d+)")
 
 
-def own_files(folder: Path, manuscript: str, results: str = RESULTS) -> list[str]:
+def typst_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def manuscript_files(folder: Path, manuscript: str, results: str) -> list[str]:
     """The manuscript, and the files outside `results` that it names, directly or not."""
 
     def files_at(name: str) -> set[str]:

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, LogLocator, NullFormatter
 
 from fourfold.core.errors import StudyError
 from fourfold.core.formatting import plain, round_number
@@ -80,12 +80,9 @@ def _label_logarithms(axis: Axis) -> None:
     if high / low < 300:
         steps = (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 4, 5, 6, 8)
         # Left to count for itself, LogLocator gives a short axis no tick at all.
-        axis.set_major_locator(
-            LogLocator(subs=steps, numticks=9) if high / low > 2 else AutoLocator()
-        )
-    axis.set_major_formatter(
-        FuncFormatter(lambda tick, _: plain(tick) if 1e-4 <= tick <= 1e6 else round_number(tick))
-    )
+        locator = LogLocator(subs=steps, numticks=9) if high / low > 2 else AutoLocator()
+        axis.set_major_locator(locator)
+    axis.set_major_formatter(lambda x, _: plain(x) if 1e-4 <= x <= 1e6 else round_number(x))
     axis.set_minor_formatter(NullFormatter())
 
 
@@ -97,13 +94,11 @@ def save(figure: Figure, figures: Figures, path_for: Callable[[str], Path]) -> N
         if figure.get_figwidth() < _NARROW and type(axes.xaxis.get_major_locator()) is AutoLocator:
             axes.locator_params(axis="x", nbins=5)
         for axis in (axes.xaxis, axes.yaxis):
-            if isinstance(axis.get_major_formatter(), mpl.ticker.LogFormatter):
+            labels = axis.get_major_formatter()
+            if isinstance(labels, mpl.ticker.LogFormatter):
                 _label_logarithms(axis)
-            elif not isinstance(axis.get_major_formatter(), mpl.ticker.ScalarFormatter):
-                labels = axis.get_major_formatter()
-                axis.set_major_formatter(
-                    FuncFormatter(lambda tick, place, labels=labels: printable(labels(tick, place)))
-                )
+            elif not isinstance(labels, mpl.ticker.ScalarFormatter):
+                axis.set_major_formatter(lambda *tick, labels=labels: printable(labels(*tick)))
     for text in figure.findobj(Text):
         text.set_text(printable(text.get_text()))
     for suffix in dict.fromkeys(["png", "pdf", *figures.format]):

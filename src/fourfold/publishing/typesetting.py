@@ -17,10 +17,11 @@ import typst
 
 from fourfold import __version__
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.core.locations import TEMPLATES
 from fourfold.publishing.diagnostics import Names, describe_error
 from fourfold.publishing.glyphs import font_folder
-from fourfold.publishing.sources import FONTS, PACKAGES
+from fourfold.publishing.sources import FONTS, PACKAGES, typst_string
 
 _MAIN = ".main.typ"  # no file of a study can have a hidden name
 _HARMLESS = ("html export is under", "page set rule was ignored")
@@ -32,8 +33,8 @@ class Typesetter:
     def __init__(
         self, root: Path, manuscript: str, names: Names, note: Callable[[str], None]
     ) -> None:
-        self.root = root
-        self._manuscript, self._names, self.note = manuscript, names, note
+        self.root, self.note = root, note
+        self._manuscript, self._names = manuscript, names
         self._fonts = typst.Fonts(
             include_system_fonts=False, font_paths=[font_folder(), root / FONTS]
         )
@@ -52,14 +53,14 @@ class Typesetter:
 
     def redrawn(self, picture: Path, suffix: str) -> bytes:
         """A picture within the root as a PDF or a PNG."""
-        name = _quoted(picture.relative_to(self.root).as_posix())
+        name = typst_string(picture.relative_to(self.root).as_posix())
         source = f"#set page(width: auto, height: auto, margin: 0pt)\n#image({name})"
         compiler = typst.Compiler(source.encode(), root=str(self.root), font_paths=self._fonts)
         return cast(bytes, compiler.compile(format=cast(Any, suffix), ppi=300, timestamp=0))
 
     def _compiler(self, opening: str, target: str) -> typst.Compiler:
         main = self.root / _MAIN
-        main.write_text(f"{opening}\n#include {_quoted(self._manuscript)}", encoding="utf-8")
+        main.write_text(f"{opening}\n#include {typst_string(self._manuscript)}", encoding="utf-8")
         return typst.Compiler(
             str(main),
             root=self.root,
@@ -81,21 +82,16 @@ class Typesetter:
         return cast(bytes, document)
 
 
-def _quoted(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)
-
-
 @contextmanager
 def sealed_folder(files: Mapping[str, Path | str]) -> Iterator[Path]:
     """A scratch folder of these files, each a path to copy or a text, with the network shut."""
     with TemporaryDirectory() as scratch, offline():
         root = Path(scratch).resolve()
         for name, source in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
             if isinstance(source, Path):
-                shutil.copyfile(source, root / name)
+                shutil.copyfile(source, with_folders(root / name))
             else:
-                (root / name).write_text(source, encoding="utf-8")
+                with_folders(root / name).write_text(source, encoding="utf-8")
         yield root
 
 

@@ -7,7 +7,7 @@ FORMAT = 1
 
 def manifest(files: JobFiles) -> None:
     """Gather all receipts into manifest.json."""
-    shown = files.task.results.shown
+    shown = files.results.shown
     jobs, artifacts = {}, {}
     for job, receipt in files.earlier.items():
         inputs = {shown(file): digest for file, digest in receipt.inputs.items()}

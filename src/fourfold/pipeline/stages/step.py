@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from fourfold.core.errors import StudyError
+from fourfold.core.folders import with_folders
 from fourfold.pipeline.hashes import sha256, state_of
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.paths import copy_files
@@ -26,16 +27,14 @@ def step(files: JobFiles) -> None:
     if not files.task.allow_scripts:
         raise StudyError(f"{settings.script} is code, and runs only with --allow-scripts.")
     files.check_written(settings.inputs)
-    results = [file for file in settings.inputs if files.task.results.name_of(files.folder / file)]
+    results = [file for file in settings.inputs if files.results.name_of(files.folder / file)]
     needed = [settings.script, *files.stamp["data"], *results]
     folder = copy_files(needed, files.folder, files.scratch / "inputs")
     if sha256(folder / settings.script) != files.stamp["code"][settings.script]:
         raise StudyError(f"{settings.script} changed during the run. Run the study again.")
     # A script may write an output by its name alone, or where it will be stored.
-    places = [folder / files.task.results.shown(files.job.folder), folder]
-    paths = [place / name for name in settings.outputs for place in places]
-    for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    places = [folder / files.results.shown(files.job.folder), folder]
+    paths = [with_folders(place / name) for name in settings.outputs for place in places]
     before = {path: state_of(path) for path in paths}  # an input may have an output's name
 
     _run(settings.script, folder, seed=int(seed_of(files).generate_state(1)[0] >> 1))
