@@ -11,7 +11,7 @@ RUN = run_for(config, cores=workflow.resource_settings.cores, in_charge=workflow
 from fourfold.pipeline.jobs import Job, maker_of
 from fourfold.pipeline.locations import MANIFEST, PAPER, REPORT
 from fourfold.pipeline.paths import relative
-from fourfold.pipeline.run import plain_errors
+from fourfold.pipeline.system_errors import plain_errors
 
 STUDY, GRAPH = RUN.study, RUN.plan.graph
 RESULTS = RUN.path("results")

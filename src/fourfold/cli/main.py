@@ -9,7 +9,8 @@ import typer
 
 from fourfold import __version__
 from fourfold.core.batches import usable_cores
-from fourfold.core.errors import FourfoldError
+from fourfold.pipeline.paths import command_line
+from fourfold.pipeline.system_errors import plain_errors
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -44,7 +45,6 @@ def options(
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the default study and its data into a folder, ready to run or edit."""
-    from fourfold.pipeline.paths import command_line
     from fourfold.pipeline.starter import copy_default_study
 
     study = copy_default_study(folder)
@@ -177,11 +177,5 @@ def main() -> None:
     if arguments[:1] == ["run"] and "--" in arguments:
         split = arguments.index("--")
         arguments, passed_on = arguments[:split], arguments[split + 1 :]
-    try:
+    with plain_errors():
         app(arguments, prog_name="fourfold", obj=passed_on)
-    except (FileExistsError, NotADirectoryError) as error:
-        from fourfold.pipeline.mistakes import describe_system_error
-
-        sys.exit(f"Error: {describe_system_error(error)}")
-    except (FourfoldError, OSError) as error:
-        sys.exit(f"Error: {error}")

@@ -19,11 +19,12 @@ from fourfold.core.locations import PROJECT
 from fourfold.pipeline import handover
 from fourfold.pipeline.jobs import MANIFEST_JOB, Job, needed_for
 from fourfold.pipeline.locations import OUTDATED, PAPER, RESULTS
-from fourfold.pipeline.mistakes import describe_system_error, nearest
+from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.paths import open_afresh, relative
 from fourfold.pipeline.results_folder import within
 from fourfold.pipeline.run import Run
+from fourfold.pipeline.system_errors import describe_system_error
 from fourfold.pipeline.workers import Workers
 
 _MANY_JOBS = 20  # fewer say too little of the time left

@@ -1,14 +1,10 @@
-"""Putting a study file's validation errors, and the system's, into the user's words."""
+"""Putting a study file's validation errors into its author's words."""
 
-import os
 from collections.abc import Collection
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-
-from fourfold.pipeline.paths import relative
 
 
 def nearest(word: str, known: Collection[str]) -> str:
@@ -62,22 +58,3 @@ def _fields(annotation: Any) -> dict[str, Any]:
         return dict(annotation.model_fields)
     inner = getattr(annotation, "__args__", ())
     return {name: field for member in inner for name, field in _fields(member).items()}
-
-
-def file_in_the_way(folder: Path) -> str:
-    """What to tell the user if something else stands where this folder, or one above, must go."""
-    for path in (folder, *folder.parents):
-        if os.path.lexists(path) and not path.is_dir():
-            return f"The file {relative(path)} is where a folder must go. Move it, or rename it."
-    return ""
-
-
-def describe_system_error(error: OSError) -> str:
-    file = error.filename2 or error.filename
-    blocked = file and isinstance(error, FileExistsError | NotADirectoryError)
-    if blocked and (message := file_in_the_way(Path(file))):
-        return message
-    return (
-        f"{error.strerror or error}{f' ({file})' if file else ''}. Check the space and permissions "
-        "of the study's folder, and close any program that has a result open."
-    )

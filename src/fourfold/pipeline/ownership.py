@@ -6,10 +6,10 @@ from pathlib import Path
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import OWNER, RESULTS
-from fourfold.pipeline.mistakes import file_in_the_way
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import ResultsFolder, within
 from fourfold.pipeline.study import Study, load_study
+from fourfold.pipeline.system_errors import file_in_the_way
 
 
 def _likeness(study: Study) -> int:

@@ -4,8 +4,8 @@ import atexit
 import json
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,13 @@ from urllib.parse import unquote
 
 from filelock import FileLock, Timeout
 
-from fourfold.core.errors import FourfoldError, StudyError
+from fourfold.core.errors import StudyError
 from fourfold.pipeline import handover
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.headlines import cited_values, moves, watched_values
 from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
 from fourfold.pipeline.locations import RESULTS, STAGING, STATE
-from fourfold.pipeline.mistakes import describe_system_error, file_in_the_way, nearest
+from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.outdated import drop_superseded, set_aside_outdated
 from fourfold.pipeline.ownership import check_ownership
@@ -28,6 +28,7 @@ from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import kept_note
 from fourfold.pipeline.stamps import raw_files
 from fourfold.pipeline.study import load_study
+from fourfold.pipeline.system_errors import file_in_the_way, plain_errors
 from fourfold.pipeline.workers import Workers, modules_of
 
 _LARGE_FILE = 20_000_000  # bytes
@@ -208,14 +209,3 @@ def open_run(config: Mapping[str, Any], workers: Workers, *, in_charge: bool) ->
             run.prepare(run.plan.graph)
     atexit.register(run.close)
     return run
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Ends Snakemake with the cause alone, where it would print a traceback."""
-    try:
-        yield
-    except FourfoldError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {describe_system_error(error)}")

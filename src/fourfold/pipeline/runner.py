@@ -12,11 +12,11 @@ from fourfold.core.errors import FourfoldError, StudyError
 from fourfold.pipeline.job_files import JobFiles, Task
 from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import STAGING
-from fourfold.pipeline.mistakes import describe_system_error
 from fourfold.pipeline.outcome import Outcome
 from fourfold.pipeline.ownership import check_ownership
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.study import load_study
+from fourfold.pipeline.system_errors import describe_system_error, plain_errors
 
 
 def stage_named(name: str) -> Callable[[JobFiles], None]:
@@ -63,14 +63,12 @@ def main(stage: Callable[[JobFiles], None]) -> None:
     parser.add_argument("--allow-scripts", action="store_true", help="for step only")
     arguments = parser.parse_args()
     job = Job(stage.__name__, arguments.id, arguments.part)
-    try:
+    with plain_errors():
         plan = Plan(load_study(arguments.study))
         if job not in plan.graph:
             raise StudyError(f"{arguments.study} has no job `{job}`.")
         check_ownership(plan.study)
         outcome = attempt(plan.task(job, allow_scripts=arguments.allow_scripts))
-    except FourfoldError as error:
-        outcome = Outcome(error=str(error))
     for note in outcome.notes:
         print(f"Note: {note}", file=sys.stderr)
     if outcome.error:

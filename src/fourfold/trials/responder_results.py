@@ -1,4 +1,4 @@
-"""What an analysis of responders returns, and non-responder imputation, which needs no model."""
+"""What an analysis of responders returns."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,9 +11,7 @@ from fourfold.core.results import Interval
 from fourfold.core.types import Array
 from fourfold.trials.data import TrialData
 from fourfold.trials.estimates import Estimate, Estimates, Fields
-from fourfold.trials.inference import Inference
-from fourfold.trials.responders import Comparison, Response, estimable_ratios
-from fourfold.trials.score import by_score
+from fourfold.trials.responders import Comparison
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,26 +92,3 @@ def labelled(
         rows.append(replace(ratio, interval=ratio.confidence_interval(ratio.level)))
     unmatched = sizes[(sizes[:, 0] == 0) | (sizes[:, 1:].sum(axis=1) == 0)].sum()
     return Responders(tuple(rows), int(unmatched))
-
-
-def as_non_responders(
-    data: TrialData, response: Response, stratum: Array, inference: Inference
-) -> Responders:
-    """A missing outcome is no response."""
-    response = response._replace(observed=np.nan_to_num(response.observed))
-    ratios = estimable_ratios(data, response, stratum, least=1)
-    comparison, columns = Comparison(data.arm, stratum, ratios), np.ones((2, 1, len(stratum)))
-    columns[0] = response.observed
-    (estimates,), (variances,), df = comparison.fits(*columns)
-    labels = {"strategy": "NRI", "assumption": "NRI", "arms": "none", "covariance": "none"}
-    results = inference.unsimulated(estimates, variances, df)
-    fields = [vars(result) | labels | {"method": "wald"} for result in results]
-    found = labelled(data, fields, stratum, ratios, data.visits[response.visit])
-
-    rows, arms = list(found), len(data.arms)
-    counts = comparison.totals(columns[:, 0])  # responders and patients, by stratum and arm
-    rows[:arms] = (replace(risk, method="score") for risk in rows[:arms])  # as Wilson's is
-    for arm in range(1, arms):
-        both = np.vstack([counts[..., arm], counts[..., 0]])
-        rows[arms + arm - 1] = by_score(rows[arms + arm - 1], both)
-    return replace(found, rows=tuple(rows))

@@ -19,8 +19,9 @@ from fourfold.trials.estimates import Estimate, Estimates
 from fourfold.trials.events import Delta, Events, Strategy, finite
 from fourfold.trials.inference import Inference
 from fourfold.trials.mmrm import user_deviance
+from fourfold.trials.non_responders import as_non_responders
 from fourfold.trials.patients import up_to_last
-from fourfold.trials.responder_results import Responders, as_non_responders
+from fourfold.trials.responder_results import Responders
 from fourfold.trials.responders import define_response, strata_of
 from fourfold.trials.tipping import (
     MOST_GRID,
