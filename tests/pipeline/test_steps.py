@@ -51,6 +51,16 @@ def test_a_step_runs_only_when_allowed_and_is_then_audited(stepped, original):
     assert stepped.inodes() == before
 
 
+def test_a_rerun_lists_a_cited_cell_of_a_steps_table_that_moved(study):
+    study.append("study.yaml", "paper: paper.typ\nsteps:\n  own: {script: own.py, outputs: t.csv}")
+    manuscript = '#import "results/fourfold.typ": *\n#value("own", "t.old.auc")'
+    (study / "paper.typ").write_text(manuscript)
+    (study / "own.py").write_text(r'open("t.csv", "w").write("age,auc\nyoung,0.6\nold,0.7\n")')
+    study.fourfold("run", "--allow-scripts")
+    study.replace("own.py", "0.7", "0.8")
+    assert "own.t.old.auc  0.7 → 0.8" in study.fourfold("run", "--allow-scripts")
+
+
 def test_a_step_is_due_for_its_script_and_inputs_alone(stepped, stages, tmp_path):
     stages(stepped / "study.yaml")
     shutil.copytree(stepped / "results", tmp_path / "before")

@@ -7,10 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fourfold.audit.targets import citable_values
 from fourfold.core.errors import StudyError
 from fourfold.pipeline.hashes import sha256
-from fourfold.pipeline.headlines import cited_values, headlines, moves
+from fourfold.pipeline.headlines import cited_values, headlines, moves, stored_values
 from fourfold.pipeline.job_files import JobFiles
 from fourfold.pipeline.jobs import PUBLISH
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
@@ -44,11 +43,6 @@ class Stored:
                 self.jobs.setdefault(name.split("/")[1], {})[Path(name).stem] = receipt
         if not self.jobs:
             raise StudyError(f"{path} has no results with receipts. Run its study first.")
-
-    def values(self, name: str) -> dict[str, Any]:
-        return {
-            key: entry.get("value") for key, entry in citable_values(self.results, name).items()
-        }
 
     def outputs(self, name: str) -> dict[str, str | None]:
         files = (file for receipt in self.jobs[name].values() for file in receipt.outputs)
@@ -90,7 +84,7 @@ def _causes(old: dict[str, Receipt], new: dict[str, Receipt]) -> list[str]:
 
 
 def _analysis(old: Stored, new: Stored, name: str, everything: bool) -> list[str]:
-    before, after = old.values(name), new.values(name)
+    before, after = (stored_values(run.results, name) for run in (old, new))
     if len({run.results.holds(f"{RESULTS}/{name}/values.json") for run in (old, new)}) > 1:
         # Older results list no cells of their tables, which are therefore not new.
         before, after = (headlines(run.results, name) for run in (old, new))

@@ -5,18 +5,16 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline.headlines import headlines
-from fourfold.pipeline.jobs import Job
+from fourfold.pipeline.headlines import citable_values
 from fourfold.pipeline.locations import PAPER_INDEX, RESULTS
 from fourfold.pipeline.mistakes import nearest
 from fourfold.pipeline.ownership import owner_of
 from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import ResultsFolder
 from fourfold.pipeline.study import load_study
-from fourfold.publishing.steps import step_section
 
 _NUMBERED = re.compile(r"(fig|tab)(?:ure|le|\.)?[ _-]?([A-Z]?\.?\d+(?:\.\d+)*)", re.IGNORECASE)
 _PRINTED = re.compile(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$")
@@ -25,19 +23,6 @@ _PRINTED = re.compile(r"/(figures/[^/]+\.pdf|tables/[^/]+\.csv)$")
 class Target(NamedTuple):
     file: str  # the result that holds it, as receipts name it
     heading: str = ""
-
-
-def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:
-    """Each value of an analysis or step by its full name, with the `file` that holds it."""
-    listed = results.read_object(f"{RESULTS}/{name}/values.json")
-    if step := results.receipt(Job("step", name).receipt):
-        outputs = {file.split("/", 2)[-1]: results.path(file) for file in step.outputs}
-        with suppress(OSError, StudyError):
-            listed = step_section(name, outputs)["values"]
-    values = {f"{name}.{key}": entry for key, entry in listed.items() if isinstance(entry, dict)}
-    for key, value in headlines(results, name).items():
-        values[key] = values.get(key, {}) | {"value": value, "file": "summary.json"}
-    return values
 
 
 def _is_path(word: str) -> bool:

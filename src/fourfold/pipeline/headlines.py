@@ -4,7 +4,9 @@ import math
 from contextlib import suppress
 from typing import Any
 
+from fourfold.core.errors import StudyError
 from fourfold.core.summaries import leaves, read_summary
+from fourfold.pipeline.jobs import Job
 from fourfold.pipeline.locations import OUTDATED, PAPER_INDEX, RESULTS
 from fourfold.pipeline.results_folder import ResultsFolder, within
 
@@ -24,13 +26,29 @@ def cited_values(results: ResultsFolder) -> list[str]:
     return list(map(str, index.get("values", ())))
 
 
+def citable_values(results: ResultsFolder, name: str) -> dict[str, dict[str, Any]]:
+    """Each value of an analysis or step by its full name, with the `file` that holds it."""
+    listed = results.read_object(f"{RESULTS}/{name}/values.json")
+    if step := results.receipt(Job("step", name).receipt):
+        from fourfold.publishing.steps import step_section  # deferred: most studies have no step
+
+        outputs = {file.split("/", 2)[-1]: results.path(file) for file in step.outputs}
+        with suppress(OSError, StudyError):
+            listed = step_section(name, outputs)["values"]
+    values = {f"{name}.{key}": entry for key, entry in listed.items() if isinstance(entry, dict)}
+    for key, value in headlines(results, name).items():
+        values[key] = values.get(key, {}) | {"value": value, "file": "summary.json"}
+    return values
+
+
+def stored_values(results: ResultsFolder, name: str) -> dict[str, Any]:
+    return {key: entry.get("value") for key, entry in citable_values(results, name).items()}
+
+
 def watched_values(results: ResultsFolder, name: str, cited: list[str]) -> dict[str, Any]:
     """What an author would want to hear of: values that are cited, headlines and estimates."""
-    listed = results.read_object(f"{RESULTS}/{name}/values.json")
-    cells = {f"{name}.{k}": v.get("value") for k, v in listed.items() if isinstance(v, dict)}
-    summary = headlines(results, name)
-    values = cells | summary
-    names = [*cited, *summary, *(key for key in cells if key.endswith(".estimate"))]
+    values = stored_values(results, name)
+    names = [*cited, *headlines(results, name), *(k for k in values if k.endswith(".estimate"))]
     return {key: values[key] for key in names if key in values}
 
 
