@@ -147,3 +147,17 @@ def test_series_are_lined_up_by_index_and_masked_values_are_missing():
     x = pd.Series([1, 0, 0])
     files = ff.MatchedStrata.from_records(x, [1, 1], weights=(other.n, None))
     assert files.bounds().high == pytest.approx(9 / 59)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: TABLE.corroboration(0.4, method="bootstrap", rng=rng),
+        lambda rng: TABLE.assurance(method="bootstrap", rng=rng),
+        lambda rng: TABLE.assurances(rng=rng),
+        lambda rng: ff.MatchedStrata.interval_coverage(law=(0.5, 0.5), n=9, strata=2, rng=rng),
+    ],
+)
+def test_a_bad_seed_is_refused_by_name(draw):
+    with pytest.raises(FourfoldError, match="rng must be a whole number"):
+        draw(1.5)

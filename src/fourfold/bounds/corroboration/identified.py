@@ -27,6 +27,7 @@ from fourfold.core.arguments import (
 from fourfold.core.errors import ArgumentError, TooLargeError
 from fourfold.core.results import Interval, Result
 from fourfold.core.scales import Scale
+from fourfold.core.streams import generator
 from fourfold.core.types import Array, Seed
 
 if TYPE_CHECKING:
@@ -320,7 +321,7 @@ class PartlyIdentified(Result, ABC):
         """
         import pandas as pd
 
-        rng = np.random.default_rng(rng)
+        rng = generator(rng)
         found = [self.assurance(h=depth, method=method, rng=rng) for depth in h]
         rows = (each.to_frame() for each in [*found, self.bounds_assurance(rng=rng)])
         frame = pd.concat(rows, ignore_index=True).rename(columns={"value": "assurance"})
@@ -331,7 +332,7 @@ class PartlyIdentified(Result, ABC):
         draws = _checked_resamples(self._assurance_resamples if resamples is None else resamples)
         if most and (listed := self._enumerate(self._observed(), most)):
             return *listed, 0
-        tables = self._draw(draws, np.random.default_rng(rng))
+        tables = self._draw(draws, generator(rng))
         return *np.unique(tables, axis=0, return_counts=True), draws
 
     def _assured(
@@ -382,7 +383,7 @@ class PartlyIdentified(Result, ABC):
     def _own_curve(self, method: str | None, resamples: int, rng: Seed) -> Curves:
         method = self._method(method)
         if method == "bootstrap":
-            tables = self._draw(_checked_resamples(resamples), np.random.default_rng(rng))
+            tables = self._draw(_checked_resamples(resamples), generator(rng))
             return ResampledCurve(*np.sort(self._bounds_of(tables)))
         return (self._exact_curves if method == "exact" else self._normal_curves)(self._observed())
 

@@ -29,7 +29,7 @@ from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.results import Interval, Result
 from fourfold.core.scales import Scale
-from fourfold.core.streams import stable
+from fourfold.core.streams import generator, stable
 from fourfold.core.types import Array, Seed
 
 MOST_SIMULATED = 10**7  # replicates times strata
@@ -114,7 +114,7 @@ class MatchedStrata(Result):
         records = int(cells.sum())
         size = min(max(round(number_in("share", share, 0, 1) * records), 1), records - 1)
         # Counts are dealt, not rows, so that the order of a file cannot matter.
-        x = np.random.default_rng(rng).multivariate_hypergeometric(cells.ravel(), size)
+        x = generator(rng).multivariate_hypergeometric(cells.ravel(), size)
         x = x.reshape(cells.shape)
         y = cells - x
         columns = {
@@ -226,11 +226,11 @@ class MatchedStrata(Result):
         p, q = (number_in("law", p, 0, 1) for p in parts("law", law, "P(X=1)", "P(Y=1)"))
         strata = whole_number("strata", strata, least=1, most=MOST_SIMULATED // 100)
         replicates = whole_number("replicates", replicates, least=1, most=MOST_SIMULATED // strata)
-        level, sizes, generator = confidence_level(level), two_sizes(n), np.random.default_rng(rng)
+        level, sizes, stream = confidence_level(level), two_sizes(n), generator(rng)
 
         def draw(chance: float, size: int, count: int) -> Cells:
-            records = stable(generator).multinomial(size, np.full(strata, 1 / strata), count)
-            events = stable(generator).binomial(records, chance)
+            records = stable(stream).multinomial(size, np.full(strata, 1 / strata), count)
+            events = stable(stream).binomial(records, chance)
             cells = np.stack([events, records - events]).astype(float)
             return Cells.of(cells, cells)
 
