@@ -199,9 +199,9 @@
 }
 
 #let _span(id, part) = {
-  if "text" in part { part.text } else if "ref" in part { ref(label(id + "-" + part.ref)) } else if "cite" in part {
+  if "text" in part { part.text } else if "ref" in part { ref(label(id + "-" + part.ref)) } else {
     cite(label(part.cite), form: "prose")
-  } else { eval(part.math, mode: "math") }
+  }
 }
 
 // An analysis's generated text, with each figure and table that `fig` or `tab` has not placed.

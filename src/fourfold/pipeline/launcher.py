@@ -160,6 +160,7 @@ def launch(
 ) -> str:
     """Brings the results up to date, and returns a line that says where they are."""
     run = Run(path, workers, allow_scripts=allow_scripts)
+    run.launched = True
     goals, shown = _goals(run, only), run.study.results.shown
     place = ", ".join(str(path.parent / shown(f"{RESULTS}/{name}")) for name in only)
     where = f"The results are in {place}" if only else f"The paper is {path.parent / shown(PAPER)}"

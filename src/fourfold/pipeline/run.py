@@ -1,20 +1,17 @@
 """One run of a study, as the workflow's rules see it: what is due, doing it, and checking it."""
 
-import atexit
 import json
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from filelock import FileLock, Timeout
 
 from fourfold.core.errors import StudyError
-from fourfold.pipeline import handover
 from fourfold.pipeline.hashes import sha256
 from fourfold.pipeline.headlines import cited_values, moves, watched_values
 from fourfold.pipeline.jobs import PUBLISH, Job, maker_of
@@ -28,7 +25,7 @@ from fourfold.pipeline.plan import Plan
 from fourfold.pipeline.results_folder import kept_note
 from fourfold.pipeline.stamps import raw_files
 from fourfold.pipeline.study import load_study
-from fourfold.pipeline.system_errors import file_in_the_way, plain_errors
+from fourfold.pipeline.system_errors import file_in_the_way
 from fourfold.pipeline.workers import Workers, modules_of
 
 _LARGE_FILE = 20_000_000  # bytes
@@ -44,6 +41,8 @@ _FORMATS = {"docx": "paper.docx", "latex": "paper.tex"}
 
 class Run:
     """`in_charge` is false on a cluster node, which reads the Snakefile again for one job."""
+
+    launched = False  # by `fourfold run`, which then shows the jobs' notes itself
 
     def __init__(
         self, study_file: Path, workers: Workers, *, allow_scripts: bool, in_charge: bool = True
@@ -109,7 +108,7 @@ class Run:
                 raise StudyError(message)
         scripts = [self.study.steps[str(job.analysis)].script for job in due if job.stage == "step"]
         if scripts and not self.allow_scripts:
-            option = "--allow-scripts" if handover.launched else "--config allow_scripts=true"
+            option = "--allow-scripts" if self.launched else "--config allow_scripts=true"
             raise StudyError(
                 f"This study runs code of its own: {', '.join(scripts)}. Read it and, if you trust "
                 f"it, add {option}."
@@ -148,7 +147,7 @@ class Run:
         task = self.plan.task(job, allow_scripts=self.allow_scripts)
         outcome = self.workers.run(task, threads=threads, cores=cores if self.in_charge else 1)
         _conclude(outcome, log)
-        for note in () if self is handover.launched else outcome.notes:
+        for note in () if self.launched else outcome.notes:
             self.screen.say(f"Note: {note}")
 
     def check_written(self, file: str, log: str) -> None:
@@ -196,16 +195,3 @@ def _conclude(outcome: Outcome, log: str) -> None:
     sys.stderr.write(outcome.printed)
     if outcome.error:
         raise StudyError(outcome.error)
-
-
-def open_run(config: Mapping[str, Any], workers: Workers, *, in_charge: bool) -> Run:
-    """The launcher percent-encodes `study`, since Snakemake reads --config as YAML."""
-    study_file = Path(unquote(str(config.get("study", "study.yaml"))))
-    allowed = str(config.get("allow_scripts")).lower() == "true"
-    with plain_errors():
-        run = Run(study_file, workers, allow_scripts=allowed, in_charge=in_charge)
-        if in_charge:
-            run.take_charge()
-            run.prepare(run.plan.graph)
-    atexit.register(run.close)
-    return run

@@ -26,12 +26,6 @@ class Cite(NamedTuple):
     cite: str
 
 
-class Math(NamedTuple):
-    """Typst math written in the source code. Never put users' text in it."""
-
-    math: str
-
-
 class Section:
     def __init__(
         self, title: str, output: Callable[[str], Path], figures: Figures | None = None
@@ -46,7 +40,7 @@ class Section:
         self._finding = ""
         self._limitations: list[str] = []
 
-    def say(self, *parts: str | Ref | Cite | Math, see: Sequence[str] = ()) -> None:
+    def say(self, *parts: str | Ref | Cite, see: Sequence[str] = ()) -> None:
         """A paragraph. The names in `see` end its last sentence, as " (Figure 1, Table 2)."."""
         spans = [{"text": part} if isinstance(part, str) else part._asdict() for part in parts]
         if see:
