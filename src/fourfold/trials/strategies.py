@@ -51,6 +51,9 @@ class Assumptions:
         means += reference.reshape(-1, patients.visits) @ self._reference
         means = means.reshape(-1, *reference.shape).swapaxes(0, 1)
         roots = whitening(parameters.covariance)[:, self._source, np.arange(patients.visits)]
-        factors = np.linalg.inv(roots)
-        covariance = np.take(factors @ factors.mT.copy(), self._law, axis=1)
+        covariance = parameters.covariance[:, self._source[:, 0]]
+        mixed = self._source[:, 0] != self._source[:, -1]  # the laws that draw on two groups
+        factors = np.linalg.inv(roots[:, mixed])
+        covariance[:, mixed] = factors @ factors.mT.copy()
+        covariance = np.take(covariance, self._law, axis=1)
         return Conditional(means, covariance, self._precisions(roots), patients.observed)
