@@ -34,7 +34,8 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
     if not coded.any() or not real.any():
         return np.zeros(len(values), bool)
     sizes = np.ones(len(values), np.int8) if sizes is None else sizes
-    found = pd.Series(sizes[coded], dtype=int).groupby(values[coded]).sum().to_dict()
+    codes, which = np.unique(values[coded], return_inverse=True)
+    found = dict(zip(codes.tolist(), np.bincount(which, sizes[coded]), strict=True))
     many = sizes.sum(where=real) >= 10
     low, high = values.min(where=real, initial=np.inf), values.max(where=real, initial=-np.inf)
     is_scale = high - low <= 5 and np.array_equal(np.unique(values[real]), np.arange(low, high + 1))
