@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fourfold.core.cells import crossed, float_sums, whole_sums
+from fourfold.core.cells import crossed, float_sums, sums_and_squares, whole_sums
 
 LENGTH = 50_000
 
@@ -19,6 +19,11 @@ def test_sums_match_fsum_and_depend_on_no_order(size, spread):
     assert_array_equal(sums, float_sums(cell[order], values[order], size))
     some = range(min(size, 50))
     assert_allclose(sums[some], [math.fsum(values[cell == k]) for k in some], rtol=1e-15)
+
+
+def test_squares_are_summed_beside_the_values():
+    found = sums_and_squares(np.array([2, 0, 2, 2]), np.array([3.0, -4, 1, 0]), 4)
+    assert found.tolist() == [[-4, 0, 4, 0], [16, 0, 10, 0]]
 
 
 def test_the_smallest_float_survives_beside_large_ones():

@@ -1,10 +1,10 @@
 """Sums of records by cell, the same to the last bit in any order of the rows."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from fourfold.core.types import Array
@@ -60,12 +60,22 @@ def whole_sums(cell: np.ndarray, counts: np.ndarray | None, size: int) -> np.nda
 
 
 def float_sums(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """Like `np.bincount`, but each cell's values are sorted first, so row order leaves no trace."""
+    """Like `np.bincount`, but the same in any order of the rows."""
+    return sums_and_squares(cell, values, size)[0]
+
+
+def sums_and_squares(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """Each cell's sum and its sum of squares. Sorting its values leaves no trace of row order."""
     from scipy.sparse import coo_array  # deferred: most runs sum whole numbers only
 
     # With a row for each cell, the matrix holds each cell's values together.
     places = cell, np.arange(len(cell), dtype=np.int32)
     grouped = coo_array((values, places), shape=(size, len(cell)), dtype=float).tocsr()
-    for start, end in pairwise(np.unique(grouped.indptr).tolist()):
-        grouped.data[start:end].sort()
-    return grouped.sum(axis=1)
+    sizes, sums = np.diff(grouped.indptr), np.zeros((2, size))
+    for length in np.unique(sizes[sizes > 0]):  # cells of one size are sorted together
+        alike = np.flatnonzero(sizes == length)
+        members = sliding_window_view(grouped.data, length)[grouped.indptr[alike]]
+        members.sort()
+        sums[0, alike] = members.sum(axis=1)
+        sums[1, alike] = np.square(members, out=members).sum(axis=1)
+    return sums

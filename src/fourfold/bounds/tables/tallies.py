@@ -12,6 +12,7 @@ from fourfold.core.cells import (
     MOST_WEIGHT,
     float_sums,
     paired,
+    sums_and_squares,
     unusable_weights,
     whole_sums,
 )
@@ -93,8 +94,11 @@ def tally(
     totals = [whole_sums(place, times, 3 * size)]
     if weights is not None:
         factors = checked_weights(weights, len(cell))
-        terms = factors if times is None else times * factors
-        totals += [float_sums(place, each, 3 * size) for each in (terms, terms * factors)]
+        if times is None:
+            totals.extend(sums_and_squares(place, factors, 3 * size))
+        else:
+            terms = times * factors
+            totals += [float_sums(place, each, 3 * size) for each in (terms, terms * factors)]
     return dict(zip(TOTALS, (part[i::3] for part in totals for i in range(3)), strict=False))
 
 
