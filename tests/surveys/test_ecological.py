@@ -40,9 +40,9 @@ def test_an_absent_group_is_undefined():
 
 
 def test_impossible_arguments_are_named():
-    with pytest.raises(ff.FourfoldError, match=r"events must be .* not 11 \(index 1\)"):
+    with pytest.raises(ff.FourfoldError, match=r"events\[1\] must be .* not 11\."):
         ff.Ecological([10, 10], [1, 1], [3, 11])
-    with pytest.raises(ff.FourfoldError, match=r"group must be shares .* not 40 \(index 0\)"):
+    with pytest.raises(ff.FourfoldError, match=r"group\[0\] must be shares .* not 40\."):
         ff.Ecological.from_shares([10], [40], [0.1])
 
 

@@ -45,7 +45,8 @@ def refuse(name: str, values: np.ndarray, wrong: np.ndarray, wanted: str) -> Non
     if wrong.any():
         place = np.unravel_index(wrong.argmax(), wrong.shape)
         where = f"[{', '.join(map(str, place))}]" if place else ""
-        raise ArgumentError(f"{name}{where} must be {wanted}, not {values[place]:.15g}.")
+        more = f", and {wrong.sum() - 1:,} more" if wrong.sum() > 1 else ""
+        raise ArgumentError(f"{name}{where} must be {wanted}, not {values[place]:.15g}{more}.")
 
 
 def floats(name: str, value: ArrayLike) -> np.ndarray:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from fourfold.bounds.tables.scores import score_range
-from fourfold.bounds.tables.tallies import refuse
-from fourfold.core.arguments import confidence_level
+from fourfold.core.arguments import confidence_level, refuse
 from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import without_codes
@@ -122,11 +121,11 @@ def _scale(values: Array, kept: Array, seen: Array, range: Any) -> tuple[float, 
     """The origin and the unit that put the values between 0 and 1."""
     if range is None:
         wanted = "finite (bound the missing with `range`, or leave them out with `where`)"
-        refuse("values", kept & ~np.isfinite(values), values, wanted)
+        refuse("values", values, kept & ~np.isfinite(values), wanted)
         return values[kept].min(), np.ptp(values[kept]) or 1.0
     least, most = score_range(range)
     outside = seen & ((values < least) | (values > most))
-    refuse("values", outside, values, f"within the range, from {least:g} to {most:g}")
+    refuse("values", values, outside, f"within the range, from {least:g} to {most:g}")
     return least, most - least
 
 

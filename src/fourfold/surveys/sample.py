@@ -17,10 +17,10 @@ from fourfold.bounds.tables.tallies import (
     labelled,
     outcome_cells,
     outcomes,
-    refuse,
     repeats,
     tally,
 )
+from fourfold.core.arguments import refuse
 from fourfold.core.cells import crossed, ratio, whole_sums
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
@@ -201,7 +201,7 @@ def _labels(name: str, labels: Any, length: int, allow_missing: bool = False) ->
 
 def _kept(where: Any, length: int) -> Array:
     kept = column("where", where, length)
-    refuse("where", (kept != 0) & (kept != 1), kept, "True or False")
+    refuse("where", kept, (kept != 0) & (kept != 1), "True or False")
     if not kept.any():
         raise ArgumentError("where is False for every record.")
     return kept == 1
@@ -225,7 +225,7 @@ def _clusters_in_stratum(design: pd.DataFrame, counts: Array | None) -> Array:
 def _fractions(design: pd.DataFrame, fpc: Array, membership: Array) -> Array:
     """`fpc` is the size of each stratum's population or, if none is over 1, the part sampled."""
     needed = (membership != OUTSIDE) | ~np.isnan(fpc)
-    refuse("fpc", needed & ~(fpc > 0), fpc, "above 0")
+    refuse("fpc", fpc, needed & ~(fpc > 0), "above 0")
     stratum, sampled = design["stratum"].array, design["clusters_in_stratum"].to_numpy()
     most = greatest(stratum.codes, np.where(needed, fpc, 0), len(stratum.categories))
     own = most[stratum.codes]

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from fourfold.bounds.corroboration.curves import Ends
 from fourfold.bounds.display import drawn
-from fourfold.bounds.tables.tallies import column, labelled, refuse
+from fourfold.bounds.tables.tallies import column, labelled
+from fourfold.core.arguments import refuse
 from fourfold.core.cells import ratio
 from fourfold.core.errors import ArgumentError
 from fourfold.core.frames import aligned
@@ -52,11 +53,11 @@ class Ecological(Result):
         order = next((each for each in given.values() if isinstance(each, pd.Series)), None)
         object.__setattr__(self, "_order", order)
         total = column("total", given["total"]).copy()
-        refuse("total", ~((total >= 0) & (total <= MOST_PEOPLE)), total, "from 0 to 1e15")
+        refuse("total", total, ~((total >= 0) & (total <= MOST_PEOPLE)), "from 0 to 1e15")
         object.__setattr__(self, "total", total)
         for name in ("group", "events") if self.truth is None else ("group", "events", "truth"):
             part = column(name, given[name], len(total)).copy()
-            refuse(name, ~((part >= 0) & (part <= total)), part, "from 0 to the unit's total")
+            refuse(name, part, ~((part >= 0) & (part <= total)), "from 0 to the unit's total")
             object.__setattr__(self, name, part)
 
     @classmethod
@@ -74,7 +75,7 @@ class Ecological(Result):
         sizes, counts = column("total", people), []
         for name, values in zip(("group", "events"), shares, strict=True):
             share = column(name, values, len(sizes))
-            refuse(name, ~((share >= 0) & (share <= 1)), share, "shares from 0 to 1")
+            refuse(name, share, ~((share >= 0) & (share <= 1)), "shares from 0 to 1")
             counts.append(share * sizes)
         return cls(people, *counts)
 

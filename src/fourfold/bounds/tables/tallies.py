@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fourfold.bounds.tables.counts import CELLS
+from fourfold.core.arguments import refuse
 from fourfold.core.cells import (
     LEAST_WEIGHT,
     MOST_WEIGHT,
@@ -45,22 +46,13 @@ def outcomes(name: str, values: Any, length: int | None = None) -> Array:
     )
 
 
-def refuse(name: str, wrong: Array, values: Array, wanted: str) -> None:
-    if wrong.any():
-        first, others = wrong.argmax(), wrong.sum() - 1
-        more = f", and {others:,} more" if others else ""
-        raise ArgumentError(
-            f"{name} must be {wanted}, not {values[first]:g} (index {first}{more})."
-        )
-
-
 def repeats(counts: ArrayLike | None, length: int) -> Array:
     """How many records each row stands for."""
     if counts is None:
         return np.broadcast_to(1.0, length)
     counts = column("counts", counts, length)
     whole = (counts >= 0) & (counts <= 1e15) & (counts == np.floor(counts))
-    refuse("counts", ~whole, counts, "whole numbers of 0 or more")
+    refuse("counts", counts, ~whole, "whole numbers of 0 or more")
     return counts
 
 
@@ -105,14 +97,14 @@ def tally(
 def checked_weights(given: Any, length: int) -> Array:
     weights = column("weights", given, length)
     wanted = f"0, or from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}"
-    refuse("weights", unusable_weights(weights), weights, wanted)
+    refuse("weights", weights, unusable_weights(weights), wanted)
     return weights
 
 
 def outcome_cells(name: str, outcome: Array) -> Array:
     """The place of each outcome in CELLS."""
     place = (outcome == 1) + (outcome == 0) * np.int8(2) + np.isnan(outcome) * np.int8(3) - 1
-    refuse(name, place < 0, outcome, "1, 0 or NaN")
+    refuse(name, outcome, place < 0, "1, 0 or NaN")
     return place
 
 
