@@ -23,6 +23,13 @@ SCORES, AGES = [*range(11)] * 3, [*range(18, 81)]
         ([1, 2, 3, 4, 5] * 4, [8, 8, 8, 9, 9, 9]),
         ([36.5, 37.1, 38], [99.9]),
         ([0, 1], [9]),
+        ([1, 2, 3, 4, 5] * 5, [8, 9]),
+        ([1, 2, 3, 4, 5, 6, 7] * 5, [9]),
+        (AGES, [-2, -3, -7]),
+        (AGES, [995, -888.8]),
+        ([1, 2] * 40 + [3] * 9 + [4, 5, 9], []),
+        ([-4, 0, 4, 8, 12] * 9, []),
+        ([-5, 5] * 9, []),
         ([*range(18, 100)], []),
         ([0, 1, 2, 3] * 9 + [9], []),
         ([0, 1, 2, 4, 8] * 9, []),
@@ -59,7 +66,16 @@ def test_a_frame_with_codes():
 
 
 @pytest.mark.parametrize(
-    "values", [["70 kg", "81 kg"], ["45%", "5%"], [7, 8, "<5"], [1, 2, "NULL"]]
+    "values",
+    [
+        ["70 kg", "81 kg"],
+        ["45%", "5%"],
+        [7, 8, "<5"],
+        [1, 2, "NULL"],
+        [1.5, 2.5, "–"],
+        ["USD 10", "USD 20"],
+        [*range(30), *(f"see note {letter}" for letter in "abcdefghijkl")],
+    ],
 )
 def test_numbers_with_stray_text_make_no_factor(values):
     frame = pd.DataFrame({"x": values})

@@ -9,10 +9,13 @@ import pandas as pd
 from fourfold.core.errors import ArgumentError
 
 # A number with a unit, a currency or a limit of detection: 70 kg, 45%, $12, <5, 3+.
-QUANTITY = r"^(?:[<>≤≥~]=?|[$€£])? ?[+-]?(?:\d[\d.,]*|\.\d+) ?(?:\+|[^\d\s.,+-][^\d]{0,11}[23]?)?$"
+QUANTITY = (
+    r"^(?:[<>≤≥~]=?|[$€£]|USD|EUR|GBP|CHF)? ?[+-]?(?:\d[\d.,]*|\.\d+) ?"
+    r"(?:\+|[^\d\s.,+-][^\d]{0,11}[23]?)?$"
+)
 # What programs and people write in place of a number.
 PLACEHOLDER = (
-    r"^(?:#.*|null|none|nil|nan|n[./]?[ad]\.?|<na>|-*|[?.*x]+|[+-]?inf|unk|dk|"
+    r"^(?:#.*|null|none|nil|nan|n[./]?[ad]\.?|<na>|[-–—]*|[?.*x]+|[+-]?inf|unk|dk|"
     r"(?:do ?not|don.?t) know.*|refus\w*|declined.*|missing.*|unknown|no (?:answer|response|data)|"
     r"not (?:applicable|asked|available|answered|ascertained|done|known|recorded|stated|sure).*|"
     r"prefer not.*|inapplicable|skipped|wei(?:ss|ß) nicht|keine angabe|ne sait pas|no sabe.*)$"
@@ -20,8 +23,9 @@ PLACEHOLDER = (
 
 _NINES = [10**digits - last for digits in range(2, 10) for last in (1, 2, 3, 4)]
 _REPEATED = [int(digit * length) for digit in "678" for length in range(2, 7)]
-_SIZES = np.array([7, 8, 9, *_NINES, *_REPEATED, 9.99, 99.9, 99.99, 999.9, 999.99, 9999.9])
-_CODES = np.concatenate([_SIZES, -_SIZES, [-1]])
+_FRACTIONS = [9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 88.88, 888.8, 777.7]
+_SIZES = np.array([7, 8, 9, 555, 995, 9995, *_NINES, *_REPEATED, *_FRACTIONS])
+_CODES = np.concatenate([_SIZES, -_SIZES, -np.arange(1, 7)])
 
 
 def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
@@ -47,7 +51,11 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
         # Doses and weeks often end in 7, 8 or 9, so these need a 9 beside a gapless scale.
         heaped = found[code] >= 3 and (abs(code) > 9 or (is_scale and 9 in found))
         negative = code < 0 <= low and (clear or (code < -1 and many))
-        if far or negative or (clear and heaped):
+        # Counts thin out, but a scale from 1 to 5 ends with a value that many have.
+        beyond_scale = is_scale and 9 in found and low == 1 and high + 1 < code <= 9
+        abrupt = beyond_scale and sizes[values == high].sum() >= max(5, sizes.sum() / 20)
+        slight = -7 < code < -1 and not (negative and clear and gap > 6)  # as a change may be
+        if (far or negative or abrupt or (clear and heaped)) and not slight:
             suspects.append(code)
         else:
             low, high = min(low, code), max(high, code)
@@ -61,7 +69,7 @@ def stray_text(text: pd.Series, is_number: np.ndarray) -> np.ndarray:
     placeholder = text.str.match(PLACEHOLDER, case=False).to_numpy(bool)
     others = np.count_nonzero(~quantity & ~placeholder)
     bands = text[quantity].str.match("[<>≤≥]").all()  # such as <65 and >=65
-    return ~is_number & (quantity.sum() >= max(2, 3 * others) and not bands)
+    return ~is_number & (quantity.sum() >= max(2, min(3 * others, others + 10)) and not bands)
 
 
 def checked_frame(

@@ -11,7 +11,7 @@ from fourfold.inputs.spelling import flags, matches, rewrite, unpadded
 
 _SIMPLE = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$"
 _LEAD = r"^[+-]?[1-9]\d{0,2}"  # the digits before a first mark of thousands
-_UNIT = r"^(?P<before>[$€£]?) ?(?P<number>[+-]?[\d.,]*\d) ?(?P<after>[^\d.,].*)?$"
+_UNIT = r"^(?P<before>[$€£]?|[A-Z]{3}) ?(?P<number>[+-]?[\d.,]*\d) ?(?P<after>[^\d.,].*)?$"
 _OTHER = {".": ",", ",": "."}
 
 
