@@ -104,7 +104,10 @@ def from_text(folder, text, **given):
     )
 
 
-@pytest.mark.parametrize(("column", "is_shown"), [("pair", False), ("age", True), ("trial", True)])
+@pytest.mark.parametrize(
+    ("column", "is_shown"),
+    [("pair", False), ("Geschwister", False), ("age", True), ("trial", True)],
+)
 def test_many_events_in_a_pair_are_not_many_people(column, is_shown, tmp_path):
     rows = "".join(f"Quillon {k},{arm},9,2\n" for k in range(12) for arm in ("drug", "placebo"))
     given = {"kind": "rate-ratio", "arm": ARM, "events": "n", "time": "t", "strata": column}

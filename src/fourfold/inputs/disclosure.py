@@ -18,6 +18,10 @@ from fourfold.inputs.spelling import NO, YES, among
 _MANY = 10
 _PUBLICATION = r"(trial|study|publication)(name)?|(first)?authors?(year)?"
 _PEOPLE = r"(matched)?(pair|set|twin|family|household|couple)(id|no|number)?|(first|last|sur)?name"
+_GROUPING = (
+    r"age|sex|gender|year|period|month|cohort|site|cent(re|er)|hospital|region|country|state|"
+    r"district|area|group|band|class|categor|trial|study|author"
+)
 
 
 class Showing(NamedTuple):
@@ -43,10 +47,13 @@ class Showing(NamedTuple):
         return hidden & ~labels.categories.isin(self.named)
 
 
-def lists_people(header: Sequence[str]) -> bool:
-    """Whether the names of a file's columns say that its rows are people, and not totals."""
+def lists_people(header: Sequence[str], strata: Sequence[str], events: np.ndarray) -> bool:
+    """Whether the rows of a table of rates, with so many `events` a stratum, may be people."""
     matched = any(re.fullmatch(_PEOPLE, squeezed(name)) for name in header)
-    return matched or bool(like_ids(header, or_plain=False))
+    # Many small strata are taken for matched sets, unless their names say otherwise.
+    groupings = all(re.search(_GROUPING, name, re.IGNORECASE) for name in strata)
+    small = len(events) > _MANY and np.median(events) < 100 and not groupings
+    return bool(matched or small or like_ids(header, or_plain=False))
 
 
 def too_few(sizes: np.ndarray, least: int) -> np.ndarray:

@@ -33,7 +33,8 @@ def ingest(settings: Settings, folder: Path) -> Ingested:
     strata = shared.strata_of(records, settings, np.maximum(people, events))
     by_person = np.bincount(shared.places(strata, arms.codes), people).max() > 1
     # Only in a table of totals do many events mean many people.
-    if by_person or settings.data.subject or lists_people(records.columns):
+    listed = lists_people(records.columns, settings.strata, np.bincount(strata.codes, events))
+    if by_person or settings.data.subject or listed:
         strata = shared.strata_of(records, settings, _heads(settings, records, strata))
     place, size = shared.places(strata, arms.codes), 2 * len(strata.names)
     cells = {
