@@ -76,6 +76,10 @@ def test_an_accent_far_down_the_file(read, encoding):
         (CLEAN.replace("2,no", '2,"no'), "opens in row 3"),
         (CLEAN.replace("2,no", '"2,no'), "opens in row 3"),
         (CLEAN + '5,no,"Bern', "opens in row 6"),
+        (CLEAN.replace("Köln", '"'), "opens in row 3 and takes in lines"),
+        ('y,note\n1,"said no\n0,fine\n1,height 5"\n', "opens in row 2 and takes in lines"),
+        (CLEAN + CLEAN, "row 6 repeats the header"),
+        ("id,y,age\nNumber,Region,Your age\n1,n,30\n2,s,41\n", "row 2 has only words"),
         ("y,Y ,y\n1,0,1\n", "columns 1, 3 are all named"),
         (BODY, "no header"),
         (bytes(range(256)), "not text"),
@@ -85,6 +89,11 @@ def test_an_accent_far_down_the_file(read, encoding):
 def test_a_broken_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(DataError, match=f"^t.csv.*{message}"):
         read(content)
+
+
+def test_a_first_record_of_words_is_no_second_header(read):
+    for words in ("unknown,refused", "withdrew,withdrew"):
+        assert len(read(f"y,age,weight\nyes,{words}\nno,30,70\nno,41,82\n")) == 3
 
 
 def test_an_unknown_column_suggests_the_nearest(read):

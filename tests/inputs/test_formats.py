@@ -21,6 +21,7 @@ def test_compressed_text(read, tally):
     content = gzip.compress(FRAME.to_csv(index=False).encode("cp1252"))
     records = read(content, ["y", "town"], file="t.csv.gz")
     assert tally(records) == (1, 1, 1) and records.labels("town")[0] == "Zürich"
+    assert tally(read(content, file="U.CSV.GZ")) == (1, 1, 1)
     with pytest.raises(DataError, match="cannot be read"):
         read(content[:-12], file="t.csv.gz")
 

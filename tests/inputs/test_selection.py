@@ -61,6 +61,30 @@ def test_a_repeated_id_must_be_accounted_for(read, where):
     assert not read(visits(), where=where, subject=[]).absent.any()
 
 
+@pytest.mark.parametrize("name", ["user_id", "Probanden-ID", "rand no", "hhid", "name"])
+def test_an_id_is_known_by_its_name_or_by_a_row_for_each_time(read, tally, name):
+    content = visits().replace("patient", name)
+    with pytest.raises(DataError, match=f"`subject: {name}`"):
+        read(content, where={"week": 8})
+    assert tally(read(content, where={"week": 8}, subject=name)) == (8, 0, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("record_id", range(20)), ("child", [0, 1] * 10), ("pat", ["no"] * 20)]
+)
+def test_another_column_does_not_hide_an_id_that_repeats(read, name, values):
+    rows = visits().replace("patient", "id").splitlines()
+    content = "".join(f"{value},{row}\n" for value, row in zip([name, *values], rows, strict=True))
+    with pytest.raises(DataError, match="`subject: id`"):
+        read(content)
+
+
+@pytest.mark.parametrize("patients", [30, 400])
+def test_sites_and_the_months_of_enrolment_are_no_visits(read, patients):
+    rows = "".join(f"{k % 20},{k // 3 % 12},1\n" for k in range(patients))
+    assert len(read(f"site_id,month,y\n{rows}")) == patients
+
+
 def test_an_id_that_the_analysis_uses_may_repeat_but_no_one_may_be_lost(read):
     assert len(read(visits(), ["y", "patient"], where={"sex": "F"})) == 10
     with pytest.raises(DataError, match="`subject: patient`"):

@@ -74,5 +74,36 @@ def test_a_group_called_total_is_data(read, tally):
     assert tally(read("hip,y\npartial,1\npartial,0\ntotal,1\ntotal,\n")) == (2, 1, 1)
 
 
+def people(first="id", ids=range(1, 13)):
+    return f"{first},y,age\n" + "".join(f"{each},{k % 2},{20 + k}\n" for k, each in enumerate(ids))
+
+
+@pytest.mark.parametrize("first", ["id", "row"])
+@pytest.mark.parametrize("foot", ["Mean,0.5,25.5\n", ",,\nAverage,,25.5\nSD,,3.6\n", "N = 12,,\n"])
+def test_summaries_under_numbered_records(read, tally, account, first, foot):
+    records = read(people(first) + foot)
+    assert tally(records) == (6, 6, 0)
+    assert account(records)["totals row"] == 1 + ("SD" in foot)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        people() + ",,\n,1,25.5\n",
+        people() + ",,9 = refused\n",
+        people("patient", [*"ABCDEFGHIJKL"]) + "Max,1,50\n",
+    ],
+)
+def test_last_rows_that_may_be_no_ones(read, content):
+    with pytest.raises(DataError, match=r"rows from 1[45] on lack the id.*`totals: false`"):
+        read(content)
+    assert [len(read(content, totals=given)) for given in (True, False)] == [12, 13]
+
+
+def test_a_last_patient_with_no_id_and_a_rating_of_average_are_data(read):
+    assert len(read(people() + ",1,50\n")) == 13
+    assert len(read("y,n\nawful,1\npoor,2\nfair,4\ngood,3\nfine,5\naverage,6\n", count="n")) == 6
+
+
 def test_a_total_under_many_records(read, tally):
     assert tally(read("id,y\n" + "7,1\n8,0\n" * 15_000 + "Total,15000\n")) == (15_000, 15_000, 0)

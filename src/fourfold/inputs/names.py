@@ -7,9 +7,18 @@ from collections.abc import Iterable, Sequence
 from fourfold.core.errors import DataError
 from fourfold.inputs.spelling import keys, listing, quoted, texts
 
-_PERSON = "u?subj(ect)?|patient|pat|pt|participant|respondent|person|individual|child|animal"
-_IDS = [rf"(id)?({_PERSON})(id|no|nr|num|number|code)?|pid|mrn|seqn", "(record|case|study)?id(no)?"]
+_NUMBER = "id|no|nr|num|number|code|key|identifier"
+_PERSON = (
+    "u?subj(ect)?|patient|pat|pp?t|participant|respondent|person|individual|child|animal|"
+    "proband(en)?|teilnehmer|paciente"
+)
+_IDS = [
+    rf"(id)?({_PERSON})({_NUMBER})?|(user|student|pupil|resp|woman|mouse)(id|no)|pid|mrn|seqn",
+    "(record|case|study|u|unique)?id(no|num|number|code)?",
+]
+_MAYBE_ID = rf".*({_NUMBER})\d?|name|user|student|woman|mouse|rat|ppn"
 _VISIT = r"a?visit(n|num|no)?|week|timepoint"
+_TIME = rf"{_VISIT}|time|day|month|year|wave|period|occasion|round|session|followup"
 
 
 def squeezed(name: str) -> str:
@@ -28,6 +37,15 @@ def like_ids(names: Sequence[str], *, or_plain: bool = True) -> list[str]:
         [name for name in plain if re.fullmatch(ids, plain[name])] for ids in _IDS[: 1 + or_plain]
     )
     return next(filter(None, found), [])
+
+
+def possible_ids(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Columns that may be ids, and those of times. With times, a leading `rand_no` may be one."""
+    plain = {name: squeezed(name) for name in names if names.count(name) == 1}
+    times = [name for name in plain if re.fullmatch(_TIME, plain[name])]
+    leading = [name for name in [*plain][:5] if times and re.fullmatch(_MAYBE_ID, plain[name])]
+    ids = [name for name in plain if like_ids([name]) or (name in leading and name not in times)]
+    return ids, times if ids else []
 
 
 def name_keys(names: Iterable[str]) -> list[str]:

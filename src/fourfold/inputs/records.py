@@ -20,7 +20,8 @@ from fourfold.inputs.dates import is_date, read_dates
 from fourfold.inputs.disclosure import Showing
 from fourfold.inputs.formats.opening import naming_file, open_source
 from fourfold.inputs.groups import group, relabelled
-from fourfold.inputs.names import like_ids, locate, name_keys
+from fourfold.inputs.ids import check_ids
+from fourfold.inputs.names import like_ids, locate, name_keys, possible_ids
 from fourfold.inputs.spelling import listing, matches, quoted, texts
 from fourfold.inputs.table import Table, read_table
 from fourfold.inputs.vocabulary import Arm, Binary, Counts, Data, Value
@@ -48,18 +49,17 @@ def read_records(
     with naming_file(data.file):
         source = open_source(data, folder, named)
         places = locate(source.names, [*named, *data.labels])
-        used = {places[name] for name in columns}
-        ids = [] if data.subject is not None or data.count else like_ids(source.names)
+        unknown = data.subject is None and not data.count
+        ids, times = possible_ids(source.names) if unknown else ([], [])
         present = set(name_keys(source.names))
         extra = [name for name in optional if name_keys([name])[0] in present]
         header = [name.strip() for name in source.names if name.strip()]
         wanted = list(dict.fromkeys([*named, *extra, *(header if every else [])]))
-        table = read_table(source, data, wanted, ids, numbers)
-    # An analysis that uses the subject, say as a cluster, expects it to repeat.
-    repeats = any(source.names.index(name) in used for name in ids)
-    selection.check_ids(table, data, ids, repeats=repeats)
+        table = read_table(source, data, wanted, [*ids, *times], [*numbers, *ids])
+    used = [source.names[places[name]] for name in columns]
+    check_ids(table, data, ids, times, used)
     table = table._replace(columns={name: table.columns[name] for name in wanted})
-    repeats = all(places[name] in used for name in data.subject or [])
+    repeats = all(source.names[places[name]] in used for name in data.subject or [])
     return Records(data, table, header, visit, repeats)
 
 

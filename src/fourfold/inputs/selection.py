@@ -1,12 +1,9 @@
 """Who is counted: the rows that `where` keeps, and the subjects that it leaves with no row."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fourfold.core.cells import crossed
 from fourfold.core.errors import DataError
@@ -16,7 +13,6 @@ from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.groups import numbered
 from fourfold.inputs.names import is_visit
-from fourfold.inputs.spelling import among
 from fourfold.inputs.table import Table
 from fourfold.inputs.vocabulary import Data
 
@@ -107,30 +103,3 @@ def _trait_rows(column: Column, subject: np.ndarray, size: int) -> np.ndarray:
     varying[own[value[rows] != value[found][own]]] = True
     is_trait = varying.sum() <= np.count_nonzero(np.bincount(own) > 1) / 10  # a few may be slips
     return np.where(is_trait & ~varying, found, -1)
-
-
-def check_ids(table: Table, data: Data, ids: Sequence[str], *, repeats: bool) -> None:
-    """Stop if the `ids` repeat, so that people would be lost, or visits counted as people."""
-    if not ids or (repeats and not data.where) or not all(_repeats(table.columns[n]) for n in ids):
-        return
-    select(table, data, visit=None, repeats=True)  # a mistake in `where` is reported first
-    with suppress(DataError):
-        guess = data.model_copy(update={"subject": ids[:1]})
-        if not select(table, guess, visit=None, repeats=repeats).lost:
-            return
-    raise table.columns[ids[0]].error(
-        "it looks like an id, and its values repeat. If rows with one id are one subject's "
-        f"visits, set `subject: {ids[0]}` under `data`, and choose a visit with `where`. If every "
-        "row is a different subject, set `subject: []`."
-    )
-
-
-def _repeats(column: Column) -> bool:
-    """Whether values repeat, and are too many to be categories."""
-    try:  # whole numbers are counted in a fraction of the time and memory
-        values = np.sort(column.values.cast(pa.int64()).to_numpy())
-        distinct = 1 + int((values[1:] != values[:-1]).sum())
-    except pa.ArrowInvalid:
-        values = column.values.filter(~among(column.values, ["", "NA", "."]))
-        distinct = len(pc.unique(values))
-    return bool(2 < distinct < len(values) and (distinct >= 10 or distinct**2 >= len(values)))

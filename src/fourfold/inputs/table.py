@@ -11,7 +11,7 @@ from fourfold.inputs.coding import Line
 from fourfold.inputs.column import Column
 from fourfold.inputs.formats.source import Source
 from fourfold.inputs.grid import read_grid
-from fourfold.inputs.names import locate
+from fourfold.inputs.names import like_ids, locate
 from fourfold.inputs.totals import Totals
 from fourfold.inputs.vocabulary import Data
 
@@ -40,12 +40,12 @@ def read_table(
     source: Source,
     data: Data,
     wanted: Sequence[str],
-    ids: Sequence[str] = (),
+    others: Sequence[str] = (),
     varied: Collection[object] = (),
 ) -> Table:
-    """The `wanted` columns and the `ids`. Columns in `varied` have few repeated values."""
-    places = locate(source.names, [*wanted, *ids])
-    plain = {at for name, at in places.items() if name in [*varied, *ids]}
+    """The `wanted` columns, and `others` for checks. Those in `varied` have few repeated values."""
+    places = locate(source.names, [*wanted, *others])
+    plain = {at for name, at in places.items() if name in varied}
     grid = read_grid(source, {*places.values()}, plain)
     table = Table(
         {name: _described(grid.columns[at], name, source, data) for name, at in places.items()},
@@ -55,14 +55,20 @@ def read_table(
     if len(source.names) == 1:
         blank = non_records.blank_end(table.columns[wanted[0]], grid.empty, source.blank_end)
         return table.without(blank, "empty row")
-    non_records.check_units(grid.head, [grid.places.index(places[name]) for name in wanted])
+    used = [grid.places.index(places[name]) for name in wanted]
+    non_records.check_units(grid.head, used)
+    non_records.check_repeated_header(grid.tail, [source.names[at] for at in grid.places])
     table = table.without(grid.empty, "empty row")
     notes = non_records.notes(grid.tail)
-    table = table.without(notes, "note row")
+    table, tail = table.without(notes, "note row"), grid.tail.take(~notes)
     if data.totals is False:
         return table
     summed = [table.columns[name] for name in ([data.count] if data.count else wanted)]
-    return table.without(Totals(grid.tail.take(~notes), summed, data).find(), "totals row")
+    totals = Totals(tail, summed, data).find()
+    table, tail = table.without(totals, "totals row"), tail.take(~totals)
+    ids = [at for at in map(source.names.index, like_ids(source.names)) if at in grid.places]
+    named = grid.places.index(ids[0]) if ids else None
+    return table.without(non_records.summaries(tail, named, used, data), "totals row")
 
 
 def _described(column: Column, name: str, source: Source, data: Data) -> Column:

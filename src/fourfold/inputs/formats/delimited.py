@@ -13,7 +13,7 @@ from pyarrow import csv as arrow_csv
 from fourfold.core.errors import DataError
 from fourfold.inputs.formats.dialects import Layout, best_layout
 from fourfold.inputs.formats.source import Source, ragged
-from fourfold.inputs.formats.text import Text, file_encoding
+from fourfold.inputs.formats.text import Text, file_encoding, unpacked
 from fourfold.inputs.vocabulary import Data
 
 _BLOCK_BYTES = 1 << 22
@@ -81,9 +81,7 @@ def _cells(
         check_utf8=False,  # `Text` has decoded every byte
     )
     try:
-        for batch in arrow_csv.open_csv(
-            pa.input_stream(text.content), reading, parsing, converting
-        ):
+        for batch in arrow_csv.open_csv(unpacked(text.content), reading, parsing, converting):
             rows += len(batch)
             yield batch.columns
     except pa.ArrowInvalid as error:
@@ -99,12 +97,20 @@ def _cells(
 
 def _check_quotes(text: Text, layout: Layout, number: int) -> None:
     """Arrow lets a quote run on to the next one, or to the end. Python's reader does not."""
+    separator, quote, _ = layout.dialect.values()
+    regular = {}  # of each row that spans lines, whether every line would do as a row itself
     try:
         with text.open() as lines:
-            for _ in csv.reader(islice(lines, layout.lines, None), strict=True, **layout.dialect):
+            for row in csv.reader(islice(lines, layout.lines, None), strict=True, **layout.dialect):
+                if len(spanned := separator.join(row).split("\n")) > 1:
+                    regular[number] = {line.count(separator) + 1 for line in spanned} == {len(row)}
                 number += 1
     except csv.Error:
-        quote = layout.dialect["quotechar"]
         raise DataError(
             f"a quote ({quote}) opens in row {number} and is not closed. Close it."
         ) from None
+    if regular and all(regular.values()):
+        raise DataError(
+            f"a quote ({quote}) opens in row {min(regular)} and takes in lines that look like "
+            "rows. If it is a ditto mark or a slip, remove it; if not, the cell's line breaks."
+        )

@@ -10,6 +10,7 @@ from fourfold.inputs.formats.datasets import read_parquet, read_statistical
 from fourfold.inputs.formats.delimited import read_delimited
 from fourfold.inputs.formats.r_data import read_r
 from fourfold.inputs.formats.source import MAX_BYTES, Source, check_size
+from fourfold.inputs.formats.text import PACKED
 from fourfold.inputs.formats.workbooks import read_workbook
 from fourfold.inputs.vocabulary import Data
 
@@ -40,7 +41,7 @@ def open_source(data: Data, folder: Path, wanted: Sequence[str]) -> Source:
     path = folder / data.file
     check_size(path.stat().st_size, MAX_BYTES, "bytes")
     reader = read_parquet if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
-    packed = path.suffix.lower() in (".gz", ".bz2", ".zst")
+    packed = path.suffix.lower() in PACKED
     inner = Path(path.stem).suffix.lower() if packed else path.suffix.lower()
     if reader is read_delimited and (_UNSUPPORTED.match(inner) or inner in _READERS):
         raise DataError(

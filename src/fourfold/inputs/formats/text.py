@@ -14,8 +14,14 @@ from fourfold.core.errors import DataError
 from fourfold.inputs.formats.headers import HEAD_ROWS
 from fourfold.inputs.formats.source import MAX_BYTES, check_size
 
+PACKED = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PART, _LONGEST_LINE = 1 << 18, 1 << 22
+
+
+def unpacked(content: Path | pa.Buffer) -> pa.NativeFile:
+    suffix = content.suffix.lower() if isinstance(content, Path) else ""
+    return pa.input_stream(content, compression=PACKED.get(suffix))
 
 
 def encoding_of(sample: bytes) -> str:
@@ -27,7 +33,7 @@ def encoding_of(sample: bytes) -> str:
 
 def file_encoding(path: Path) -> str:
     """From the first lines that are not ASCII."""
-    with io.BufferedReader(pa.input_stream(path)) as file:
+    with io.BufferedReader(unpacked(path)) as file:
         parts = iter(lambda: file.read(_PART) + file.readline(_PART), b"")
         accented = (part for part in islice(parts, MAX_BYTES // _PART) if not part.isascii())
         return encoding_of(next(accented, b""))
@@ -59,7 +65,7 @@ class Text:
         self.lines += not self.end.endswith("\n")
 
     def open(self) -> TextIO:
-        return io.TextIOWrapper(pa.input_stream(self.content), self.encoding)
+        return io.TextIOWrapper(unpacked(self.content), self.encoding)
 
 
 def _line_ends(text: str) -> int:
