@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from fourfold.core.types import Array
@@ -72,10 +71,11 @@ def sums_and_squares(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndar
     places = cell, np.arange(len(cell), dtype=np.int32)
     grouped = coo_array((values, places), shape=(size, len(cell)), dtype=float).tocsr()
     sizes, sums = np.diff(grouped.indptr), np.zeros((2, size))
-    for length in np.unique(sizes[sizes > 0]):  # cells of one size are sorted together
-        alike = np.flatnonzero(sizes == length)
-        members = sliding_window_view(grouped.data, length)[grouped.indptr[alike]]
+    cells = np.argsort(sizes)
+    # Cells of one size are sorted together.
+    for alike in np.split(cells, np.flatnonzero(np.diff(sizes[cells])) + 1):
+        steps = np.arange(sizes[alike[0]], dtype=np.int32)
+        members = grouped.data[grouped.indptr[alike, None] + steps]
         members.sort()
-        sums[0, alike] = members.sum(axis=1)
-        sums[1, alike] = np.square(members, out=members).sum(axis=1)
+        sums[:, alike] = members.sum(axis=1), np.square(members, out=members).sum(axis=1)
     return sums

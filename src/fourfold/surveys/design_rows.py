@@ -39,8 +39,8 @@ def unsampled(design: pd.DataFrame) -> Array:
 
 
 def single_cluster_strata(design: pd.DataFrame) -> list[Any]:
-    lonely = (design["clusters_in_stratum"] == 1) & (unsampled(design) > 0)
-    return design["stratum"][lonely].unique().tolist()
+    lonely = (design["clusters_in_stratum"].to_numpy() == 1) & (unsampled(design) > 0)
+    return design["stratum"].array[lonely].unique().tolist()
 
 
 def check_single_clusters(design: pd.DataFrame, single_cluster: str) -> None:

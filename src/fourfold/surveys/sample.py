@@ -141,8 +141,8 @@ class Sample:
             cell = 3 * row + outcome_cells("outcome", self.values)
             unraked = cell_sums(self.times_counts(self.raking.unraked)[None], cell, 3 * len(rows))
             extra |= dict(zip(UNRAKED, unraked.reshape(-1, 3).T, strict=True))
-        design = self.design.iloc[rows].reset_index(drop=True)
-        totals = design.join(pd.DataFrame({"weightless": weightless} | sums | extra))
+        design = {name: each.array.take(rows) for name, each in self.design.items()}
+        totals = pd.DataFrame(design | {"weightless": weightless} | sums | extra)
         if self.raking:
             totals["raked"] = True
         if self.replicates is not None:
