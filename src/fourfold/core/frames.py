@@ -33,7 +33,9 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
 
     `sizes` says how many rows hold each value; by default, one.
     """
-    coded = pd.Index(values, copy=False).isin(_CODES)
+    with np.errstate(over="ignore"):
+        coded = values.round(2) == values  # quick, and it leaves few weights to look up
+    coded[coded] = pd.Index(values[coded]).isin(_CODES)
     real = ~coded & ~np.isnan(values)
     if not coded.any() or not real.any():
         return np.zeros(len(values), bool)
