@@ -15,7 +15,7 @@ MOST_MODELS_QUOTED = 2
 
 def imputation_sentences(settings: Settings, results: Results) -> list[str]:
     summary, columns = results.summary, results.tables["missing"]
-    imputed = columns[columns["missing"] > 0]
+    imputed, name_of = columns[columns["missing"] > 0], settings.data.name_of
     if imputed.empty:
         shifted = " or shifted" if settings.shifts else ""
         return [f"No value is missing, so nothing is imputed{shifted}."]
@@ -26,7 +26,7 @@ def imputation_sentences(settings: Settings, results: Results) -> list[str]:
         ways = (f"{listed(rows['column'])} ({way})" for way, rows in imputed.groupby("imputer"))
         source = "the other columns of the analysis"
         if settings.auxiliary:
-            source += f" and {listed(settings.auxiliary)}"
+            source += f" and {listed(map(name_of, settings.auxiliary))}"
         if settings.imputation:
             source += f", or as the study states ({'; '.join(settings.imputation)})"
         sentences = [f"Chained equations impute {'; '.join(ways)}, from {source}."]
@@ -35,7 +35,7 @@ def imputation_sentences(settings: Settings, results: Results) -> list[str]:
         if weighed := listed(imputed.loc[imputed["compatible"], "column"]):
             sentences.append(f"Draws are weighed by the outcome's model for {weighed}.")
     if settings.ranges:
-        ranges = (f"{name} {_span(*ends)}" for name, ends in settings.ranges.items())
+        ranges = (f"{name_of(name)} {_span(*ends)}" for name, ends in settings.ranges.items())
         sentences.append(f"The study keeps {listed(ranges)}.")
     if summary["settled"] and (len(imputed) > 1 or imputed["compatible"].any()):
         sweeps = count(summary["sweeps"], "more sweep")

@@ -4,10 +4,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fourfold import parse_formula
 from fourfold.analyses.imputation.checks import imputation_checks, imputation_sentences
 from fourfold.analyses.imputation.regression import regression
 from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES, Settings
 from fourfold.analyses.products import Results
+from fourfold.analyses.term_names import TermNames
 from fourfold.core.formatting import count, interval, listed, number, percent, with_errors
 from fourfold.core.scales import Scale
 from fourfold.plots.forest import forest_height
@@ -21,6 +23,7 @@ Bounds = dict[str, float] | None
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
+    results = _in_own_words(settings, results)
     summary, tables = results.summary, results.tables
     analysis, _ = tables["models"].itertuples()
     rows = _on_reported_scale(tables["estimates"], analysis.ratio)
@@ -54,6 +57,15 @@ def render(settings: Settings, results: Results, section: Section) -> None:
             "An interval after imputation allows for sampling and for the imputation, but not for "
             "a wrong assumption about the missing values, which the data cannot check."
         )
+
+
+def _in_own_words(settings: Settings, results: Results) -> Results:
+    """A formula is quoted as the study gives it, but a mean's outcome is named."""
+    columns = [*parse_formula(settings.formula).columns, *results.tables["missing"]["column"]]
+    names = TermNames(settings.data, map(str, columns))
+    tables = {name: names.in_table(table) for name, table in results.tables.items()}
+    tables["models"]["outcome"] = names.of(tables["models"]["model"][0].removesuffix(" ~ 1"))
+    return Results(tables, results.summary)
 
 
 def _one_estimate(
@@ -98,8 +110,7 @@ def _on_reported_scale(estimates: pd.DataFrame, ratio: str) -> pd.DataFrame:
 
 def _quantity(analysis: Any) -> str:
     if analysis.family in ("mean", "proportion"):
-        mean = f"mean of {analysis.model.removesuffix(' ~ 1')}"
-        return mean if analysis.family == "mean" else "chance of the event"
+        return f"mean of {analysis.outcome}" if analysis.family == "mean" else "chance of the event"
     measure = _scale(analysis).label.lower()
     if not analysis.term:
         return f"{measure} of each term"
@@ -196,8 +207,10 @@ def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Secti
     }
     if rows["failed"].any():
         columns["Left out"] = rows["failed"].map(count)
-    unit = f"cluster ({settings.cluster})" if settings.cluster else "record"
-    within = f" within {listed(settings.strata)}" if settings.strata else ""
+    unit = f"cluster ({settings.data.name_of(settings.cluster)})" if settings.cluster else "record"
+    within = (
+        f" within {listed(map(settings.data.name_of, settings.strata))}" if settings.strata else ""
+    )
     caption = (
         f"The {_quantity(analysis)} with {percent(settings.level)} limits, from B resamples by "
         f"{unit}{within} and M imputations. Monte Carlo errors are in brackets."

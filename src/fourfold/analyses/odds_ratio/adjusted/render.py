@@ -2,9 +2,11 @@ import math
 
 import pandas as pd
 
+from fourfold import parse_formula
 from fourfold.analyses.odds_ratio.settings import Settings
 from fourfold.analyses.products import Results
 from fourfold.analyses.ratios.render import offer, verdict
+from fourfold.analyses.term_names import TermNames
 from fourfold.core.formatting import count, interval, listed, number, percent, pvalue
 from fourfold.plots.forest import forest_height
 from fourfold.plots.ratios import adjusted_ratios
@@ -13,10 +15,12 @@ from fourfold.publishing.style import panels
 
 
 def render(settings: Settings, results: Results, section: Section) -> None:
-    summary, rows = results.summary, results.tables["coefficients"]
-    level, own = percent(settings.level), rows.set_index("term").loc[summary["term"]]
+    names = TermNames(settings.data, parse_formula(settings.model()).columns)
+    summary, rows = results.summary, names.in_table(results.tables["coefficients"])
+    term = names.of(summary["term"])
+    level, own = percent(settings.level), rows.set_index("term").loc[term]
     contrast = f"against {own['against']}" if own["against"] else "per unit"
-    name = f"{'adjusted ' if len(rows) > 1 else ''}odds ratio for {summary['term']}, {contrast},"
+    name = f"{'adjusted ' if len(rows) > 1 else ''}odds ratio for {term}, {contrast},"
     if summary["estimate"] is None:
         finding, test = f"The {name} cannot be estimated from these sets.", ""
     else:
