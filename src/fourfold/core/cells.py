@@ -1,6 +1,7 @@
 """Sums of records by cell, the same to the last bit in any order of the rows."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,12 @@ def sums_and_squares(cell: np.ndarray, values: np.ndarray, size: int) -> np.ndar
     places = cell, np.arange(len(cell), dtype=np.int32)
     grouped = coo_array((values, places), shape=(size, len(cell)), dtype=float).tocsr()
     sizes, sums = np.diff(grouped.indptr), np.zeros((2, size))
-    cells = np.argsort(sizes)
-    # Cells of one size are sorted together.
-    for alike in np.split(cells, np.flatnonzero(np.diff(sizes[cells])) + 1):
-        steps = np.arange(sizes[alike[0]], dtype=np.int32)
-        members = grouped.data[grouped.indptr[alike, None] + steps]
-        members.sort()
-        sums[:, alike] = members.sum(axis=1), np.square(members, out=members).sum(axis=1)
+    cells = np.argsort(sizes)[np.count_nonzero(sizes == 0) :]
+    grouped = grouped[cells]  # cells of one size now stand together, and are sorted together
+    values, starts = grouped.data, grouped.indptr[:-1]
+    widths, firsts = np.unique(sizes[cells], return_index=True)
+    for width, (start, end) in zip(widths, pairwise([*starts[firsts], len(values)]), strict=True):
+        values[start:end].reshape(-1, width).sort()
+    sums[0, cells] = np.add.reduceat(values, starts)
+    sums[1, cells] = np.add.reduceat(np.square(values, out=values), starts)
     return sums
