@@ -33,7 +33,7 @@ def suspected_codes(values: np.ndarray, sizes: np.ndarray | None = None) -> np.n
 
     `sizes` says how many rows hold each value; by default, one.
     """
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):  # R writes NA as a signalling NaN
         coded = values.round(2) == values  # quick, and it leaves few weights to look up
     coded[coded] = pd.Index(values[coded]).isin(_CODES)
     real = ~coded & ~np.isnan(values)
