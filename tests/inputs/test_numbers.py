@@ -70,6 +70,11 @@ def test_the_last_value_can_settle_the_first(read, monkeypatch, block):
     assert_array_equal(found, [1234, *range(500), 2.5])
 
 
+def test_a_first_comma_far_down_the_column(read):
+    found = read(column("1.234", *range(1500), "2,5")).numbers("y")
+    assert_array_equal(found, [1234, *range(1500), 2.5])
+
+
 def test_a_value_does_not_change_with_the_rows_that_are_kept(read):
     content = column("1.234", "2,5")
     assert read(content, where={"id": "p0"}).numbers("y") == read(content).numbers("y")[:1] == 1234

@@ -1,7 +1,6 @@
 """Numbers as people write them: with a decimal point or comma, and with thousands marked."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -20,14 +19,23 @@ class Numerals:
     """Text read as numbers. `values` takes either mark as decimal, and is NaN for a word."""
 
     def __init__(self, text: pa.Array) -> None:
+        # The marks that it may hold. A comma beyond the first values fails the cast below.
+        self._marks = ".," if _has(text[:1000], ",").any() else "."
         try:
-            values, self._marks = _cast(text), "."  # the marks that it may hold
+            values = self._cast(text)
         except pa.ArrowInvalid:
-            values, text = _with_either_mark(text)
+            odd = ~matches(text, _SIMPLE)
+            text = pc.replace_with_mask(text, pa.array(odd), _simplified(text.filter(odd)))
             self._marks = ".,"
+            values = self._cast(text)
         if np.isinf(values).any():
             values = np.where(np.isinf(values), np.nan, values)
         self.values, self._text = values, text
+
+    def _cast(self, text: pa.Array) -> np.ndarray:
+        if "," in self._marks:
+            text = pc.replace_substring(text, ",", ".")
+        return text.cast(pa.float64()).to_numpy()
 
     def doubtful(self, marks: Collection[str] = ".,") -> np.ndarray:
         """Values such as 1,234, whose mark may set off thousands."""
@@ -67,19 +75,6 @@ class Numerals:
         if thousands.any():
             values = np.where(thousands, np.round(values * 1000), values)
         return values, np.zeros(len(values), bool)
-
-
-def _cast(text: pa.Array) -> np.ndarray:
-    return text.cast(pa.float64()).to_numpy()
-
-
-def _with_either_mark(text: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """The numbers, and the text as it had to be simplified to read them."""
-    with suppress(pa.ArrowInvalid):
-        return _cast(pc.replace_substring(text, ",", ".")), text
-    odd = ~matches(text, _SIMPLE)
-    text = pc.replace_with_mask(text, pa.array(odd), _simplified(text.filter(odd)))
-    return _cast(pc.replace_substring(text, ",", ".")), text
 
 
 def _has(text: pa.Array, mark: str) -> np.ndarray:
