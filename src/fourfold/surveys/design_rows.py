@@ -30,8 +30,7 @@ class DesignRows(NamedTuple):
 
 
 def codes(column: pd.Series) -> Array:
-    labels = column.array  # a category's own codes are numbered several times as fast
-    return pd.factorize(labels.codes if isinstance(labels, pd.Categorical) else labels)[0]
+    return pd.factorize(column)[0]
 
 
 def unsampled(design: pd.DataFrame) -> Array:

@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fourfold import parse_formula
 from fourfold.analyses.imputation.checks import imputation_checks, imputation_sentences
 from fourfold.analyses.imputation.regression import regression
 from fourfold.analyses.imputation.settings import DEFAULT, INFERENCE_NAMES, Settings
@@ -61,8 +60,7 @@ def render(settings: Settings, results: Results, section: Section) -> None:
 
 def _in_own_words(settings: Settings, results: Results) -> Results:
     """A formula is quoted as the study gives it, but a mean's outcome is named."""
-    columns = [*parse_formula(settings.formula).columns, *results.tables["missing"]["column"]]
-    names = TermNames(settings.data, map(str, columns))
+    names = TermNames(settings.data, map(str, results.tables["missing"]["column"]))
     tables = {name: names.in_table(table) for name, table in results.tables.items()}
     tables["models"]["outcome"] = names.of(tables["models"]["model"][0].removesuffix(" ~ 1"))
     return Results(tables, results.summary)
@@ -207,10 +205,9 @@ def _table(settings: Settings, rows: pd.DataFrame, analysis: Any, section: Secti
     }
     if rows["failed"].any():
         columns["Left out"] = rows["failed"].map(count)
-    unit = f"cluster ({settings.data.name_of(settings.cluster)})" if settings.cluster else "record"
-    within = (
-        f" within {listed(map(settings.data.name_of, settings.strata))}" if settings.strata else ""
-    )
+    name_of = settings.data.name_of
+    unit = f"cluster ({name_of(settings.cluster)})" if settings.cluster else "record"
+    within = f" within {listed(map(name_of, settings.strata))}" if settings.strata else ""
     caption = (
         f"The {_quantity(analysis)} with {percent(settings.level)} limits, from B resamples by "
         f"{unit}{within} and M imputations. Monte Carlo errors are in brackets."
